@@ -1,0 +1,3 @@
+subdir('server')
+subdir('bridge')
+subdir('ctl')

@@ -1,0 +1,22 @@
+project('libnudge', 'c',
+  version: '1.0.0',
+  license: 'MIT',
+  meson_version: '>=0.61',
+  default_options: ['c_std=c11', 'warning_level=2', 'buildtype=debugoptimized'])
+
+cc = meson.get_compiler('c')
+linux = host_machine.system() == 'linux'
+add_project_arguments('-D_GNU_SOURCE', '-D_DARWIN_C_SOURCE', '-D_FILE_OFFSET_BITS=64',
+  cc.get_supported_arguments('-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wvla'),
+  language: 'c')
+
+public_include = include_directories('include')
+subdir('lib')
+meson.override_dependency('nudge', nudge_dep)
+
+if not meson.is_subproject()
+  install_headers('include/nudge.h')
+  foreach part : ['examples', 'bench', 'tests', 'docs']
+    subdir(part)
+  endforeach
+endif
