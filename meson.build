@@ -10,6 +10,14 @@ add_project_arguments('-D_GNU_SOURCE', '-D_DARWIN_C_SOURCE', '-D_FILE_OFFSET_BIT
   cc.get_supported_arguments('-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wvla'),
   language: 'c')
 
+if get_option('fuzz')
+  assert(cc.get_id() == 'clang', '-Dfuzz=true needs libFuzzer: configure with CC=clang')
+  instrument = ['-fsanitize=fuzzer-no-link,address,undefined', '-fno-sanitize-recover=all']
+  add_project_arguments(instrument, language: 'c')
+  # clang links the sanitizers into programs only, so the shared library leaves them undefined.
+  add_project_link_arguments(instrument, linux ? '-Wl,-z,undefs' : [], language: 'c')
+endif
+
 public_include = include_directories('include')
 subdir('lib')
 meson.override_dependency('nudge', nudge_dep)
