@@ -1,0 +1,42 @@
+bench_sources = files('main.c', 'options.c', 'contest.c', 'report.c', 'children.c', 'crew.c',
+  'bus.c', 'storm.c')
+bench_deps = [nudge_static_dep, cc.find_library('m', required: false)]
+bench_config = configuration_data()
+peer_versions = ''
+
+if linux
+  bench_sources += files('cpus.c', 'histogram.c', 'program.c',
+    'roundtrip.c', 'stream.c', 'idle.c', 'trickle.c',
+    'transport/transport.c', 'transport/nudge.c', 'transport/raw.c')
+
+  zeromq_dep = dependency('libzmq', required: false)
+  bench_config.set10('HAVE_ZEROMQ', zeromq_dep.found())
+  if zeromq_dep.found()
+    bench_sources += files('transport/zeromq.c')
+    bench_deps += zeromq_dep
+    peer_versions += ', ZeroMQ ' + zeromq_dep.version()
+  endif
+
+  # iceoryx has no pkg-config file, and keeps its headers in a directory named for its version.
+  iceoryx_lib = cc.find_library('iceoryx_binding_c', required: false)
+  iceoryx_headers = run_command('find', '/usr/local/include/iceoryx', '/usr/include/iceoryx',
+    '-maxdepth', '1', '-name', 'v2.*', check: false).stdout().split()
+  have_iceoryx = iceoryx_lib.found() and iceoryx_headers.length() > 0
+  bench_config.set10('HAVE_ICEORYX', have_iceoryx)
+  if have_iceoryx
+    bench_sources += files('transport/iceoryx.c')
+    bench_deps += declare_dependency(dependencies: iceoryx_lib,
+      include_directories: include_directories(iceoryx_headers[0], is_system: true))
+    peer_versions += ', iceoryx ' + iceoryx_headers[0].split('/v')[-1]
+  endif
+endif
+
+bench_config.set_quoted('PEER_VERSIONS', peer_versions)
+configure_file(output: 'config.h', configuration: bench_config)
+
+# At level 3 the loop that fills a message is vectorised, which leaves more of the time to the
+# contenders.
+nudge_bench = executable('nudge-bench', bench_sources,
+  dependencies: bench_deps,
+  override_options: ['optimization=3'],
+  install: true)
