@@ -2,11 +2,11 @@
 # The steps of .ci/run for other platforms. Each gets a small root of its own under $out, with the
 # libraries that it needs, so nothing foreign is installed on this machine.
 
-# cross_file ROOT SYSTEM CPU BINARIES: write Meson's description of a target to ROOT/cross.ini.
+# cross_file ROOT SYSTEM CPU BINARY...: write Meson's description of a target to ROOT/cross.ini.
 cross_file() {
 	cat >"$1/cross.ini" <<-END
 		[binaries]
-		$4
+		$(printf '%s\n' "${@:4}")
 		pkgconfig = 'pkg-config'
 		cmake = 'false'
 		[properties]
@@ -18,6 +18,12 @@ cross_file() {
 		cpu = '$3'
 		endian = 'little'
 	END
+}
+
+# pc_file ROOT NAME LIBS: describe one of ROOT's libraries to pkg-config.
+pc_file() {
+	printf '%s\n' "Name: $2" 'Description:' "Version: $(pkg-config --modversion "$2")" \
+		'Cflags: -I/include' "Libs: $3" >"$1/pkgconfig/$2.pc"
 }
 
 need_zig() {
@@ -40,10 +46,9 @@ zig_build() {
 		awk '$2 == "T" { print "void " $3 "(void) {}" }' >"$root/urcu.c"
 	.ci/zigcc "$target" -c "$root/urcu.c" -o "$root/urcu.o"
 	zig ar rcs "$root/lib/liburcu-bp.a" "$root/urcu.o"
-	printf '%s\n' 'Name: liburcu-bp' 'Description: stub' 'Cflags: -I/include' \
-		"Version: $(pkg-config --modversion liburcu-bp)" 'Libs: -L/lib -lurcu-bp' \
-		>"$root/pkgconfig/liburcu-bp.pc"
-	cross_file "$root" "$2" "$3" "c = ['$PWD/.ci/zigcc', '$target']"$'\n'"ar = ['zig', 'ar']"
+	pc_file "$root" liburcu-bp '-L/lib -lurcu-bp'
+	pc_file "$root" libxxhash ''
+	cross_file "$root" "$2" "$3" "c = ['$PWD/.ci/zigcc', '$target']" "ar = ['zig', 'ar']"
 	configure "$1" --cross-file "$root/cross.ini" -Dtests=disabled -Dc_args="-I$root/include"
 	build "$1" nudge:shared_library nudge-server nudge-bench
 }
@@ -69,9 +74,8 @@ step_aarch64() {
 	grep -qx ID=debian /etc/os-release || skip "only Debian's sources also carry arm64 packages"
 	[ -f "$root/cross.ini" ] || unpack_arm64 "$root" check libsubunit-dev libsubunit0 \
 		liburcu-dev '?name(^liburcu[0-9])' libxxhash-dev libxxhash0
-	cross_file "$root" linux aarch64 "c = 'aarch64-linux-gnu-gcc'
-		ar = 'aarch64-linux-gnu-ar'
-		exe_wrapper = ['qemu-aarch64', '-L', '/usr/aarch64-linux-gnu']"
+	cross_file "$root" linux aarch64 "c = 'aarch64-linux-gnu-gcc'" "ar = 'aarch64-linux-gnu-ar'" \
+		"exe_wrapper = ['qemu-aarch64', '-L', '/usr/aarch64-linux-gnu']"
 	configure aarch64 --cross-file "$root/cross.ini" -Dtests=enabled \
 		-Dc_args="-I$root/usr/include" -Dc_link_args="-Wl,-rpath-link,$root/usr/lib/aarch64-linux-gnu"
 	LD_LIBRARY_PATH=$root/usr/lib/aarch64-linux-gnu run_tests aarch64 --suite core
