@@ -160,8 +160,9 @@ NUDGE_API const char *nudge_latch_name(int latch);
 /** Return: the latch called @name in any letter case, or -EINVAL. */
 NUDGE_API int nudge_latch_by_name(const char *name);
 
-#define NUDGE_MEMBER_DROP 0x1u    /* when too far behind, get a gap rather than hold publishers */
-#define NUDGE_MEMBER_NO_SPIN 0x2u /* always sleep at once */
+#define NUDGE_MEMBER_DROP 0x1u       /* when far behind, get a gap and hold nobody up */
+#define NUDGE_MEMBER_NO_SPIN 0x2u    /* always sleep at once */
+#define NUDGE_MEMBER_NO_BARRIER 0x4u /* barriers do not wait for it, so it need not acknowledge */
 
 /** How to join. */
 struct nudge_member_options {
@@ -175,6 +176,8 @@ struct nudge_member_options {
 
 /**
  * Become a member of @bus, reaping the dead if no slot is free.
+ *
+ * @me is stored before anyone can wake the member, so a signal handler may rely on it.
  *
  * Return: 0, -EUSERS if the bus is full, -ENAMETOOLONG, -ENOTSUP if this bus or platform lacks
  *         the latch, or -EBUSY if the signal is in use in a way that would lose wake-ups.
@@ -242,7 +245,7 @@ NUDGE_API int nudge_send(struct nudge_bus *bus, nudge_id to, uint64_t reasons);
 NUDGE_API int nudge_broadcast(struct nudge_bus *bus, uint64_t reasons);
 
 /**
- * Take the pending reasons, leaving none.
+ * Take the pending reasons, leaving none. A NULL @me has none.
  *
  * Signals: async-signal-safe; keeps errno.
  */
@@ -286,7 +289,8 @@ typedef void nudge_handler(struct nudge_member *me, uint64_t reason, void *data)
  * run inside the signal handler, and must be async-signal-safe.
  *
  * Threads: any, while another dispatches.
- * Return:  0, or -EEXIST if the reason has a handler.
+ * Return:  0, -EEXIST if the reason has a handler, or -EDEADLK inside a handler if the last one
+ *          was removed from inside a handler.
  */
 NUDGE_API int nudge_on(struct nudge_member *me, uint64_t reason, nudge_handler *handler,
                        void *data);
@@ -460,8 +464,7 @@ NUDGE_API nudge_id nudge_held_by(const struct nudge_member *me);
 
 /* == Batches == */
 
-#define NUDGE_BATCH_FOLD                                                                           \
-	0x1u /* leave out a message equal in channel, payload and tag to one in it */
+#define NUDGE_BATCH_FOLD 0x1u /* leave out repeats: the same channel, payload and tag */
 
 /** Make an empty batch in private memory, which any member of @bus may publish. */
 NUDGE_API int nudge_batch_create(const struct nudge_bus *bus, uint32_t flags,
@@ -584,7 +587,7 @@ struct nudge_stats {
 };
 
 /** Read the statistics. Disturbs nobody and needs no member. */
-NUDGE_API int nudge_stats(const struct nudge_bus *bus, struct nudge_stats *stats);
+NUDGE_API int nudge_stats_read(const struct nudge_bus *bus, struct nudge_stats *stats);
 
 /** Start the counters again from zero, for every reader. */
 NUDGE_API int nudge_stats_reset(struct nudge_bus *bus);
@@ -608,8 +611,8 @@ struct nudge_member_info {
  *
  * Return: 0, or -ESRCH.
  */
-NUDGE_API int nudge_member_info(const struct nudge_bus *bus, nudge_id member,
-                                struct nudge_member_info *info);
+NUDGE_API int nudge_describe(const struct nudge_bus *bus, nudge_id member,
+                             struct nudge_member_info *info);
 
 #ifdef __cplusplus
 }

@@ -1,9 +1,32 @@
 kqueue_dep = dependency('libkqueue', required: linux ? get_option('kqueue') : false)
 use_kqueue = not linux or kqueue_dep.found()
 
-nudge_sources = files('version.c')
-nudge_deps = [dependency('threads')]
+# In layers: each file uses only those before it.
+nudge_sources = files(
+  'os/fork.c', linux ? 'os/linux.c' : 'os/bsd.c',
+  'segment.c', 'bus.c', 'named.c', 'slot.c',
+  'latch/fifo.c', 'latch/signal.c', 'latch/latch.c',
+  'reason.c',
+  'channel/key.c', 'channel/filter.c', 'channel/log.c', 'channel/blocks.c',
+  'channel/subscriptions.c', 'channel/backlog.c', 'channel/reader.c', 'channel/audience.c',
+  'channel/reclaim.c', 'channel/writer.c', 'channel/batch.c',
+  'take.c', 'receive.c', 'spin.c', 'wait.c', 'handlers.c', 'reap.c', 'publish.c', 'barrier.c',
+  'watches.c', 'waitset.c', 'join.c', 'inspect.c', 'about.c')
+nudge_deps = [
+  dependency('threads'),
+  dependency('liburcu-bp'),
+  dependency('libxxhash').partial_dependency(compile_args: true, includes: true),
+]
 nudge_args = ['-DNUDGE_VERSION="@0@"'.format(meson.project_version())]
+
+if use_kqueue
+  nudge_sources += files('os/lifeline_posix.c', 'latch/kqueue.c', 'poll/kqueue.c')
+  nudge_deps += kqueue_dep
+  nudge_args += '-DNUDGE_KQUEUE'
+else
+  nudge_sources += files('os/lifeline_linux.c', 'latch/futex.c', 'latch/eventfd.c',
+    'latch/signalfd.c', 'poll/epoll.c')
+endif
 private_include = include_directories('.')
 
 libnudge = both_libraries('nudge', nudge_sources,

@@ -1,0 +1,280 @@
+/* bus.c: handles, and the buses that a family of processes inherits: anonymous and placed. */
+#include "bus.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "os/fork.h"
+#include "os/os.h"
+#include "sized.h"
+
+#define FAMILY_FLAGS (NUDGE_BUS_NO_EVENTFDS | NUDGE_BUS_PIPES)
+
+static struct pool pool_after(const struct pool *before, uint32_t count, uint32_t span)
+{
+	return (struct pool){before->labels + before->count,
+	                     before->data + (size_t)before->count * BLOCK_SIZE, count, span, count};
+}
+
+struct nudge_bus *nu_bus_view(void *memory, const struct header *header,
+                              const struct layout *layout)
+{
+	struct nudge_bus *bus = malloc(sizeof *bus);
+	char *base = memory;
+
+	if (!bus)
+		return NULL;
+	*bus = (struct nudge_bus){
+		.slots = (void *)(base + layout->slots),
+		.limits = header->limits,
+		.layout = *layout,
+		.header = memory,
+		.log = (void *)(base + layout->log),
+		.filter = (void *)(base + layout->filter),
+		.small = {(void *)(base + layout->labels), base + layout->blocks,
+	                  layout->small_blocks, layout->small_blocks,
+	                  header->limits.queue_size / BLOCK_SIZE},
+		.nonce = header->nonce,
+		.pid_space = header->pid_space,
+		.file = {-1, -1},
+	};
+	bus->large =
+		pool_after(&bus->small, LARGE_SPANS * layout->span_blocks, layout->span_blocks);
+	bus->backlog = pool_after(&bus->large, layout->backlog_blocks, 1);
+	for (int i = 0; i < BITMAPS; i++)
+		bus->bitmaps[i] = (void *)(base + layout->bitmaps + i * layout->bitmap_size);
+	return bus;
+}
+
+static int duplicate(int fd)
+{
+	fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	return fd < 0 ? -errno : fd;
+}
+
+static int make_doorbell(enum doorbells kind, const struct doorbell *origin, struct doorbell *bell)
+{
+	int ends[2] = {-1, -1};
+
+	if (origin) {
+		ends[0] = duplicate(origin->read);
+		ends[1] = kind == DOORBELLS_PIPE ? duplicate(origin->write) : ends[0];
+	} else if (kind == DOORBELLS_EVENTFD) {
+		ends[0] = ends[1] = nu_os_eventfd();
+	} else {
+		int error = nu_os_pipe(ends);
+
+		if (error)
+			return error;
+	}
+	*bell = (struct doorbell){ends[0], ends[1]};
+	return ends[0] < 0 ? ends[0] : ends[1] < 0 ? ends[1] : 0;
+}
+
+/* Gives @bus its lock file and doorbells: new ones, or those of @origin. */
+static int make_fds(struct nudge_bus *bus, enum doorbells kind, const struct nudge_bus *origin)
+{
+	int fd = origin ? duplicate(origin->file.fd) : nu_os_lock_file();
+	int error = 0;
+
+	if (fd < 0)
+		return fd;
+	bus->file.fd = fd;
+	if (kind == DOORBELLS_NONE)
+		return 0;
+	bus->doorbell_kind = kind;
+	bus->doorbells = malloc(bus->limits.members * sizeof *bus->doorbells);
+	if (!bus->doorbells)
+		return -ENOMEM;
+	for (uint32_t i = 0; i < bus->limits.members; i++) {
+		bus->doorbells[i] = (struct doorbell){-1, -1};
+		if (!error)
+			error = make_doorbell(kind, origin ? &origin->doorbells[i] : NULL,
+			                      &bus->doorbells[i]);
+	}
+	return error;
+}
+
+static int design(const struct nudge_bus_options *given, struct header *header,
+                  struct layout *layout)
+{
+	struct nudge_bus_options options;
+	int error = nu_segment_design(given, FAMILY_FLAGS, &options, header);
+
+	if (error)
+		return error;
+	if (options.flags & NUDGE_BUS_PIPES)
+		header->doorbells = DOORBELLS_PIPE;
+	else if (!(options.flags & NUDGE_BUS_NO_EVENTFDS) && HAVE_EVENTFD)
+		header->doorbells = DOORBELLS_EVENTFD;
+	STORE(header->storage, STORAGE_READY, relaxed); /* still private */
+	return nu_segment_check(header, sizeof *header, layout);
+}
+
+/* Hands over a handle that has its fds, or frees one that failed to get them. */
+static int finish(struct nudge_bus *bus, int error, struct nudge_bus **result)
+{
+	if (error)
+		nudge_bus_close(bus);
+	else
+		*result = bus;
+	return error;
+}
+
+static int make(void *memory, const struct header *header, const struct layout *layout,
+                struct nudge_bus **result)
+{
+	struct nudge_bus *bus = nu_bus_view(memory, header, layout);
+
+	return finish(bus, bus ? make_fds(bus, header->doorbells, NULL) : -ENOMEM, result);
+}
+
+int nudge_bus_create(const struct nudge_bus_options *options, struct nudge_bus **bus)
+{
+	struct header header;
+	struct layout layout;
+	int error = bus ? design(options, &header, &layout) : -EINVAL;
+
+	if (error)
+		return error;
+	void *memory =
+		mmap(NULL, layout.size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+
+	if (memory == MAP_FAILED)
+		return -errno;
+	memcpy(memory, &header, sizeof header);
+	error = make(memory, &header, &layout, bus);
+	if (error)
+		munmap(memory, layout.size);
+	else
+		(*bus)->mapped = true;
+	return error;
+}
+
+int nudge_bus_size(const struct nudge_bus_options *given, size_t *size)
+{
+	const uint32_t any_flags =
+		FAMILY_FLAGS | NUDGE_BUS_EXISTING | NUDGE_BUS_EXCLUSIVE | NUDGE_BUS_GROUP;
+	struct nudge_bus_options options;
+	struct header header;
+	struct layout layout;
+	int error = size ? nu_segment_design(given, any_flags, &options, &header) : -EINVAL;
+
+	if (!error)
+		error = nu_segment_check(&header, sizeof header, &layout);
+	if (!error)
+		*size = layout.size;
+	return error;
+}
+
+static bool usable(const void *memory)
+{
+	return memory && (uintptr_t)memory % LINE == 0;
+}
+
+int nudge_bus_place(void *memory, size_t size, const struct nudge_bus_options *options,
+                    struct nudge_bus **bus)
+{
+	struct header header;
+	struct layout layout;
+	int error = bus && usable(memory) ? design(options, &header, &layout) : -EINVAL;
+
+	if (!error)
+		error = size < layout.size ? -ERANGE : make(memory, &header, &layout, bus);
+	if (error)
+		return error;
+	memset(memory, 0, layout.size);
+	memcpy(memory, &header, sizeof header);
+	return 0;
+}
+
+int nudge_bus_attach(void *memory, size_t size, const struct nudge_bus *origin,
+                     struct nudge_bus **result)
+{
+	struct header header = {0};
+	struct layout layout;
+
+	if (!result || !usable(memory))
+		return -EINVAL;
+	nu_forks_track();
+	RACY_BEGIN();
+	memcpy(&header, memory, min64(size, sizeof header));
+	RACY_END();
+	int error = nu_segment_check(&header, size, &layout);
+
+	if (error)
+		return error;
+	if (size < layout.size)
+		return -ERANGE;
+	if (!origin && header.doorbells != DOORBELLS_NONE)
+		return -ENOTSUP;
+	if (origin &&
+	    (origin->nonce != header.nonce || origin->limits.members != header.limits.members))
+		return -EINVAL;
+	struct nudge_bus *bus = nu_bus_view(memory, &header, &layout);
+
+	if (!bus)
+		return -ENOMEM;
+	if (origin && origin->file.fd >= 0)
+		error = make_fds(bus, origin->doorbell_kind, origin);
+	return finish(bus, error, result);
+}
+
+static void close_if_open(int fd)
+{
+	if (fd >= 0)
+		close(fd);
+}
+
+void nudge_bus_close(struct nudge_bus *bus)
+{
+	if (!bus)
+		return;
+	for (uint32_t i = 0; bus->doorbells && i < bus->limits.members; i++) {
+		close_if_open(bus->doorbells[i].read);
+		if (bus->doorbell_kind == DOORBELLS_PIPE)
+			close_if_open(bus->doorbells[i].write);
+	}
+	for (uint32_t i = 0; bus->fifos && i < bus->limits.members; i++)
+		close_if_open(cached_fifo_fd(LOAD(bus->fifos[i], relaxed))); /* no user is left */
+	if (bus->file.fd >= 0)
+		nu_lock_file_close(bus->file.fd);
+	close_if_open(bus->file.directory);
+	if (bus->mapped)
+		munmap(bus->header, bus->layout.size);
+	free(bus->doorbells);
+	free(bus->fifos);
+	free(bus->segment_path);
+	free(bus);
+}
+
+int nudge_bus_limits(const struct nudge_bus *bus, struct nudge_bus_options *limits)
+{
+	struct stat status = {0};
+
+	if (!bus)
+		return -EINVAL;
+	if (bus->segment_path && fstat(bus->file.fd, &status))
+		return -errno;
+	const uint32_t flags[] = {
+		[DOORBELLS_NONE] = bus->segment_path ? 0 : NUDGE_BUS_NO_EVENTFDS,
+		[DOORBELLS_EVENTFD] = 0,
+		[DOORBELLS_PIPE] = NUDGE_BUS_PIPES,
+	};
+	struct nudge_bus_options ours = {
+		.flags = flags[bus->doorbell_kind],
+		.members = bus->limits.members,
+		.subscriptions = bus->limits.subscriptions,
+		.max_payload = bus->limits.max_payload,
+		.max_batch = bus->limits.max_batch,
+		.queue_size = bus->limits.queue_size,
+		.backlog_limit = bus->limits.backlog_limit,
+		.backlog_size = bus->limits.backlog_size,
+		.mode = status.st_mode & 0666,
+		.group = status.st_gid,
+	};
+
+	return sized_write(limits, &ours, sizeof ours);
+}

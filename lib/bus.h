@@ -1,0 +1,72 @@
+/* bus.h: one process's view of a segment. Constant once made, but for the cache of FIFOs. */
+#ifndef NUDGE_BUS_H
+#define NUDGE_BUS_H
+
+#include "bits.h"
+#include "os/lifeline.h"
+#include "segment.h"
+
+#define FIFO_PREFIX "segment.fifo."
+
+struct pool {
+	struct label *labels;
+	char *data;
+	uint32_t count;
+	uint32_t span;   /* a run of blocks does not cross a multiple of this */
+	uint32_t window; /* only the first so many unlocked blocks are used */
+};
+
+/* An eventfd twice, or a pipe. */
+struct doorbell {
+	int read, write;
+};
+
+struct nudge_bus {
+	struct slot *slots;
+	struct limits limits; /* our own copy, which was checked */
+	struct layout layout;
+	struct header *header;
+	shared64 *bitmaps[BITMAPS];
+	shared64 *log;
+	shared64 *filter;
+	struct pool small, large, backlog; /* adjacent, in this order */
+
+	uint64_t nonce, pid_space;
+	bool mapped; /* by us, and not by the caller */
+	struct lock_file file;
+	enum doorbells doorbell_kind;
+	struct doorbell *doorbells;
+
+	/* A named bus only. */
+	char *segment_path;
+	shared64 *fifos; /* for each slot (inode, fd + 1), or 0: see latch/fifo.c */
+	shared32 fifos_open;
+};
+
+/* Makes a handle, with no fds, for the segment at @memory whose checked copy is @header. */
+struct nudge_bus *nu_bus_view(void *memory, const struct header *header,
+                              const struct layout *layout);
+
+static inline int cached_fifo_fd(uint64_t cached)
+{
+	return (int)(uint32_t)cached - 1;
+}
+
+/* [slot] A joiner raises it before its claim, so a scan that stops here misses no member. */
+static inline uint32_t slots_used(const struct nudge_bus *bus)
+{
+	return min64(LOAD(bus->header->slots_used, seq_cst), bus->limits.members);
+}
+
+static inline uint32_t words_used(const struct nudge_bus *bus)
+{
+	return divide_up(slots_used(bus), 64);
+}
+
+/* The bits of word @word that stand for slots. A damaged segment may have others set. */
+static inline uint64_t slot_bits(const struct nudge_bus *bus, uint32_t word)
+{
+	return word < bus->limits.members / 64 ? UINT64_MAX : bit_of(bus->limits.members) - 1;
+}
+
+#endif

@@ -1,0 +1,195 @@
+/*
+ * batch.c: building a batch. Duplicates are found through hash chains that run from newer
+ * messages to older, so rewinding only has to unlink the newest.
+ */
+#include "channel/batch.h"
+
+#include <stdlib.h>
+
+#include "channel/key.h"
+
+struct item {
+	uint32_t offset;
+	uint32_t digest;
+	uint32_t older; /* the next in its chain, plus 1; or 0 */
+};
+
+struct nudge_batch {
+	uint64_t nonce; /* the bus's; it also keeps users' text from choosing its chains */
+	uint32_t max_payload, max_batch;
+	bool folds;
+
+	char *bytes;
+	uint32_t size, room;
+	struct item *items;
+	uint32_t *chains; /* as many as `capacity`, if it folds */
+	uint32_t count, capacity;
+	uint32_t uniform; /* how many at the start are on one channel */
+};
+
+int nudge_batch_create(const struct nudge_bus *bus, uint32_t flags, struct nudge_batch **batch)
+{
+	if (!bus || !batch || flags & ~NUDGE_BATCH_FOLD)
+		return -EINVAL;
+	struct nudge_batch *made = malloc(sizeof *made);
+
+	if (!made)
+		return -ENOMEM;
+	*made = (struct nudge_batch){
+		.nonce = bus->nonce,
+		.max_payload = bus->limits.max_payload,
+		.max_batch = bus->limits.max_batch,
+		.folds = flags & NUDGE_BATCH_FOLD,
+	};
+	*batch = made;
+	return 0;
+}
+
+void nudge_batch_destroy(struct nudge_batch *batch)
+{
+	if (!batch)
+		return;
+	free(batch->bytes);
+	free(batch->items);
+	free(batch->chains);
+	free(batch);
+}
+
+static uint32_t *chain_of(const struct nudge_batch *batch, uint32_t digest)
+{
+	return &batch->chains[digest & (batch->capacity - 1)];
+}
+
+static void link_item(struct nudge_batch *batch, uint32_t i)
+{
+	uint32_t *chain = chain_of(batch, batch->items[i].digest);
+
+	batch->items[i].older = *chain;
+	*chain = i + 1;
+}
+
+static int grow_items(struct nudge_batch *batch)
+{
+	uint32_t capacity = batch->capacity ? 2 * batch->capacity : 4;
+	struct item *items = realloc(batch->items, capacity * sizeof *items);
+
+	if (!items)
+		return -ENOMEM;
+	batch->items = items;
+	uint32_t *chains = batch->folds ? calloc(capacity, sizeof *chains) : NULL;
+
+	if (batch->folds && !chains)
+		return -ENOMEM;
+	free(batch->chains);
+	batch->chains = chains;
+	batch->capacity = capacity;
+	for (uint32_t i = 0; chains && i < batch->count; i++)
+		link_item(batch, i);
+	return 0;
+}
+
+static int make_room(struct nudge_batch *batch, uint32_t size)
+{
+	if (size > batch->room - batch->size) {
+		uint32_t room = max64(batch->size + size, min64(2 * batch->room, batch->max_batch));
+		char *bytes = realloc(batch->bytes, room);
+
+		if (!bytes)
+			return -ENOMEM;
+		batch->bytes = bytes;
+		batch->room = room;
+	}
+	return batch->count < batch->capacity ? 0 : grow_items(batch);
+}
+
+/* Padding is zero, so equal messages are equal bytes. */
+static bool holds(const struct nudge_batch *batch, const char *message, uint32_t size,
+                  uint32_t digest)
+{
+	for (uint32_t n = *chain_of(batch, digest); n; n = batch->items[n - 1].older) {
+		const struct item *item = &batch->items[n - 1];
+
+		if (item->digest == digest &&
+		    memcmp(batch->bytes + item->offset, message, size) == 0)
+			return true;
+	}
+	return false;
+}
+
+static struct key first_key(const struct nudge_batch *batch)
+{
+	const struct message *first = (const void *)batch->bytes;
+
+	return (struct key){first->name, first->hash, first->length, first->flags};
+}
+
+int nudge_batch_add(struct nudge_batch *batch, const char *channel, const void *data, size_t size,
+                    uint64_t tag)
+{
+	struct key key;
+	int error = batch && (data || !size) ? key_parse(channel, 0, &key) : -EINVAL;
+
+	if (error)
+		return error;
+	if (size > batch->max_payload)
+		return -EMSGSIZE;
+	uint32_t length = message_size(key.length, size), digest = 0;
+
+	/* It is written before the limit is tested, since a duplicate fits even a full batch. */
+	error = make_room(batch, length);
+	if (error)
+		return error;
+	char *message = batch->bytes + batch->size;
+
+	payload_write(heading_write(message, &key, size, tag), data, size);
+	if (batch->folds) {
+		digest = (uint32_t)nu_hash(message, length, batch->nonce);
+		if (holds(batch, message, length, digest))
+			return 0;
+	}
+	if (length > batch->max_batch - batch->size)
+		return -E2BIG;
+	struct key first = first_key(batch);
+
+	if (batch->uniform == batch->count && key_equal(&first, &key))
+		batch->uniform++;
+	batch->items[batch->count] = (struct item){batch->size, digest, 0};
+	if (batch->folds)
+		link_item(batch, batch->count);
+	batch->count++;
+	batch->size += length;
+	return 0;
+}
+
+size_t nudge_batch_mark(const struct nudge_batch *batch)
+{
+	return batch ? batch->count : 0;
+}
+
+int nudge_batch_rewind(struct nudge_batch *batch, size_t mark)
+{
+	if (!batch || mark > batch->count)
+		return -EINVAL;
+	while (batch->count > mark) {
+		const struct item *item = &batch->items[--batch->count];
+
+		if (batch->folds)
+			*chain_of(batch, item->digest) = item->older;
+		batch->size = item->offset;
+	}
+	batch->uniform = min64(batch->uniform, mark);
+	return 0;
+}
+
+int nu_batch_draft(const struct nudge_batch *batch, const struct nudge_bus *bus, struct key *key,
+                   struct draft *draft)
+{
+	if (!batch || batch->nonce != bus->nonce || batch->size > bus->limits.max_batch)
+		return -EINVAL;
+	*draft = (struct draft){.batch = {batch->bytes, 0, batch->size}};
+	if (batch->count && batch->uniform == batch->count) {
+		*key = first_key(batch);
+		draft->key = key;
+	}
+	return 0;
+}

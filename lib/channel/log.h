@@ -1,0 +1,154 @@
+/*
+ * log.h: the one order of batches. A ring of words (lap, region, record's offset), and a cursor
+ * for each member: (position, moved, state). Positions are 64-bit and never wrap.
+ *
+ * A. Positions below head are filled and announced. Only head itself can be filled and not yet.
+ * B. Below head, a PARKED member wants nothing from its position on, so it does not hold the log.
+ * C. A member wants nothing from its position up to tail. What it is owed below its position is
+ *    in its backlog, or dropped, and then its cursor is MOVED.
+ *
+ * [commit]  One CAS fills an entry, after the record is written. Reading the entry acquires it.
+ * [park]    A publisher commits, then reads the idle bit and the cursor. A reader sets its idle
+ *           bit and PARKING, then reads the entry. All are seq_cst: one sees the other.
+ * [recycle] A writer reads tail, fences, and overwrites records below it. A reader copies, fences,
+ *           and reads tail: if that has not passed the record, the copy is whole.
+ */
+#ifndef NUDGE_CHANNEL_LOG_H
+#define NUDGE_CHANNEL_LOG_H
+
+#include "bus.h"
+#include "record.h"
+
+enum cursor_state {
+	PARKED,
+	PARKING,
+	ACTIVE
+};
+
+#define MOVED 4u
+
+static inline uint64_t cursor_at(uint64_t position, enum cursor_state state)
+{
+	return position << 3 | state;
+}
+
+static inline uint64_t cursor_position(uint64_t cursor)
+{
+	return cursor >> 3;
+}
+
+static inline enum cursor_state cursor_state(uint64_t cursor)
+{
+	return cursor & 3;
+}
+
+static inline uint64_t log_size(const struct nudge_bus *bus)
+{
+	return UINT64_C(1) << bus->layout.log_shift;
+}
+
+static inline shared64 *log_word(const struct nudge_bus *bus, uint64_t position)
+{
+	return &bus->log[position & (log_size(bus) - 1)];
+}
+
+static inline uint64_t log_entry(const struct nudge_bus *bus, uint64_t position)
+{
+	return LOAD(*log_word(bus, position), seq_cst); /* [commit] [park] */
+}
+
+/* Laps count from 1, so that a zeroed ring is empty. */
+static inline uint32_t lap_of(const struct nudge_bus *bus, uint64_t position)
+{
+	return (uint32_t)(position >> bus->layout.log_shift) + 1;
+}
+
+/* Whether @entry is the one committed at @position. */
+static inline bool entry_is(const struct nudge_bus *bus, uint64_t entry, uint64_t position)
+{
+	return entry >> 32 == lap_of(bus, position);
+}
+
+/* Whether nothing has been committed at @position yet. */
+static inline bool entry_empty(const struct nudge_bus *bus, uint64_t entry, uint64_t position)
+{
+	return entry >> 32 == lap_of(bus, position) - 1;
+}
+
+static inline uint8_t entry_region(uint64_t entry)
+{
+	return (uint8_t)(entry >> 24);
+}
+
+static inline bool log_filled(const struct nudge_bus *bus, uint64_t position)
+{
+	return !entry_empty(bus, log_entry(bus, position), position);
+}
+
+static inline uint64_t log_head(const struct nudge_bus *bus)
+{
+	return LOAD(bus->header->head, seq_cst); /* [commit] */
+}
+
+static inline uint64_t log_tail(const struct nudge_bus *bus)
+{
+	return LOAD(bus->header->tail, seq_cst); /* [recycle] */
+}
+
+/* The position of the next batch. */
+static inline uint64_t log_end(const struct nudge_bus *bus)
+{
+	uint64_t head = log_head(bus);
+
+	return head + log_filled(bus, head);
+}
+
+/* Whether all that was just read of the records from @position on is whole. */
+static inline bool log_still_has(const struct nudge_bus *bus, uint64_t position)
+{
+	FENCE(acquire); /* [recycle] */
+	return log_tail(bus) <= position;
+}
+
+/* The record of @entry and its @size, which are in bounds; or NULL. Its bytes may be garbage. */
+static inline const struct record *log_record(const struct nudge_bus *bus, uint64_t entry,
+                                              uint32_t *size)
+{
+	size_t offset = (entry & 0xffffff) * LINE;
+	size_t pools = (size_t)(bus->backlog.data - bus->small.data);
+
+	if (offset >= pools)
+		return NULL;
+	const struct record *record = (const void *)(bus->small.data + offset);
+
+	RACY_BEGIN();
+	*size = READ_ONCE(record->size);
+	RACY_END();
+	if (*size < sizeof *record || *size % 8 || *size > bus->layout.max_record ||
+	    *size > pools - offset)
+		return NULL;
+	return record;
+}
+
+/*
+ * Commits @record at the next position, unless that is @capacity or more past tail (-EAGAIN).
+ * The caller then announces it to its audience and calls log_advance().
+ */
+int nu_log_commit(struct nudge_bus *bus, const struct record *record, uint8_t region,
+                  uint64_t capacity, uint64_t *position);
+
+/*
+ * Unparks the idle among @members, a word of a bitmap, for the batch at @position, and returns
+ * whether there were any. However late it runs, B and C make it harmless.
+ */
+bool nu_log_announce(struct nudge_bus *bus, uint64_t position, uint32_t word, uint64_t members);
+
+static inline void log_advance(struct nudge_bus *bus, uint64_t position)
+{
+	CAS(bus->header->head, position, position + 1, seq_cst); /* [commit] */
+}
+
+/* Finishes the announcement of a publisher that may be dead or stopped. */
+void nu_log_help(struct nudge_bus *bus);
+
+#endif

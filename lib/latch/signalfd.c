@@ -1,0 +1,64 @@
+/*
+ * signalfd.c: a signal that is blocked and read from an fd. It is sent to the joining thread
+ * alone, so the process's other threads need not block it.
+ */
+#include <errno.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include "latch/latch.h"
+
+static sigset_t only(int signo)
+{
+	sigset_t set;
+
+	sigemptyset(&set);
+	sigaddset(&set, signo);
+	return set;
+}
+
+static int signalfd_open(struct nudge_member *me)
+{
+	sigset_t ours = only(me->sleeper.signo), before;
+	int fd = signalfd(-1, &ours, SFD_NONBLOCK | SFD_CLOEXEC);
+
+	if (fd < 0)
+		return -errno;
+	int error = nu_signal_listen(me, true);
+
+	if (error) {
+		close(fd);
+		return error;
+	}
+	pthread_sigmask(SIG_BLOCK, &ours, &before);
+	me->sleeper.fd = fd;
+	me->sleeper.blocked_by_us = !sigismember(&before, me->sleeper.signo);
+	return 0;
+}
+
+static void signalfd_close(struct nudge_member *me)
+{
+	sigset_t ours = only(me->sleeper.signo);
+
+	nu_signal_forget(me);
+	/* Any other signal stays blocked: from a late sender it would be fatal. */
+	if (me->sleeper.blocked_by_us && me->sleeper.signo == SIGURG && !nu_signal_heard(SIGURG))
+		pthread_sigmask(SIG_UNBLOCK, &ours, NULL);
+	close(me->sleeper.fd);
+}
+
+static void signalfd_drain(struct nudge_member *me)
+{
+	struct signalfd_siginfo signals[4];
+
+	while (read(me->sleeper.fd, signals, sizeof signals) == sizeof signals)
+		continue;
+}
+
+const struct latch nu_latch_signalfd = {
+	.open = signalfd_open,
+	.close = signalfd_close,
+	.wake = nu_signal_wake,
+	.block = nu_latch_poll,
+	.drain = signalfd_drain,
+};

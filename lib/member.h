@@ -1,0 +1,135 @@
+/*
+ * member.h: a member's private state, in one part for each layer.
+ *
+ * One thread at a time uses it. The atomics are for a signal handler on that thread, and are
+ * relaxed unless they say otherwise.
+ */
+#ifndef NUDGE_MEMBER_H
+#define NUDGE_MEMBER_H
+
+#include "record.h"
+#include "slot.h"
+
+/* latch/ and reason.c */
+struct sleeper {
+	const struct latch *latch;
+	enum nudge_latch kind;
+	bool automatic;    /* we chose the kind, and may choose again */
+	bool always_armed; /* the caller sleeps or works where we cannot arm first */
+	int fd;            /* readable after a wake, or -1 */
+	int signo;
+	bool blocked_by_us;
+	struct listener *listener;
+	void (*_Atomic on_signal)(struct nudge_member *me);
+};
+
+/* take.c */
+struct taker {
+	shared32 interruptions; /* times that a signal handler has taken reasons */
+	uint32_t reported;      /* as many as the last wait knew of */
+	shared32 depth;         /* takes and dispatches in progress */
+	atomic_bool owed;       /* the caller may still be acting on reasons that it took */
+	shared64 barrier_due;
+};
+
+/* spin.c */
+struct spinner {
+	uint32_t rest;    /* waits to go before the next spin */
+	uint32_t penalty; /* the rest after the last failure */
+	uint32_t harvest; /* messages moved since the last wait */
+	bool yield_was_slow;
+	bool hot; /* the last spin paid */
+};
+
+/* channel/subscriptions.c */
+struct subscriptions {
+	struct subscription **buckets;
+	const struct subscription *recent;
+	uint32_t capacity, count, prefixes;
+	uint8_t *row_users; /* for each filter row, how many of ours need its bit */
+};
+
+/* channel/reader.c and channel/inbox.h */
+struct reader {
+	char *inbox;
+	uint32_t filled, next; /* offsets of the end, and of the next record */
+	struct messages walk;  /* of the record being handed out */
+	shared64 lingering; /* our cursor, while we watch the log's end without parking; else 0 */
+	bool may_linger;
+	bool idle;   /* our bit in BITMAP_IDLE */
+	bool roused; /* a publisher woke us, and we have found nothing yet */
+};
+
+/* channel/audience.c: the members whose filters match the batch in hand */
+struct audience {
+	uint64_t *bits;
+	uint16_t *words;  /* those of `bits` that are not zero */
+	uint32_t span;    /* of `bits` */
+	uint32_t count;   /* of `words` */
+	uint32_t members; /* in it */
+	uint32_t others;  /* subscribers that are not */
+	uint64_t version; /* of the filter */
+	bool valid;
+	struct key key; /* the batch's only channel; else of length 0 */
+	char name[NUDGE_MAX_CHANNEL];
+};
+
+/* Adjacent blocks that we have locked. */
+struct run {
+	const struct pool *pool;
+	uint32_t first, count;
+};
+
+/* channel/writer.c */
+struct writer {
+	struct run open; /* the small block that we are filling */
+	uint32_t used;
+	uint64_t end;          /* of the last record in it */
+	struct run large;      /* held from staging to commit */
+	struct record *staged; /* written, and not yet committed */
+	uint32_t staged_size;
+	bool prepared;
+	nudge_id held_by;
+	bool stuck; /* the last refusal was for a pool that ran out, not for a member's limit */
+};
+
+/* handlers.c: any thread may use these */
+struct handlers {
+	shared64 claimed; /* entries that are in use, or not yet safe to write */
+	shared64 enabled;
+	shared64 retired; /* removed from inside a handler, with no grace period yet */
+	struct handler {
+		nudge_handler *function;
+		void *data;
+	} entries[64];
+};
+
+struct nudge_member {
+	struct nudge_bus *bus;
+	struct slot *slot;
+	shared64 *pending;
+	nudge_id id;
+	uint32_t index;
+	uint32_t flags;
+
+	struct sleeper sleeper;
+	struct taker taker;
+	struct spinner spinner;
+	struct reader reader;
+	struct subscriptions subscriptions;
+	struct writer writer;
+	struct audience audience;
+	struct handlers handlers;
+
+	struct nudge_waitset *waitset;
+	struct ticket ticket;
+	uint64_t incarnation; /* of the process that joined */
+};
+
+/* Relaxed, and not a read-modify-write: it has one writer and orders nothing. */
+static inline void count(struct nudge_member *me, enum counter counter, uint64_t n)
+{
+	STORE(me->slot->counters[counter], LOAD(me->slot->counters[counter], relaxed) + n, relaxed);
+}
+
+#endif

@@ -1,0 +1,94 @@
+/* bsd.c: os.h for macOS and the BSDs. */
+#include "os/os.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "os/fork.h"
+
+/* Jails hide pids but do not renumber them. */
+uint64_t nu_os_pid_space(void)
+{
+	return 1;
+}
+
+pid_t nu_os_thread(void)
+{
+	return 0;
+}
+
+int nu_os_signal(pid_t pid, pid_t thread, int signo)
+{
+	(void)thread;
+	if (pid <= 0)
+		return -ESRCH;
+	return kill(pid, signo) ? -errno : 0;
+}
+
+int nu_os_borrow_fifo(pid_t pid, int fd, uint32_t inode)
+{
+	(void)pid, (void)fd, (void)inode;
+	return -ENOENT;
+}
+
+/* Shared-memory objects take no record locks here, so it has to be a regular file. */
+int nu_os_lock_file(void)
+{
+	const char *directory = getenv("TMPDIR");
+	char path[PATH_MAX];
+
+	if (snprintf(path, sizeof path, "%s/nudge.XXXXXX", directory ? directory : "/tmp") >=
+	    (int)sizeof path)
+		return -ENAMETOOLONG;
+	int fd = mkostemp(path, O_CLOEXEC);
+
+	if (fd < 0)
+		return -errno;
+	unlink(path);
+	return fd;
+}
+
+int nu_os_reserve(int fd, size_t size)
+{
+#ifdef __APPLE__
+	fstore_t store = {.fst_flags = F_ALLOCATEALL,
+	                  .fst_posmode = F_PEOFPOSMODE,
+	                  .fst_length = (off_t)size};
+	int error = fcntl(fd, F_PREALLOCATE, &store) < 0 ? errno : 0;
+#else
+	int error = posix_fallocate(fd, 0, (off_t)size);
+#endif
+	/* Copy-on-write file systems, such as ZFS, cannot promise space. */
+	if (error && error != EINVAL && error != ENOTSUP)
+		return -error;
+	return ftruncate(fd, (off_t)size) ? -errno : 0;
+}
+
+int nu_os_eventfd(void)
+{
+	return -ENOTSUP;
+}
+
+int nu_os_pipe(int ends[2])
+{
+	nu_forks_hold();
+	int error = pipe(ends) ? -errno : 0;
+
+	for (int i = 0; !error && i < 2; i++) {
+		fcntl(ends[i], F_SETFD, FD_CLOEXEC);
+		fcntl(ends[i], F_SETFL, O_NONBLOCK);
+	}
+	nu_forks_release();
+	return error;
+}
+
+int nu_os_random(uint64_t *value)
+{
+	arc4random_buf(value, sizeof *value);
+	return 0;
+}

@@ -1,0 +1,102 @@
+/* linux.c: os.h for Linux. */
+#include "os/os.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/eventfd.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "os/atomics.h"
+#include "os/fork.h"
+
+uint64_t nu_os_pid_space(void)
+{
+	static shared64 known_to, space;
+	uint64_t self = nu_incarnation();
+	struct stat status;
+
+	/* [space] Pairs with the store below. Threads that race find the same answer. */
+	if (LOAD(known_to, acquire) == self)
+		return LOAD(space, relaxed);
+	/* Without /proc, as after chroot, a child is where its parent was, if it can see it. */
+	if (stat("/proc/self/ns/pid", &status) == 0)
+		STORE(space, status.st_ino, relaxed);
+	else if (getppid() == 0)
+		STORE(space, 0, relaxed);
+	STORE(known_to, self, release); /* [space] */
+	return LOAD(space, relaxed);
+}
+
+pid_t nu_os_thread(void)
+{
+	return (pid_t)syscall(SYS_gettid);
+}
+
+int nu_os_signal(pid_t pid, pid_t thread, int signo)
+{
+	if (pid <= 0 || thread <= 0)
+		return -ESRCH;
+	return tgkill(pid, thread, signo) ? -errno : 0;
+}
+
+/* Writes backwards from @end, since snprintf() is not async-signal-safe. */
+static char *prepend(char *end, const char *text, size_t length, unsigned number)
+{
+	do
+		*--end = (char)('0' + number % 10);
+	while (number /= 10);
+	while (length)
+		*--end = text[--length];
+	return end;
+}
+
+int nu_os_borrow_fifo(pid_t pid, int fd, uint32_t inode)
+{
+	char buffer[40] = "";
+	char *path = prepend(prepend(buffer + sizeof buffer - 1, "/fd/", 4, fd), "/proc/", 6, pid);
+	struct stat status;
+
+	/* Look first: opening whatever else a recycled pid has there could have side effects. */
+	if (stat(path, &status) || !S_ISFIFO(status.st_mode) || (uint32_t)status.st_ino != inode)
+		return -ENOENT;
+	fd = open(path, O_RDWR | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	return fd < 0 ? -errno : fd;
+}
+
+int nu_os_lock_file(void)
+{
+	int fd = memfd_create("nudge", MFD_CLOEXEC);
+
+	return fd < 0 ? -errno : fd;
+}
+
+int nu_os_reserve(int fd, size_t size)
+{
+	int error;
+
+	do
+		error = posix_fallocate(fd, 0, (off_t)size);
+	while (error == EINTR);
+	return -error;
+}
+
+int nu_os_eventfd(void)
+{
+	int fd = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
+
+	return fd < 0 ? -errno : fd;
+}
+
+int nu_os_pipe(int ends[2])
+{
+	return pipe2(ends, O_NONBLOCK | O_CLOEXEC) ? -errno : 0;
+}
+
+int nu_os_random(uint64_t *value)
+{
+	return getentropy(value, sizeof *value) ? -errno : 0;
+}

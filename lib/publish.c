@@ -1,0 +1,116 @@
+/* publish.c: the calls that publish, and what they do when refused: reap the dead, then wait. */
+#include "channel/batch.h"
+#include "channel/key.h"
+#include "os/clock.h"
+#include "reap.h"
+#include "wait.h"
+
+typedef int attempt_fn(struct nudge_member *me, const struct draft *draft);
+
+/* Returns whether anyone that may have been in the way has gone. */
+static bool reap_obstacles(struct nudge_member *me, bool thoroughly)
+{
+	if (me->writer.held_by && nu_reap_member(me->bus, me->writer.held_by, &me->ticket))
+		return true;
+	/* A pool that ran out may be full of what any dead member held. */
+	return me->writer.stuck && thoroughly && nu_reap_all(me->bus, &me->ticket) > 0;
+}
+
+static int persist(struct nudge_member *me, attempt_fn *attempt, const struct draft *draft,
+                   int64_t timeout)
+{
+	struct interest room = nu_interest_begin(me, BITMAP_ROOM, NUDGE_ROOM);
+	int64_t deadline = deadline_after(timeout);
+	bool thoroughly = true;
+	int result;
+
+	for (;;) {
+		struct goal goal = nu_interest_renew(me, &room);
+
+		me->writer.held_by = 0;
+		result = attempt(me, draft);
+		if (result != -EAGAIN)
+			break;
+		if (reap_obstacles(me, thoroughly))
+			continue;
+		if (deadline != AT_ONCE && me->writer.held_by == me->id)
+			result = -EDEADLK;
+		if (result == -EDEADLK || deadline_passed(deadline))
+			break;
+		result = nu_wait_for(me, goal, deadline_or_probe(deadline));
+		if (result && result != -ETIMEDOUT)
+			break;
+		thoroughly = result == -ETIMEDOUT;
+	}
+	if (result == -EAGAIN)
+		nu_interest_keep(me, &room);
+	else
+		nu_interest_end(me, &room);
+	return result;
+}
+
+static int run(struct nudge_member *me, attempt_fn *attempt, const struct draft *draft,
+               int64_t timeout)
+{
+	if (unlikely(me->writer.prepared))
+		return -EBUSY;
+	int result = attempt(me, draft);
+
+	me->spinner.harvest++;
+	return likely(result != -EAGAIN) ? result : persist(me, attempt, draft, timeout);
+}
+
+int nudge_publish_wait(struct nudge_member *me, const char *channel, const void *data, size_t size,
+                       uint64_t tag, int64_t timeout)
+{
+	struct key key;
+	int error = me && (data || !size) ? key_parse(channel, 0, &key) : -EINVAL;
+
+	if (error)
+		return error;
+	if (size > me->bus->limits.max_payload)
+		return -EMSGSIZE;
+	return run(me, nu_writer_publish,
+	           &(struct draft){.key = &key, .data = data, .size = size, .tag = tag}, timeout);
+}
+
+int nudge_publish(struct nudge_member *me, const char *channel, const void *data, size_t size)
+{
+	return nudge_publish_wait(me, channel, data, size, 0, 0);
+}
+
+int nudge_publish_gap(struct nudge_member *me, const char *channel, uint32_t flags, int64_t timeout)
+{
+	struct key key;
+	int error = me ? key_parse(channel, flags, &key) : -EINVAL;
+
+	if (error)
+		return error;
+	key.flags |= NUDGE_GAP;
+	return run(me, nu_writer_publish, &(struct draft){.key = &key}, timeout);
+}
+
+static int run_batch(struct nudge_member *me, attempt_fn *attempt, const struct nudge_batch *batch,
+                     int64_t timeout)
+{
+	struct draft draft;
+	struct key key;
+	int error = me ? nu_batch_draft(batch, me->bus, &key, &draft) : -EINVAL;
+
+	return error ? error : run(me, attempt, &draft, timeout);
+}
+
+int nudge_publish_batch(struct nudge_member *me, const struct nudge_batch *batch, int64_t timeout)
+{
+	return run_batch(me, nu_writer_publish, batch, timeout);
+}
+
+int nudge_prepare(struct nudge_member *me, const struct nudge_batch *batch, int64_t timeout)
+{
+	return run_batch(me, nu_writer_prepare, batch, timeout);
+}
+
+nudge_id nudge_held_by(const struct nudge_member *me)
+{
+	return me ? me->writer.held_by : 0;
+}

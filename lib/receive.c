@@ -1,0 +1,56 @@
+/* receive.c: handing out messages, and keeping the fd and the counters true to what is left. */
+#include "channel/inbox.h"
+#include "take.h"
+
+/* Counts what a publisher's wake-up turned out to be worth. */
+static void judge_wakeup(struct nudge_member *me, bool found)
+{
+	if (!me->reader.roused)
+		return;
+	me->reader.roused = false;
+	count(me, found ? COUNT_NECESSARY : COUNT_UNNECESSARY, 1);
+	count(me, COUNT_UNCERTAIN, !found);
+}
+
+static __attribute__((noinline)) int refill(struct nudge_member *me, struct nudge_message *message)
+{
+	static const union {
+		uint64_t alignment;
+		char text[1];
+	} empty;
+	uint64_t gap = 0;
+	int fetched;
+
+	/* Only while our own messages keep coming: we should not be watching others' go by. */
+	while ((fetched = nu_reader_fetch(me, &gap)) == FETCHED_RECORDS && !inbox_next(me, message))
+		me->reader.may_linger = false;
+	if (fetched < 0)
+		return fetched;
+	judge_wakeup(me, fetched != FETCHED_NOTHING);
+	if (fetched == FETCHED_GAP)
+		*message = (struct nudge_message){
+			.channel = empty.text,
+			.data = empty.text,
+			.position = gap,
+			.flags = NUDGE_GAP | NUDGE_PREFIX | NUDGE_LAST,
+		};
+	if (fetched == FETCHED_NOTHING) {
+		me->reader.may_linger = false;
+		if (me->sleeper.always_armed)
+			nu_settle(me);
+		return 0;
+	}
+	me->reader.may_linger = me->spinner.hot && !me->sleeper.always_armed;
+	nu_keep_readable(me);
+	return 1;
+}
+
+int nudge_receive(struct nudge_member *me, struct nudge_message *message)
+{
+	if (unlikely(!me || !message))
+		return -EINVAL;
+	int result = likely(inbox_next(me, message)) ? 1 : refill(me, message);
+
+	me->spinner.harvest += result > 0;
+	return result;
+}
