@@ -45,6 +45,6 @@ struct nudge_stats bus_stats(void)
 {
 	struct nudge_stats stats = {.size = sizeof stats};
 
-	must(nudge_stats(bus, &stats), "nudge_stats");
+	must(nudge_stats_read(bus, &stats), "nudge_stats");
 	return stats;
 }
