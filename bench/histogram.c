@@ -16,6 +16,16 @@ static double middle_of(int bucket)
 	return ldexp(bucket - shift * HISTOGRAM_STEPS + 0.5, shift) - 0.5;
 }
 
+double histogram_count(const struct histogram *histogram, uint64_t start, uint64_t end)
+{
+	uint64_t count = 0;
+
+	for (int i = 0; i < HISTOGRAM_BUCKETS; i++)
+		if (middle_of(i) >= (double)start && middle_of(i) < (double)end)
+			count += histogram->counts[i];
+	return (double)count;
+}
+
 double histogram_percentile(const struct histogram *histogram, double percent)
 {
 	uint64_t total = 0, seen = 0;

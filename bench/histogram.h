@@ -22,6 +22,9 @@ static inline void histogram_add(struct histogram *histogram, uint64_t time)
 
 void histogram_merge(struct histogram *into, const struct histogram *from);
 
+/* How many times lie from @start up to @end. */
+double histogram_count(const struct histogram *histogram, uint64_t start, uint64_t end);
+
 /* The least time that @percent of those counted do not exceed, or NAN if there are none. */
 double histogram_percentile(const struct histogram *histogram, double percent);
 

@@ -7,7 +7,15 @@ peer_versions = ''
 if linux
   bench_sources += files('cpus.c', 'histogram.c', 'program.c',
     'roundtrip.c', 'stream.c', 'idle.c', 'trickle.c',
-    'transport/transport.c', 'transport/nudge.c', 'transport/raw.c')
+    'transport/transport.c', 'transport/nudge.c', 'transport/raw.c',
+    'server/server.c', 'server/nudge_server.c', 'server/postgres.c')
+
+  bench_libpq = dependency('libpq', required: false)
+  bench_config.set10('HAVE_LIBPQ', bench_libpq.found())
+  if bench_libpq.found()
+    bench_sources += files('server/load.c')
+    bench_deps += bench_libpq
+  endif
 
   zeromq_dep = dependency('libzmq', required: false)
   bench_config.set10('HAVE_ZEROMQ', zeromq_dep.found())

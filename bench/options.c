@@ -16,8 +16,8 @@
 struct common common = {.seconds = 1, .runs = 3};
 
 static const struct setting common_settings[] = {
-	{"seconds", "S", "length of each measurement (1)", .real = &common.seconds, .least = 0.001,
-         .most = 3600},
+	{"seconds", "S", "length of each measurement (1)", .real = &common.seconds,
+         .least = MIN_SECONDS, .most = MAX_SECONDS},
 	{"runs", "N", "measurements of each contender (3)", .integer = &common.runs, .least = 1,
          .most = MAX_RUNS},
 	{"contenders", "NAME,...", "run only these", .text = &common.contenders},

@@ -8,6 +8,8 @@
 #define EXIT_USAGE 2
 #define MAX_LIST 32
 #define MAX_RUNS 99
+#define MIN_SECONDS 0.001
+#define MAX_SECONDS 3600
 
 struct list {
 	int count;
