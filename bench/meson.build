@@ -1,11 +1,15 @@
 bench_sources = files('main.c', 'options.c', 'contest.c', 'report.c', 'children.c', 'crew.c',
   'bus.c', 'storm.c')
-bench_deps = [nudge_static_dep, cc.find_library('m', required: false)]
+bench_include = include_directories('.')
+bench_libm = cc.find_library('m', required: false)
+bench_deps = [nudge_static_dep, bench_libm]
+bench_servers = []
 bench_config = configuration_data()
 peer_versions = ''
 
 if linux
-  bench_sources += files('cpus.c', 'histogram.c', 'program.c',
+  bench_histogram = files('histogram.c')
+  bench_sources += bench_histogram + files('cpus.c', 'program.c',
     'roundtrip.c', 'stream.c', 'idle.c', 'trickle.c',
     'transport/transport.c', 'transport/nudge.c', 'transport/raw.c',
     'server/server.c', 'server/nudge_server.c', 'server/postgres.c')

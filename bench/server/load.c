@@ -34,7 +34,7 @@
 struct client {
 	PGconn *connection;
 	int channel;
-	char channel_name[24];
+	char channel_name[20];
 
 	uint32_t *expected; /* a listener's: the next number from each notifier */
 

@@ -1,0 +1,23 @@
+bench_python = find_program('/usr/bin/python3', 'python3')
+bench_groups = {'scenarios.py': ['Storm', 'Mistakes']}
+
+if linux
+  test('bench checks', executable('bench-checks', 'checks.c', bench_histogram,
+      include_directories: bench_include, dependencies: [check_dep, bench_libm]),
+    suite: 'bench', timeout: 120)
+
+  bench_groups = {
+    'scenarios.py': ['Storm', 'Mistakes', 'Library', 'ZeroMQ', 'Iceoryx', 'Server', 'Coalescing',
+      'Postgres'],
+    'failures.py': ['Endings', 'ServerEndings', 'FaultyServer'],
+    'figures.py': ['Figures'],
+  }
+endif
+
+foreach script, groups : bench_groups
+  foreach group : groups
+    test('bench ' + group, bench_python, args: ['-B', files(script), group],
+      env: {'NUDGE_BENCH': nudge_bench.full_path()},
+      depends: [nudge_bench, bench_servers], suite: 'bench', timeout: 300)
+  endforeach
+endforeach

@@ -1,0 +1,84 @@
+"""The page's tables, in Markdown."""
+
+from goals import GOALS
+from results import Record, Results, format_value, is_time
+from views import View
+
+
+def table(headings: list[str], rows: list[list[str]], align: str = "--:") -> str:
+    rule = ["---"] + [align] * (len(headings) - 1)
+    return "\n".join("| " + " | ".join(cells) + " |" for cells in [headings, rule, *rows])
+
+
+def cell(record: Record | None, metric: str) -> str:
+    if record is None:
+        return ""
+    if metric not in record:
+        return "**failed**" if "failed" in record else "skipped" if "skipped" in record else "–"
+    text = format_value(record[metric], metric)
+    if metric == record["judged_by"] and record[metric]:
+        text += f" ({(record['max'] - record['min']) / record[metric]:.0%})"
+    return text
+
+
+def peers_ahead(record: Record, row: list[Record], metric: str) -> list[str]:
+    """Those of the rivals of a libnudge contender that did better, by `metric`."""
+    if not record["contender"].startswith("nudge") or metric not in record:
+        return []
+    sign = -1 if is_time(metric) else 1
+    return [rival["contender"] for rival in row
+            if rival["contender"] in record["ratios"] and not rival["contender"].startswith("nudge")
+            and sign * rival[metric] > sign * record[metric]]
+
+
+def losses(view: View, results: Results) -> str:
+    rows = view.rows(results)
+    metric = next(iter(view.metrics))
+    lost: dict[str, list[str]] = {}
+    for label, row in rows.items():
+        for record in row:
+            if len(view.metrics) > 1:
+                metric, row = record.get("judged_by", ""), results.select(view.series, view.where)
+            for peer in peers_ahead(record, row, metric) if metric in view.metrics else []:
+                lost.setdefault(f"`{peer}` beats `{record['contender']}`", []).append(str(label))
+    if not lost:
+        return ""
+    if len(view.metrics) > 1:
+        return "\n\n**A peer wins:** " + "; ".join(lost) + "."
+    return "\n\n**A peer wins:** " + "; ".join(
+        f"{who} ({view.row_heading.lower()}: {' / '.join(where)})" for who, where in lost.items()
+    ) + "."
+
+
+def view_table(view: View, results: Results) -> str:
+    rows = []
+    if len(view.metrics) == 1:
+        [metric] = view.metrics
+        columns = view.contenders(results)
+        for label, records in view.rows(results).items():
+            by_name = {record["contender"]: record for record in records}
+            rows.append([str(label), *(cell(by_name.get(name), metric) for name in columns)])
+    else:
+        columns = list(view.metrics.values())
+        for label, records in view.rows(results).items():
+            rows.append([str(label), *(cell(records[0], metric) for metric in view.metrics)])
+    return f"{view.title}:\n\n" + table([view.row_heading, *columns], rows) + losses(view, results)
+
+
+def goals_table(results: Results) -> str:
+    rows = []
+    for goal in GOALS:
+        ratio = goal.ratio(results)
+        rows.append([goal.work, " or ".join(goal.rivals),
+                     f"{'≤' if is_time(goal.metric) else '≥'} {goal.bound:g}",
+                     "" if ratio is None else f"{ratio:,.{2 if ratio < 100 else 0}f}",
+                     goal.verdict(results)])
+    return table(["Work", "Beside", "Goal", "Ratio", "Verdict"], rows, "---")
+
+
+def machine_table(results: Results) -> str:
+    return "\n".join(f"- {name}: {value}" for name, value in results.machine.items())
+
+
+def commands(results: Results) -> str:
+    return "\n".join(["```sh", *(series.command for series in results.series.values()), "```"])

@@ -1,0 +1,88 @@
+"""Which records and metrics each table and chart of the page shows."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from operator import itemgetter
+
+from goals import count_of
+from results import Record, Results
+
+
+@dataclass
+class View:
+    """With one metric, a column for each contender; with more, a column for each metric."""
+
+    title: str
+    series: str
+    metrics: dict[str, str]  # the key and the heading of each
+    row_heading: str = "Contender"
+    row: Callable[[Record], str | int] = itemgetter("contender")
+    where: Record = field(default_factory=dict)
+    chart: str | None = None  # "lines" over rows that are numbers, or "bars"
+
+    def rows(self, results: Results) -> dict[str | int, list[Record]]:
+        rows: dict[str | int, list[Record]] = {}
+        for record in results.select(self.series, self.where):
+            rows.setdefault(self.row(record), []).append(record)
+        numeric = all(isinstance(label, int) for label in rows)
+        return dict(sorted(rows.items())) if numeric else rows
+
+    def contenders(self, results: Results) -> list[str]:
+        return list(dict.fromkeys(r["contender"] for r in results.select(self.series, self.where)))
+
+
+def stream_row(record: Record) -> str:
+    return f"{record['size']:,} bytes, {record['publishers']} to {record['subscribers']}"
+
+
+def server_row(record: Record) -> str:
+    row = f"{record['notifiers']} to {record['listeners']}"
+    if record["channels"] > 1:
+        row = f"{record['channels']:,} channels, each {row}"
+    return row + (", sleeping" if record["sleep"] else "")
+
+
+def idle_row(record: Record) -> str:
+    if record["channels"] == 1:
+        return count_of(record["members"], "member")
+    return "1 member with " + count_of(record["subscriptions"], "subscription")
+
+
+def roundtrip(mode: str, title: str) -> View:
+    return View(title, "roundtrip", {"ns": "Median", "p99_ns": "p99"}, where={"mode": mode},
+                chart="bars")
+
+
+DECADES = {"under_10us": "< 0.01 ms", "under_100us": "to 0.1 ms", "under_1ms": "to 1 ms",
+           "under_10ms": "to 10 ms", "under_100ms": "to 100 ms", "over_100ms": "longer"}
+COUNTERS = ["necessary_wakeups", "unnecessary_wakeups", "signaled_needed", "signaled_uncertain",
+            "avoided_wakeups", "already_advancing", "already_ahead"]
+
+VIEWS = {
+    "storm": View("Sends a second to one receiver", "storm", {"per_second": ""}, "Senders",
+                  itemgetter("senders"), chart="lines"),
+    "storm-wakes": View("With 16 senders", "storm",
+                        {"wake_calls_per_send": "Wake calls per send",
+                         "takes_per_second": "Takes a second"}, where={"senders": 16}),
+    "asleep": roundtrip("asleep", "Round trip, asleep"),
+    "hot": roundtrip("hot", "Round trip, hot"),
+    "busy": roundtrip("busy", "Round trip, with a busy loop on every core"),
+    "trickle": View("One message a millisecond", "trickle",
+                    {"ns": "Receiver's CPU time per message", "per_second": "Messages a second"}),
+    "stream": View("Deliveries a second", "stream", {"per_second": ""},
+                   "Publishers to subscribers", stream_row, chart="bars"),
+    "idle": View("Time per publish", "idle", {"ns": ""}, "Idle", idle_row, chart="bars"),
+    "idle-wakes": View("Wake-ups per publish", "idle",
+                       {"wake_calls_per_publish": "Wake calls",
+                        "idle_wakeups_per_publish": "Idle members woken"},
+                       "Idle", idle_row, {"contender": "nudge"}),
+    "server": View("Notifications sent a second", "server", {"per_second": ""},
+                   "Notifiers to listeners", server_row, chart="bars"),
+    "server-latency": View("Median time from NOTIFY to the listener", "server", {"ns": ""},
+                           "Notifiers to listeners", server_row),
+    "coalescing": View("Notifications a second to one listener", "coalescing", {"per_second": ""},
+                       "Notifiers", itemgetter("notifiers"), chart="lines"),
+    "decades": View("Notifications by latency", "latency", DECADES),
+    "counters": View("Wake-up counters", "latency",
+                     {key: key.replace("_", " ") for key in COUNTERS}),
+}

@@ -1,0 +1,93 @@
+/* checks.c: the benchmark's percentiles are right, and its checks of a delivery can fail. */
+#include <check.h>
+#include <math.h>
+
+#include "histogram.h"
+#include "transport/transport.h"
+
+#define WORDS 16
+
+struct plan plan = {.size = WORDS * sizeof(uint64_t)};
+static struct histogram histogram;
+
+START_TEST(a_time_of_any_size_is_kept_to_within_the_stated_error)
+{
+	uint64_t time = UINT64_MAX / 3 * 2 >> _i;
+
+	histogram = (struct histogram){0};
+	histogram_add(&histogram, time);
+	ck_assert_double_le(fabs(histogram_percentile(&histogram, 50) - (double)time),
+	                    0.004 * (double)time);
+}
+END_TEST
+
+START_TEST(percentiles_and_counts_follow_the_ranks)
+{
+	static struct histogram other;
+
+	histogram = (struct histogram){0};
+	ck_assert_double_nan(histogram_percentile(&histogram, 50));
+	for (int time = 1; time <= 200; time++)
+		histogram_add(time % 2 ? &histogram : &other, time);
+	histogram_merge(&histogram, &other);
+	ck_assert_double_eq(histogram_percentile(&histogram, 50), 100);
+	ck_assert_double_eq(histogram_percentile(&histogram, 99), 198);
+	ck_assert_double_eq(histogram_count(&histogram, 10, 100), 90);
+}
+END_TEST
+
+START_TEST(a_whole_message_in_its_turn_passes)
+{
+	uint64_t payload[WORDS];
+
+	payload_fill(payload, 7);
+	ck_assert(stamp_check(payload_check(payload, sizeof payload), 7));
+	ck_assert(!stamp_check(8 | LAST_STAMP, 8));
+}
+END_TEST
+
+START_TEST(a_damaged_word_fails)
+{
+	uint64_t payload[WORDS];
+
+	payload_fill(payload, 7);
+	payload[_i] = 6;
+	payload_check(payload, sizeof payload);
+}
+END_TEST
+
+START_TEST(a_short_message_fails)
+{
+	uint64_t payload[WORDS];
+
+	payload_fill(payload, 7);
+	payload_check(payload, sizeof payload - sizeof payload[0]);
+}
+END_TEST
+
+START_TEST(a_repeated_or_skipped_message_fails)
+{
+	stamp_check(_i ? 6 : 8, 7);
+}
+END_TEST
+
+int main(void)
+{
+	Suite *suite = suite_create("bench");
+	TCase *cases = tcase_create("checks");
+
+	tcase_set_timeout(cases, 60);
+	tcase_add_loop_test(cases, a_time_of_any_size_is_kept_to_within_the_stated_error, 0, 64);
+	tcase_add_test(cases, percentiles_and_counts_follow_the_ranks);
+	tcase_add_test(cases, a_whole_message_in_its_turn_passes);
+	tcase_add_loop_exit_test(cases, a_damaged_word_fails, EXIT_FAILURE, 0, WORDS);
+	tcase_add_exit_test(cases, a_short_message_fails, EXIT_FAILURE);
+	tcase_add_loop_exit_test(cases, a_repeated_or_skipped_message_fails, EXIT_FAILURE, 0, 2);
+	suite_add_tcase(suite, cases);
+
+	SRunner *runner = srunner_create(suite);
+	srunner_run_all(runner, CK_ENV);
+	int failed = srunner_ntests_failed(runner);
+	srunner_free(runner);
+	return failed ? EXIT_FAILURE : EXIT_SUCCESS;
+}
