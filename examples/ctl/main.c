@@ -1,0 +1,134 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * main.c: nudgectl, the tool for operators and shell scripts on a named bus.
+ * Picks the command and checks that the options and operands are its own.
+ */
+#include "ctl.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <locale.h>
+#include <string.h>
+#include <strings.h>
+
+#define HAS(option) (1u << OPT_##option)
+
+static const struct command {
+	const char *name;
+	int (*run)(const struct request *request);
+	int least, most; /* operands after the path */
+	unsigned options;
+	const char *operands;
+	const char *help;
+} commands[] = {
+	{"create", run_create, 0, 0,
+         HAS(IF_MISSING) | HAS(MODE) | HAS(GROUP) | HAS(MEMBERS) | HAS(SUBSCRIPTIONS) |
+                 HAS(MAX_PAYLOAD) | HAS(MAX_BATCH) | HAS(QUEUE_SIZE) | HAS(BACKLOG_LIMIT) |
+                 HAS(BACKLOG_SIZE),
+         "",
+         "    Create a bus.\n"
+         "    --if-missing         succeed if it exists, whatever its limits\n"
+         "    --mode OCTAL, --group GROUP\n"
+         "                         who may use it (600, or 660 with a group)\n"
+         "    --members N, --subscriptions N, --max-payload SIZE, --max-batch SIZE,\n"
+         "    --queue-size SIZE, --backlog-limit SIZE, --backlog-size SIZE\n"
+         "                         its limits; a size may end in K or M\n"},
+	{"remove", run_remove, 0, 0, HAS(FORCE), "",
+         "    Delete a bus.\n"
+         "    --force              even if it has members; succeed if it is missing\n"},
+	{"members", run_members, 0, 0, 0, "", "    List the members.\n"},
+	{"stats", run_stats, 0, 0, HAS(WATCH) | HAS(INTERVAL) | HAS(COUNT) | HAS(RESET), "",
+         "    Print the counters and limits.\n"
+         "    --watch              again every --interval SECONDS (1), --count N times\n"
+         "    --reset              first set the counters to zero\n"},
+	{"listen", run_listen, 1, INT_MAX,
+         HAS(COUNT) | HAS(TIMEOUT) | HAS(DROP) | HAS(RAW) | HAS(NAME), " CHANNEL...",
+         "    Print messages. A CHANNEL that ends in / . or : is a prefix.\n"
+         "    --count N            stop after N messages\n"
+         "    --timeout SECONDS    stop then, and fail if --count was not reached\n"
+         "    --drop               when too slow, miss messages and never hold publishers\n"
+         "    --raw                print only the payloads, unescaped except on a terminal\n"
+         "    --name NAME          the member's name (nudgectl)\n"},
+	{"publish", run_publish, 1, 2, HAS(LINES) | HAS(BATCH) | HAS(TAG) | HAS(TIMEOUT),
+         " CHANNEL [PAYLOAD]",
+         "    Publish PAYLOAD, or else standard input.\n"
+         "    --lines              a message for each line of input\n"
+         "    --batch              the same, but all of them or none, as one batch\n"
+         "    --tag N              the messages' tag\n"
+         "    --timeout SECONDS    how long a slow subscriber may hold up each one (10)\n"},
+	{"send", run_send, 1, INT_MAX, HAS(ALL), " MEMBER REASON...",
+         "    Send reasons, 0 to 55, to the member with that id or to those with that name.\n"
+         "    --all                in place of MEMBER: to every member\n"},
+	{"reap", run_reap, 0, 0, 0, "", "    Free the slots of dead members.\n"},
+};
+
+static const unsigned common_options = HAS(JSON) | HAS(HELP) | HAS(VERSION);
+
+/* Describes @only, or with NULL every command. */
+static int print_help(const struct command *only)
+{
+	puts("Usage: nudgectl COMMAND BUS-PATH [OPERAND...] [OPTION...]\n");
+	for (const struct command *c = commands; c < commands + COUNT(commands); c++)
+		if (!only || c == only)
+			printf("  %s BUS-PATH%s\n%s", c->name, c->operands, c->help);
+	puts("\n  --json prints JSON. After -- nothing is an option. See also nudgectl(1).");
+	return EXIT_SUCCESS;
+}
+
+static const char *take_operand(struct request *request)
+{
+	if (request->operand_count == 0)
+		return NULL;
+	request->operand_count--;
+	return *request->operands++;
+}
+
+static int run(struct request *request)
+{
+	const char *name = take_operand(request);
+	const struct command *command = NULL;
+
+	for (size_t i = 0; name && i < COUNT(commands); i++)
+		if (strcasecmp(name, commands[i].name) == 0)
+			command = &commands[i];
+	if (request->given[OPT_VERSION]) {
+		printf(request->given[OPT_JSON] ? "{\"version\":\"%s\"}\n" : "nudgectl %s\n",
+		       nudge_version());
+		return EXIT_SUCCESS;
+	}
+	if (request->given[OPT_HELP] || (name && strcasecmp(name, "help") == 0))
+		return print_help(command);
+	if (!name)
+		return complain(EXIT_USAGE, "a command is missing; see nudgectl --help");
+	if (!command)
+		return complain(EXIT_USAGE, "there is no command '%s'; see nudgectl --help", name);
+
+	for (int id = 0; id < OPTION_COUNT; id++)
+		if (request->given[id] && !((command->options | common_options) & 1u << id))
+			return complain(EXIT_USAGE, "%s takes no --%s; see nudgectl %s --help",
+			                command->name, option_name(id), command->name);
+	request->path = take_operand(request);
+	if (!request->path || !*request->path || request->operand_count < command->least ||
+	    request->operand_count > command->most)
+		return complain(EXIT_USAGE, "too %s operands; usage: nudgectl %s BUS-PATH%s",
+		                request->operand_count > command->most ? "many" : "few",
+		                command->name, command->operands);
+	return command->run(request);
+}
+
+int main(int argc, char **argv)
+{
+	struct request request = {0};
+
+	/* Output is UTF-8 whatever the environment says, so that scripts can rely on it. */
+	setlocale(LC_CTYPE, "C.UTF-8");
+	setvbuf(stderr, NULL, _IOLBF, 0);
+
+	int status = parse_request(argc, argv, &request);
+	if (status == EXIT_SUCCESS)
+		status = run(&request);
+	if ((fflush(stdout) != 0 || ferror(stdout)) && !session_interrupted())
+		status = complain(EXIT_FAILURE, "cannot write the output: %s", strerror(errno));
+	session_end();
+	return status;
+}
