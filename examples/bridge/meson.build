@@ -1,0 +1,22 @@
+nats_dep = dependency('libnats', required: false)
+pq_dep = dependency('libpq', required: false)
+if not nats_dep.found() and not pq_dep.found()
+  subdir_done()
+endif
+
+bridge_sources = files('channels.c', 'link.c', 'log.c', 'main.c', 'options.c', 'queue.c',
+  'record.c', 'relay.c')
+bridge_args = []
+if nats_dep.found()
+  bridge_sources += files('nats.c', 'nats_options.c', 'stream.c')
+  bridge_args += '-DWITH_NATS'
+endif
+if pq_dep.found()
+  bridge_sources += files('conninfo.c', 'postgres.c')
+  bridge_args += '-DWITH_POSTGRES'
+endif
+
+nudge_bridge = executable('nudge-bridge', bridge_sources,
+  c_args: bridge_args,
+  dependencies: [nudge_dep, nats_dep, pq_dep, dependency('threads')],
+  install: true)

@@ -8,3 +8,39 @@ tools_env = {
   'PYTHONDONTWRITEBYTECODE': '1',
 }
 
+bridge_tests = {
+  'test_nats': nats_dep.found(),
+  'test_nats_access': nats_dep.found(),
+  'test_nats_outages': nats_dep.found(),
+  'test_postgres': pq_dep.found(),
+  'measure': nats_dep.found() and pq_dep.found(),
+}
+
+bridge_env = tools_env
+bridge_programs = [nudgectl, tools_peer]
+if is_variable('nudge_bridge')
+  bridge_env += {'NUDGE_BRIDGE': nudge_bridge.full_path()}
+  bridge_programs += nudge_bridge
+endif
+if is_variable('nudge_server')
+  bridge_env += {'NUDGE_SERVER': nudge_server.full_path()}
+  bridge_programs += nudge_server
+endif
+if bridge_tests['measure'] and tools_python.found()
+  meter = executable('meter', 'meter.c',
+    dependencies: [nudge_dep, nats_dep, pq_dep, dependency('threads')])
+  bridge_env += {'NUDGE_METER': meter.full_path()}
+  bridge_programs += meter
+  run_target('measure-bridge', command: [tools_python, files('measure.py')], env: bridge_env,
+    depends: bridge_programs)
+endif
+
+foreach name, built : bridge_tests
+  if built and tools_python.found()
+    test(name, tools_python, args: [files(name + '.py'), name == 'measure' ? '--quick' : []],
+      env: bridge_env, depends: bridge_programs, suite: 'bridge', timeout: 600)
+  else
+    test(name, find_program('sh'), args: ['-c', 'echo a dependency is missing; exit 77'],
+      suite: 'bridge')
+  endif
+endforeach

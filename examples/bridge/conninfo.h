@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * conninfo.h: checks a PostgreSQL connection string before libpq can quote it in an error.
+ */
+#ifndef CONNINFO_H
+#define CONNINFO_H
+
+#include <stdint.h>
+
+/* Dies if @conninfo is malformed. Returns a hash of the database that it names and of @salt. */
+uint64_t conninfo_check(const char *conninfo, const char *salt);
+
+#endif

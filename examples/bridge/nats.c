@@ -1,0 +1,161 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * nats.c: the link to NATS. All frames go to one subject, and names travel inside them. So a name
+ * is never a wildcard, a batch that spans channels stays whole, and each origin has one order.
+ */
+#include "nats_options.h"
+#include "stream.h"
+
+#include <ctype.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define MAX_SUBJECT 255
+
+static natsOptions *options;
+static natsConnection *connection;
+static const char *subject;
+static atomic_bool troubled; /* a hint from libnats's threads to look at the connection */
+
+/* == On libnats's threads == */
+
+static void on_message(natsConnection *from, natsSubscription *subscription, natsMsg *message,
+                       void *data)
+{
+	(void)from, (void)subscription, (void)data;
+	stream_receive(natsMsg_GetData(message), natsMsg_GetDataLength(message));
+	natsMsg_Destroy(message);
+}
+
+static void on_closed(natsConnection *from, void *data)
+{
+	(void)from, (void)data;
+	troubled = true;
+	link_wake();
+}
+
+static void on_error(natsConnection *from, natsSubscription *subscription, natsStatus error,
+                     void *data)
+{
+	(void)subscription, (void)error;
+	on_closed(from, data);
+}
+
+/* == On the link's thread == */
+
+/* A server that denies the subject keeps the connection, which then only seems to work. */
+static bool healthy(void)
+{
+	const char *text;
+
+	if (natsConnection_GetLastError(connection, &text) != NATS_OK)
+		return link_fail("%s", text);
+	return !natsConnection_IsClosed(connection) || link_fail("the connection was closed");
+}
+
+static bool succeeded(natsStatus status)
+{
+	return status == NATS_OK ||
+	       ((!connection || healthy()) && link_fail("%s", explain(status)));
+}
+
+static bool send_frame(const void *frame, size_t size)
+{
+	return succeeded(natsConnection_Publish(connection, subject, frame, (int)size));
+}
+
+static void carry(struct bridge *bridge, const struct sink *sink)
+{
+	static struct buffer batches;
+	int64_t next_beat = now_ms() + HEARTBEAT_MS;
+
+	for (;;) {
+		bool last_round = link_stopping();
+
+		if (queue_take(&bridge->outbox, &batches) && !stream_send(sink, &batches))
+			return;
+		if (last_round) {
+			natsConnection_FlushTimeout(connection, HEARTBEAT_MS);
+			return;
+		}
+		if (atomic_exchange(&troubled, false) && !healthy())
+			return;
+		if (now_ms() >= next_beat) {
+			if (!stream_send_heartbeat(sink))
+				return;
+			stream_expire(bridge->config.timeout_ms);
+			next_beat = now_ms() + HEARTBEAT_MS;
+		}
+		link_wait(-1, 0, next_beat);
+	}
+}
+
+static void run(struct bridge *bridge)
+{
+	natsSubscription *subscription = NULL;
+	struct sink sink = {.send = send_frame};
+	char url[4096];
+
+	connection = NULL;
+	if (!succeeded(natsConnection_Connect(&connection, options)))
+		return;
+	sink.max_frame = natsConnection_GetMaxPayload(connection);
+
+	/* After the round trip the subscription is in force, and a denial has been heard. */
+	if (succeeded(natsConnection_Subscribe(&subscription, connection, subject, on_message,
+	                                       NULL)) &&
+	    stream_send_heartbeat(&sink) &&
+	    succeeded(natsConnection_FlushTimeout(connection, bridge->config.timeout_ms)) &&
+	    succeeded(natsConnection_GetConnectedUrl(connection, url, sizeof url)) && healthy()) {
+		link_live(host_of(url));
+		carry(bridge, &sink);
+	}
+	options_learn_servers(options, connection);
+	natsConnection_Close(connection);
+	natsSubscription_Destroy(subscription);
+	natsConnection_Destroy(connection);
+}
+
+/* Words of letters, digits, - and _, with single dots between them. */
+static bool is_plain_subject(const char *text)
+{
+	char previous = '.';
+
+	for (const char *c = text; *c; previous = *c++)
+		if (*c == '.' ? previous == '.' : !isalnum((unsigned char)*c) && !strchr("-_", *c))
+			return false;
+	return previous != '.' && strlen(text) <= MAX_SUBJECT;
+}
+
+static void configure(struct bridge *bridge)
+{
+	struct config *config = &bridge->config;
+
+	if (config->server_database)
+		die(EXIT_USAGE, "--server-database is for --postgres; here, use --channel NAME/");
+	subject = config->subject ? config->subject : "nudge";
+	if (!is_plain_subject(subject))
+		die(EXIT_USAGE,
+		    "--subject needs up to %d letters, digits, - and _, in dotted words",
+		    MAX_SUBJECT);
+	for (size_t i = 0; i < config->channels.count; i++)
+		config->channels.items[i].prefix = is_prefix(config->channels.items[i].name);
+
+	/* Two on one bus would export each other's imports, whatever their servers and subjects. */
+	snprintf(bridge->name, sizeof bridge->name, "nudge-bridge nats");
+	stream_init(&bridge->inbox);
+	options = options_from(config);
+	natsOptions_SetClosedCB(options, on_closed, NULL);
+	natsOptions_SetErrorHandler(options, on_error, NULL);
+}
+
+static void finish(void)
+{
+	natsOptions_Destroy(options);
+	nats_CloseAndWait(0);
+}
+
+const struct engine nats_engine = {
+	.name = "NATS", .two_way = true, .configure = configure, .run = run, .finish = finish};
