@@ -20,10 +20,17 @@ endif
 
 public_include = include_directories('include')
 subdir('lib')
-meson.override_dependency('nudge', nudge_dep)
 
-if not meson.is_subproject()
+if meson.is_subproject()
+  # Nothing of ours is installed, so the parent's programs must carry the library inside.
+  meson.override_dependency('nudge', nudge_static_dep)
+else
   install_headers('include/nudge.h')
+  import('pkgconfig').generate(name: 'nudge',
+    description: 'Wake-ups and notifications between the processes of one machine',
+    libraries: ['-L${libdir}', '-lnudge'],
+    libraries_private: '-pthread',
+    requires_private: ['liburcu-bp'] + (kqueue_dep.found() ? ['libkqueue'] : []))
   foreach part : ['examples', 'bench', 'tests', 'docs']
     subdir(part)
   endforeach

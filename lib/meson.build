@@ -29,12 +29,17 @@ else
 endif
 private_include = include_directories('.')
 
+# Apple's linker has no version scripts; hidden visibility gives it the same exports.
+version_script = meson.current_source_dir() / 'nudge.map'
 libnudge = both_libraries('nudge', nudge_sources,
   c_args: nudge_args,
   include_directories: [public_include, private_include],
   dependencies: nudge_deps,
   gnu_symbol_visibility: 'hidden',
+  link_args: host_machine.system() == 'darwin' ? [] : '-Wl,--version-script=' + version_script,
+  link_depends: version_script,
   version: meson.project_version(),
+  soversion: 1,
   install: not meson.is_subproject())
 
 nudge_dep = declare_dependency(link_with: libnudge, include_directories: public_include)
