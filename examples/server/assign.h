@@ -1,0 +1,10 @@
+/* assign.h: changing a setting from SQL, which depends on how far the transaction has got. */
+#ifndef SERVER_ASSIGN_H
+#define SERVER_ASSIGN_H
+
+#include "session.h"
+
+/* Carry out a list of assignments. */
+bool assign(struct session *session, const struct assignment *assignments, bool local);
+
+#endif

@@ -1,0 +1,33 @@
+/* membership.h: how the supervisor and each worker join the bus, and hear of signals there. */
+#ifndef SERVER_MEMBERSHIP_H
+#define SERVER_MEMBERSHIP_H
+
+#include "config.h"
+#include "roster.h"
+
+/* What every process of the server inherits. */
+struct server {
+	const struct config *config;
+	struct nudge_bus *bus;
+	struct roster *roster;
+	nudge_id supervisor;
+};
+
+/* A process's place on the bus, and what it waits on. */
+struct membership {
+	struct nudge_member *me;
+	struct nudge_waitset *set;
+};
+
+/*
+ * Join the bus as @name. From then on SIGTERM, SIGINT and SIGCHLD, once unblocked, arrive as
+ * reasons. Returns a negative errno, having logged it.
+ */
+int membership_begin(struct membership *membership, const struct server *server, const char *name);
+/* Blocks those signals again. */
+void membership_end(struct membership *membership);
+void block_signals(bool block);
+/* Whether this process has had SIGTERM or SIGINT. */
+bool told_to_stop(void);
+
+#endif

@@ -1,0 +1,90 @@
+/* statement.h: a statement as the parser gives it. Analysis fills in the fields marked (a). */
+#ifndef SERVER_STATEMENT_H
+#define SERVER_STATEMENT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum statement_kind {
+	SQL_EMPTY,
+	SQL_NOTIFY,
+	SQL_LISTEN,
+	SQL_UNLISTEN,
+	SQL_SELECT,
+	SQL_SHOW,
+	SQL_BEGIN,
+	SQL_COMMIT,
+	SQL_ROLLBACK,
+	SQL_SAVEPOINT,
+	SQL_RELEASE,
+	SQL_ROLLBACK_TO,
+	SQL_SET,
+	SQL_SET_TRANSACTION,
+	SQL_RESET_ALL,
+	SQL_DISCARD_ALL,
+	SQL_DISCARD_NOTHING, /* plans, sequences or temporary tables, of which there are none */
+	SQL_DEALLOCATE,
+	SQL_CLOSE,
+};
+
+enum expression_kind {
+	CONSTANT,
+	PARAMETER,
+	COLUMN,
+	ALL_COLUMNS,
+	CALL,
+	CAST
+};
+
+struct expression {
+	enum expression_kind kind;
+	uint32_t type;     /* of a constant or a cast; (a) of the others */
+	const char *text;  /* a constant's value, or the name of a column or function */
+	const char *table; /* that qualifies a column, or NULL */
+	const char *label; /* as a column of the result, or NULL */
+	size_t index;      /* of a parameter, from 1; (a) of a column, from 0 */
+	unsigned depth;    /* of the expressions inside it */
+	const struct function *function; /* (a) */
+	struct expression *arguments;
+	struct expression *next;
+};
+
+/* What a SELECT makes a row for. */
+enum source {
+	ONE_ROW,
+	NO_ROWS,
+	EACH_CHANNEL,
+	WAKEUP_STATS
+};
+
+struct assignment {
+	const char *name;
+	const char *value; /* NULL for the default */
+	bool list;         /* several values, joined by commas */
+	struct assignment *next;
+};
+
+struct statement {
+	enum statement_kind kind;
+	const char *tag;  /* for CommandComplete */
+	const char *name; /* of a channel, savepoint, setting, statement or portal; NULL for all */
+	const char *payload;
+	bool chain; /* AND CHAIN */
+	bool local; /* SET LOCAL */
+	struct assignment *assignments;
+
+	struct expression *columns;
+	struct expression *from; /* a call, labelled with its alias; or NULL */
+	const char *from_column; /* the alias of its first column, or NULL */
+	size_t parameter_count;  /* the highest that it mentions */
+	enum source source;      /* (a) */
+	size_t column_count;     /* (a) */
+};
+
+static inline bool returns_rows(const struct statement *statement)
+{
+	return statement->kind == SQL_SELECT || statement->kind == SQL_SHOW;
+}
+
+#endif

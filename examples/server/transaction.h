@@ -1,0 +1,62 @@
+/*
+ * transaction.h: what a connection has asked for since its last commit. Its notifications are one
+ * batch, so they reach the bus together or not at all, and a savepoint is a mark in that batch.
+ */
+#ifndef SERVER_TRANSACTION_H
+#define SERVER_TRANSACTION_H
+
+#include "hub.h"
+#include "settings.h"
+#include "store.h"
+
+enum transaction_state {
+	NO_BLOCK,       /* at most one statement has started */
+	IMPLICIT_BLOCK, /* several have, in one query or before one Sync */
+	OPEN_BLOCK,     /* after BEGIN */
+	FAILED_BLOCK,
+};
+
+struct transaction {
+	struct listener *listener;
+	struct settings *settings;
+	struct store *store;
+
+	enum transaction_state state;
+	bool active;  /* something has started, so notifications are held back */
+	bool queried; /* it is too late to change the isolation level */
+	struct nudge_batch *batch;
+	size_t batch_bytes;
+	struct buffer actions;    /* an array of its LISTENs and UNLISTENs */
+	struct buffer savepoints; /* an array, oldest first */
+};
+
+enum commit_result {
+	COMMITTED,
+	COMMIT_REFUSED,
+	COMMIT_FAILED
+};
+
+bool transaction_notify(struct transaction *transaction, const char *channel, const char *payload,
+                        int32_t pid, struct error *error);
+bool transaction_listen(struct transaction *transaction, const char *channel, struct error *error);
+/* A NULL @channel is all of them. */
+bool transaction_unlisten(struct transaction *transaction, const char *channel,
+                          struct error *error);
+
+bool transaction_save(struct transaction *transaction, const char *name, struct error *error);
+bool transaction_release(struct transaction *transaction, const char *name, struct error *error);
+bool transaction_restore(struct transaction *transaction, const char *name, struct error *error);
+
+/* COMMIT_REFUSED means that the bus has no room yet. Nothing has changed; try again. */
+enum commit_result transaction_commit(struct transaction *transaction, struct error *error);
+void transaction_rollback(struct transaction *transaction);
+/* After an error: fail a block that BEGIN opened, and roll back any other. */
+void transaction_fail(struct transaction *transaction);
+void transaction_free(struct transaction *transaction);
+
+static inline bool in_explicit_block(const struct transaction *transaction)
+{
+	return transaction->state == OPEN_BLOCK || transaction->state == FAILED_BLOCK;
+}
+
+#endif
