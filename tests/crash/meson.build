@@ -1,0 +1,34 @@
+# These tests trace, stop and kill processes with Linux's calls, and name its latches.
+native_linux = linux and not use_kqueue
+sanitized = get_option('b_sanitize') != 'none' or get_option('fuzz')
+skip = find_program('sh')
+
+if native_linux
+  evidence = static_library('evidence', 'harness.c', 'actor.c', 'duties.c', 'checker.c',
+    include_directories: public_include)
+  chaos = executable('chaos', 'chaos.c', 'chaos_worker.c',
+    link_with: evidence, dependencies: nudge_static_dep)
+  threads = executable('threads', 'threads.c', 'chaos_worker.c',
+    link_with: evidence, dependencies: nudge_static_dep)
+
+  test('chaos', chaos, suite: 'crash', timeout: 300)
+  test('chaos on one CPU', chaos, args: ['--one-cpu', '--seed', '2'], suite: 'crash', timeout: 300)
+  test('threads', threads, suite: 'threads', timeout: 300)
+else
+  why = 'echo "needs the Linux back ends"; exit 77'
+  test('chaos', skip, args: ['-c', why], suite: 'crash')
+  test('threads', skip, args: ['-c', why], suite: 'threads')
+endif
+
+if native_linux and host_machine.cpu_family() == 'x86_64' and not sanitized
+  # Binding now keeps the dynamic linker's instructions out of the calls that are stepped.
+  step = executable('step', 'step.c', 'stage.c', 'tracer.c', 'inside.c',
+    'scenarios_reasons.c', 'scenarios_publish.c', 'scenarios_receive.c', 'scenarios_members.c',
+    include_directories: private_include,
+    link_args: ['-Wl,-z,now', '-Wl,--wrap=clock_gettime'],
+    link_with: evidence, dependencies: nudge_static_dep)
+  test('single step', step, suite: 'crash', timeout: 1200)
+else
+  why = 'echo "needs the Linux back ends, x86-64 and a build without sanitizers"; exit 77'
+  test('single step', skip, args: ['-c', why], suite: 'crash')
+endif

@@ -1,0 +1,226 @@
+/* SPDX-License-Identifier: MIT */
+/* actor.c: stamping messages, finding torn ones, and keeping the journals. */
+#include "actor.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+
+struct nudge_bus *bus;
+struct journal *journals;
+const char *const channel_names[CHANNELS] = {"c/a", "c/b", "c/c", "c/d",
+                                             "c/e", "c/f", "c/g", "c/h"};
+
+struct nudge_stats bus_stats(void)
+{
+	struct nudge_stats stats = {.size = sizeof stats};
+
+	MUST(nudge_stats_read(bus, &stats));
+	return stats;
+}
+
+void expect_bus_empty(void)
+{
+	struct nudge_stats stats = bus_stats();
+
+	if (stats.members || stats.blocks_held || stats.backlog_used)
+		fail("leaked: %" PRIu64 " slots, %" PRIu64 " blocks, %" PRIu64 " bytes of backlog",
+		     stats.members, stats.blocks_held, stats.backlog_used);
+}
+
+/* == Journals == */
+
+static void note(struct actor *actor, struct event event)
+{
+	struct journal *journal = &journals[actor->number];
+	uint64_t length = journal->length;
+
+	journal->events[length % JOURNAL_SIZE] = event;
+	atomic_store_explicit(&journal->length, length + 1, memory_order_release);
+}
+
+void note_joined(struct actor *actor, uint32_t flags)
+{
+	note(actor, (struct event){.kind = JOINED, .flags = flags});
+}
+
+void note_left(struct actor *actor)
+{
+	note(actor, (struct event){.kind = LEFT});
+}
+
+void note_subscribed(struct actor *actor, unsigned channel, uint64_t since)
+{
+	/* Otherwise a publish that starts now might not be heard. */
+	EXPECT(since <= bus_stats().position);
+	actor->subscribed |= 1u << channel;
+	note(actor,
+	     (struct event){.kind = SUBSCRIBED, .position = since, .stamp.channel = channel});
+}
+
+void note_unsubscribed(struct actor *actor, unsigned channel)
+{
+	actor->subscribed &= ~(1u << channel);
+	note(actor, (struct event){.kind = UNSUBSCRIBED, .stamp.channel = channel});
+}
+
+void note_attempt(struct actor *actor)
+{
+	struct journal *journal = &journals[actor->number];
+
+	actor->possible_before = journal->possible;
+	journal->possible = journal->serial;
+}
+
+void note_outcome(struct actor *actor, int result)
+{
+	struct journal *journal = &journals[actor->number];
+
+	if (result == -EAGAIN)
+		journal->possible = actor->possible_before;
+	else if (MUST(result) == 0)
+		journal->accepted = journal->serial;
+	else
+		fail("a publish could not wake %d subscribers", result);
+}
+
+/* == Messages == */
+
+/* The tag sums up the stamp and the size, and the padding follows from the tag. */
+static uint64_t tag_of(const struct stamp *stamp, size_t size)
+{
+	uint64_t words[2];
+
+	memcpy(words, stamp, sizeof words);
+	return ((words[0] * 0x9e3779b97f4a7c15u + words[1]) * 0x9e3779b97f4a7c15u) + size;
+}
+
+static void pad(uint8_t *padding, size_t size, uint64_t tag)
+{
+	for (size_t i = 0; i < size; i++)
+		padding[i] = (tag >> 56) + (tag >> 48 | 1) * i + i / 256;
+}
+
+void actor_compose(struct actor *actor, struct shape shape)
+{
+	struct journal *journal = &journals[actor->number];
+	struct stamp *stamp = &actor->payload.stamp;
+
+	*stamp = (struct stamp){.serial = ++journal->serial,
+	                        .accepted = journal->accepted,
+	                        .possible = journal->possible,
+	                        .author = actor->number,
+	                        .parts = shape.parts};
+	actor->size = sizeof *stamp + shape.padding;
+	if (!actor->batch)
+		MUST(nudge_batch_create(bus, 0, &actor->batch));
+	MUST(nudge_batch_rewind(actor->batch, 0));
+	for (unsigned part = 0; part < shape.parts; part++) {
+		stamp->part = part;
+		stamp->channel = shape.channels[part];
+		actor->tag = tag_of(stamp, actor->size);
+		pad(actor->payload.padding, shape.padding, actor->tag);
+		MUST(nudge_batch_add(actor->batch, channel_names[stamp->channel], &actor->payload,
+		                     actor->size, actor->tag));
+	}
+}
+
+int publish_composed(struct actor *actor, int64_t timeout)
+{
+	if (actor->payload.stamp.parts > 1)
+		return nudge_publish_batch(actor->me, actor->batch, timeout);
+	return nudge_publish_wait(actor->me, channel_names[actor->payload.stamp.channel],
+	                          &actor->payload, actor->size, actor->tag, timeout);
+}
+
+static bool intact(const struct nudge_message *message)
+{
+	const struct payload *payload = message->data;
+	size_t size = message->size - sizeof(struct stamp);
+	uint8_t padding[MAX_PADDING];
+
+	if (size > MAX_PADDING || message->tag != tag_of(&payload->stamp, message->size))
+		return false;
+	pad(padding, size, message->tag);
+	return memcmp(padding, payload->padding, size) == 0 &&
+	       strcmp(message->channel, channel_names[payload->stamp.channel]) == 0;
+}
+
+void note_received(struct actor *actor, const struct nudge_message *message)
+{
+	if (message->flags & NUDGE_GAP) {
+		note(actor, (struct event){.kind = GAP, .position = bus_stats().position});
+		return;
+	}
+	if (!intact(message))
+		fail("torn: actor %d got a damaged message at %" PRIu64, actor->number,
+		     message->position);
+	note(actor, (struct event){.kind = RECEIVED,
+	                           .flags = message->flags,
+	                           .position = message->position,
+	                           .stamp = *(const struct stamp *)message->data});
+}
+
+/* == Whole calls == */
+
+void actor_join(struct actor *actor, int number, uint32_t latch, uint32_t flags)
+{
+	struct nudge_member_options options = {
+		.size = sizeof options, .latch = latch, .flags = flags};
+
+	*actor = (struct actor){.number = number};
+	MUST(nudge_join(bus, &options, &actor->me));
+	note_joined(actor, flags);
+}
+
+void actor_leave(struct actor *actor)
+{
+	note_left(actor);
+	nudge_leave(actor->me);
+	nudge_batch_destroy(actor->batch);
+	*actor = (struct actor){.number = actor->number};
+}
+
+void actor_subscribe(struct actor *actor, unsigned channel)
+{
+	uint64_t since;
+
+	MUST(nudge_subscribe(actor->me, channel_names[channel], 0, &since));
+	note_subscribed(actor, channel, since);
+}
+
+void actor_subscribe_to_all(struct actor *actor)
+{
+	uint64_t since;
+
+	MUST(nudge_subscribe(actor->me, "c/", NUDGE_PREFIX, &since));
+	for (unsigned channel = 0; channel < CHANNELS; channel++)
+		note_subscribed(actor, channel, since);
+}
+
+void actor_unsubscribe(struct actor *actor, unsigned channel)
+{
+	MUST(nudge_unsubscribe(actor->me, channel_names[channel], 0));
+	note_unsubscribed(actor, channel);
+}
+
+unsigned actor_read(struct actor *actor, unsigned most)
+{
+	struct nudge_message message;
+	unsigned count = 0;
+
+	for (; count < most && MUST(nudge_receive(actor->me, &message)); count++)
+		note_received(actor, &message);
+	return count;
+}
+
+int actor_publish(struct actor *actor, struct shape shape, int64_t timeout)
+{
+	int result;
+
+	actor_compose(actor, shape);
+	note_attempt(actor);
+	result = publish_composed(actor, timeout);
+	note_outcome(actor, result);
+	return result;
+}

@@ -1,0 +1,122 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * actor.h: a member that leaves evidence of what it does, for checker.h to judge.
+ *
+ * Every message carries a stamp from which all its bytes follow, and every reader keeps a journal
+ * in shared memory. The evidence holds wherever an actor is killed, and its successor carries on
+ * under the same number.
+ */
+#ifndef ACTOR_H
+#define ACTOR_H
+
+#include <stdatomic.h>
+
+#include <nudge.h>
+
+#include "harness.h"
+
+#define ACTORS 16
+#define WITNESS 0 /* the actor that hears every channel and is never killed */
+#define CHANNELS 8
+#define MAX_PARTS 4 /* messages in a batch */
+#define MAX_PADDING 6000
+#define JOURNAL_SIZE 65536
+
+/* Opens each payload. */
+struct stamp {
+	uint32_t serial;   /* of the batch: rises with each attempt by its author */
+	uint32_t accepted; /* the author's latest earlier batch that must have been published */
+	uint32_t possible; /* the latest that may have been */
+	uint8_t author;
+	uint8_t channel;
+	uint8_t part;
+	uint8_t parts;
+};
+
+struct payload {
+	struct stamp stamp;
+	uint8_t padding[MAX_PADDING];
+};
+
+enum event_kind {
+	JOINED,
+	LEFT,
+	SUBSCRIBED,
+	UNSUBSCRIBED,
+	RECEIVED,
+	GAP
+};
+
+struct event {
+	enum event_kind kind;
+	uint32_t flags;     /* the member's or the message's */
+	uint64_t position;  /* of the message or subscription; for a gap, the bus's at the time */
+	struct stamp stamp; /* of a subscription, only the channel */
+};
+
+/* An actor's shared record, which it alone writes. */
+struct journal {
+	_Atomic uint32_t serial, accepted, possible; /* as in the next stamp */
+	_Atomic uint64_t length;
+	struct event events[JOURNAL_SIZE]; /* a ring */
+};
+
+/* What a batch is to look like. */
+struct shape {
+	unsigned parts;
+	uint8_t channels[MAX_PARTS];
+	unsigned padding; /* bytes after each stamp */
+};
+
+struct actor {
+	int number;
+	struct nudge_member *me;
+	unsigned subscribed;      /* a bit for each channel */
+	uint32_t possible_before; /* what a refusal restores */
+
+	/* The latest batch that it composed, and that batch's last message. */
+	struct nudge_batch *batch;
+	struct payload payload;
+	size_t size;
+	uint64_t tag;
+
+	/* For duties.h: how it sleeps, and the barrier that it waits for. */
+	int fd;
+	struct nudge_waitset *waitset;
+	uint64_t barrier, version;
+	nudge_id bound[ACTORS]; /* who was there when the barrier started */
+};
+
+extern struct nudge_bus *bus;
+extern struct journal *journals;
+extern const char *const channel_names[CHANNELS];
+
+void actor_join(struct actor *actor, int number, uint32_t latch, uint32_t flags);
+void actor_leave(struct actor *actor);
+void actor_subscribe(struct actor *actor, unsigned channel);
+void actor_subscribe_to_all(struct actor *actor);
+void actor_unsubscribe(struct actor *actor, unsigned channel);
+
+/* Receive and note up to @most messages. Return: how many there were. */
+unsigned actor_read(struct actor *actor, unsigned most);
+
+/* Compose and publish. Return: as nudge_publish_batch(), whose only error may be -EAGAIN. */
+int actor_publish(struct actor *actor, struct shape shape, int64_t timeout);
+
+/* The halves of those calls, for a test that makes the library call itself. */
+void actor_compose(struct actor *actor, struct shape shape);
+int publish_composed(struct actor *actor, int64_t timeout);
+void note_attempt(struct actor *actor);
+void note_outcome(struct actor *actor, int result);
+void note_joined(struct actor *actor, uint32_t flags);
+void note_left(struct actor *actor);
+void note_subscribed(struct actor *actor, unsigned channel, uint64_t since);
+void note_unsubscribed(struct actor *actor, unsigned channel);
+void note_received(struct actor *actor, const struct nudge_message *message);
+
+struct nudge_stats bus_stats(void);
+
+/* Fail if a slot or a block is still taken. */
+void expect_bus_empty(void);
+
+#endif

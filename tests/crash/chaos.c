@@ -1,0 +1,226 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * chaos.c: workers use a small bus while this supervisor kills, stops and replaces them.
+ *
+ * Traffic would repair a lost wake-up, so the run is made of short rounds. Each ends in silence,
+ * in which everything accepted must arrive without more help, or the watchdog reports a hang.
+ * The seed fixes the choices, though not the kernel's scheduling.
+ */
+#include "chaos.h"
+
+#include <getopt.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "checker.h"
+
+#define ZOMBIES 64 /* kept, so that no late wake-up can hit a recycled pid */
+
+static struct {
+	unsigned seconds, kills, seed, watchdog;
+} settings = {.seconds = 3, .kills = 50, .seed = 1, .watchdog = 60};
+
+static uint64_t dice;
+static pid_t workers[WORKERS], zombies[ZOMBIES];
+static unsigned stopped_for[WORKERS]; /* ticks */
+static unsigned reap_in;              /* ticks until the supervisor reaps, if nobody else has */
+static unsigned rounds, kills, stops;
+
+/* == Blows == */
+
+static void spawn(int number)
+{
+	uint64_t seed = roll(&dice, UINT32_MAX);
+
+	board->posts[number].id = 0;
+	stopped_for[number] = 0;
+	workers[number] = fork_child();
+	if (workers[number] == 0) {
+		work(number, seed);
+		_exit(0);
+	}
+}
+
+static void expect_running(int number)
+{
+	siginfo_t info = {0};
+
+	EXPECT(waitid(P_PID, workers[number], &info, WEXITED | WNOHANG | WNOWAIT) == 0);
+	if (info.si_pid)
+		fail("worker %d ended by itself, with status or signal %d", number, info.si_status);
+}
+
+static void kill_and_replace(int number)
+{
+	pid_t *zombie = &zombies[kills++ % ZOMBIES];
+
+	if (*zombie) {
+		MUST(nudge_reap(bus, *zombie));
+		EXPECT(bury(*zombie) == SIGKILL);
+	}
+	*zombie = workers[number];
+	kill_child(*zombie);
+	if (one_in(&dice, 3))
+		MUST(nudge_reap(bus, *zombie));
+	else if (!reap_in)
+		reap_in = 1 + roll(&dice, 20);
+	spawn(number);
+}
+
+static void stop(int number)
+{
+	EXPECT(kill(workers[number], SIGSTOP) == 0);
+	stopped_for[number] = 1 + roll(&dice, 30);
+	stops++;
+}
+
+/* Prefers a worker that is in the middle of something. */
+static void strike(void)
+{
+	int number = (int)roll(&dice, WORKERS);
+
+	for (int tries = 0; tries < 5 && !board->posts[number].awake; tries++)
+		number = (int)roll(&dice, WORKERS);
+	if (number != WITNESS && one_in(&dice, 2))
+		kill_and_replace(number);
+	else
+		stop(number);
+}
+
+static void tick(void)
+{
+	usleep(roll(&dice, 200));
+	for (int number = 0; number < WORKERS; number++)
+		if (stopped_for[number] && --stopped_for[number] == 0)
+			EXPECT(kill(workers[number], SIGCONT) == 0);
+	if (reap_in && --reap_in == 0)
+		MUST(nudge_reap(bus, 0));
+	check_journals();
+}
+
+/* == Rounds == */
+
+static bool settled(void)
+{
+	for (int number = 0; number < WORKERS; number++)
+		if (stopped_for[number])
+			return false;
+	return !reap_in && all_workers_are_done();
+}
+
+static _Noreturn void report_hang(void)
+{
+	for (int number = 0; number < WORKERS; number++) {
+		struct nudge_member_info info = {.size = sizeof info};
+		const char *what = board->posts[number].id ? unfinished(number) : "has not joined";
+
+		if (!what)
+			continue;
+		nudge_describe(bus, board->posts[number].id, &info);
+		fprintf(stderr,
+		        "worker %d %s: %s, latch %s, flags %#x, lag %" PRIu64 ", backlog %" PRIu64
+		        ", behind %u\n",
+		        number, what, board->posts[number].awake ? "awake" : "asleep",
+		        nudge_latch_name((int)info.latch), info.flags, info.lag, info.backlog,
+		        info.behind);
+	}
+	fail("hang: round %u has not settled in %u s", rounds, settings.watchdog);
+}
+
+static void settle(void)
+{
+	double deadline = seconds_now() + settings.watchdog;
+
+	for (unsigned ticks = 1; !settled(); ticks++) {
+		if (ticks % 100 == 0)
+			for (int number = 0; number < WORKERS; number++)
+				expect_running(number);
+		if (seconds_now() > deadline)
+			report_hang();
+		tick();
+	}
+}
+
+/* Most rounds are tiny, because only a round's last wake-ups are put to the test. */
+static void play_round(void)
+{
+	bool large = one_in(&dice, 4);
+
+	rounds++;
+	for (int number = WITNESS + 1; number < WORKERS; number++)
+		if (one_in(&dice, 2))
+			assign(number, 1 + (int)roll(&dice, large ? 500 : 4));
+	for (unsigned blows = large ? roll(&dice, 10) : one_in(&dice, 4); blows; blows--) {
+		tick();
+		strike();
+	}
+	settle();
+}
+
+static void finish(void)
+{
+	MUST(nudge_broadcast(bus, QUIT));
+	alarm(settings.watchdog);
+	for (int number = 0; number < WORKERS; number++)
+		await_death(workers[number]);
+	check_journals();
+	expect_bus_empty();
+	for (int number = 0; number < WORKERS; number++)
+		EXPECT(bury(workers[number]) == 0);
+	for (int i = 0; i < ZOMBIES; i++)
+		EXPECT(!zombies[i] || bury(zombies[i]) == SIGKILL);
+}
+
+static void parse_flags(int argc, char **argv)
+{
+	static const struct option flags[] = {{"seconds", required_argument, NULL, 's'},
+	                                      {"kills", required_argument, NULL, 'k'},
+	                                      {"seed", required_argument, NULL, 'r'},
+	                                      {"watchdog", required_argument, NULL, 'w'},
+	                                      {"one-cpu", no_argument, NULL, '1'},
+	                                      {0}};
+
+	for (int flag; (flag = getopt_long(argc, argv, "", flags, NULL)) != -1;) {
+		if (flag == 's')
+			settings.seconds = parse_count("--seconds", optarg);
+		else if (flag == 'k')
+			settings.kills = parse_count("--kills", optarg);
+		else if (flag == 'r')
+			settings.seed = parse_count("--seed", optarg);
+		else if (flag == 'w')
+			settings.watchdog = parse_count("--watchdog", optarg);
+		else if (flag == '1')
+			pin_to_one_cpu();
+		else
+			fail("usage: chaos [--seconds AT_LEAST] [--kills AT_LEAST] [--seed N] "
+			     "[--watchdog SECONDS] [--one-cpu]");
+	}
+}
+
+int main(int argc, char **argv)
+{
+	double start = seconds_now();
+	struct tally tally;
+
+	parse_flags(argc, argv);
+	dice = settings.seed;
+	open_small_bus();
+	for (int number = 0; number < WORKERS; number++)
+		spawn(number);
+	settle();
+	while (seconds_now() < start + settings.seconds || kills < settings.kills)
+		play_round();
+	finish();
+
+	tally = checked_so_far();
+	printf("seed %u, %.0f s: %u rounds, %u kills, %u stops, %" PRIu64 " batches, %" PRIu64
+	       " deliveries, %" PRIu64 " gaps, %" PRIu64 " refusals, %" PRIu64 " barriers\n"
+	       "none lost, repeated, torn or out of order; every slot and block is free\n",
+	       settings.seed, seconds_now() - start, rounds, kills, stops, tally.batches,
+	       tally.deliveries, tally.gaps, board->refusals, board->barriers);
+	nudge_bus_close(bus);
+	return 0;
+}

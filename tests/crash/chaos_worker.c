@@ -1,0 +1,160 @@
+/* SPDX-License-Identifier: MIT */
+/* chaos_worker.c: an actor with a random latch, policy and way of waiting, doing random things. */
+#include "chaos.h"
+
+#include <errno.h>
+#include <limits.h>
+
+#include "checker.h"
+
+#define SPARE_SLOTS 3 /* few, so that joiners often have to reap */
+
+static _Thread_local uint64_t dice;
+static _Thread_local struct actor actor;
+static _Thread_local struct post *post;
+static _Thread_local bool reads; /* if not, it may block in a publish */
+
+static void join(int number)
+{
+	static const uint32_t latches[] = {NUDGE_LATCH_EVENTFD, NUDGE_LATCH_SIGNALFD,
+	                                   NUDGE_LATCH_AUTO, NUDGE_LATCH_FUTEX, NUDGE_LATCH_SIGNAL};
+	uint32_t latch = latches[roll(&dice, LENGTH(latches))];
+	bool has_fd = latch != NUDGE_LATCH_FUTEX && latch != NUDGE_LATCH_SIGNAL;
+	uint32_t flags = one_in(&dice, 2) ? NUDGE_MEMBER_NO_SPIN : 0;
+
+	if (number != WITNESS && one_in(&dice, 4))
+		flags |= NUDGE_MEMBER_DROP;
+	actor_join(&actor, number, latch, flags);
+
+	reads = number == WITNESS || !one_in(&dice, 4);
+	if (number == WITNESS)
+		actor_subscribe_to_all(&actor);
+	else if (reads)
+		actor_subscribe(&actor, roll(&dice, CHANNELS));
+	take_post(&actor, has_fd ? roll(&dice, IN_WAITSET + 1) : IN_WAIT);
+}
+
+static struct shape random_shape(void)
+{
+	struct shape shape = {.parts = one_in(&dice, 3) ? 1 + roll(&dice, MAX_PARTS) : 1,
+	                      .padding = roll(&dice, one_in(&dice, 50) ? MAX_PADDING : 100)};
+
+	/* Later channels are quieter, so that their readers sleep while the log wraps. */
+	for (unsigned part = 0; part < shape.parts; part++)
+		shape.channels[part] = roll(&dice, 1 + roll(&dice, CHANNELS));
+	return shape;
+}
+
+static int publish_in_two_steps(int64_t timeout)
+{
+	int result;
+
+	actor_compose(&actor, random_shape());
+	result = nudge_prepare(actor.me, actor.batch, timeout);
+	if (result == -EAGAIN)
+		return result;
+	MUST(result);
+	if (one_in(&dice, 8)) {
+		nudge_abort(actor.me);
+		return 0;
+	}
+	note_attempt(&actor);
+	note_outcome(&actor, MUST(nudge_commit(actor.me)));
+	return 0;
+}
+
+static void publish(void)
+{
+	int64_t timeout = !reads && one_in(&dice, 2) ? NUDGE_FOREVER : 0;
+	int result = one_in(&dice, 4) ? publish_in_two_steps(timeout)
+	                              : actor_publish(&actor, random_shape(), timeout);
+
+	EXPECT(result == 0 || timeout == 0);
+	note_refusal(&actor, result);
+}
+
+static void change_subscription(void)
+{
+	unsigned channel = roll(&dice, CHANNELS);
+
+	if (actor.subscribed >> channel & 1)
+		actor_unsubscribe(&actor, channel);
+	else
+		actor_subscribe(&actor, channel);
+}
+
+static void do_a_deed(void)
+{
+	uint32_t choice = roll(&dice, 1000);
+
+	if (choice < 2) {
+		quit_post(&actor);
+		join(actor.number);
+	} else if (choice < 5 && !post->in_barrier) {
+		start_barrier(&actor);
+	} else if (choice < 40 && reads) {
+		change_subscription();
+	} else if (choice < 100) {
+		ping((int)roll(&dice, WORKERS));
+	} else {
+		publish();
+	}
+	post->quota--;
+}
+
+void work(int number, uint64_t seed)
+{
+	uint64_t reasons = 0;
+
+	dice = seed;
+	post = &board->posts[number];
+	post->awake = true;
+	join(number);
+	while (!(reasons & QUIT)) {
+		if (post->quota > 0 && !post->refused) {
+			do_a_deed();
+			reasons = one_in(&dice, 4) ? nudge_take(actor.me) : 0;
+		} else {
+			reasons = sleep_until_woken(&actor);
+		}
+		/* Whatever it leaves unread must raise the reason again. */
+		act_on(&actor, reasons, one_in(&dice, 4) ? 1 + roll(&dice, 3) : UINT_MAX);
+	}
+	quit_post(&actor);
+}
+
+/* == For the supervisor == */
+
+void open_small_bus(void)
+{
+	struct nudge_bus_options options = {.size = sizeof options,
+	                                    .members = WORKERS + SPARE_SLOTS,
+	                                    .subscriptions = 1,
+	                                    .max_payload = sizeof(struct payload),
+	                                    .max_batch = 32 << 10,
+	                                    .queue_size = 32 << 10,
+	                                    .backlog_limit = 40 << 10};
+
+	MUST(nudge_bus_create(&options, &bus));
+	board_open();
+}
+
+void assign(int number, int deeds)
+{
+	nudge_id id = board->posts[number].id; /* once it has work, it may join anew */
+	int result;
+
+	board->posts[number].quota = deeds;
+	result = nudge_send(bus, id, WORK);
+	EXPECT(result == 0 || result == -ESRCH);
+}
+
+bool all_workers_are_done(void)
+{
+	/* The first pass shows that the publishers have finished, the second that all arrived. */
+	for (int pass = 0; pass < 2; pass++)
+		for (int number = WITNESS; number < WORKERS; number++)
+			if (!board->posts[number].id || unfinished(number))
+				return false;
+	return true;
+}

@@ -1,0 +1,153 @@
+/* SPDX-License-Identifier: MIT */
+/* duties.c: pings, barriers and waiting for room, with the evidence of each. */
+#include "duties.h"
+
+#include <errno.h>
+#include <poll.h>
+
+struct board *board;
+
+static struct post *post_of(const struct actor *actor)
+{
+	return &board->posts[actor->number];
+}
+
+void board_open(void)
+{
+	journals = shared_memory(ACTORS * sizeof *journals);
+	board = shared_memory(sizeof *board);
+}
+
+void take_post(struct actor *actor, enum waiting waiting)
+{
+	struct post *post = post_of(actor);
+
+	actor->fd = waiting == IN_POLL ? MUST(nudge_fd(actor->me)) : -1;
+	if (waiting == IN_WAITSET)
+		MUST(nudge_waitset_create(actor->me, &actor->waitset));
+	post->refused = post->in_barrier = post->marked = false;
+	post->version_seen = board->version;
+	post->id = nudge_self(actor->me);
+	post->pings_seen = post->pings; /* those were for its predecessor */
+}
+
+void quit_post(struct actor *actor)
+{
+	post_of(actor)->id = 0;
+	nudge_waitset_destroy(actor->waitset);
+	actor_leave(actor);
+}
+
+/* == Pings == */
+
+uint64_t before_ping(int target)
+{
+	return ++board->posts[target].pings;
+}
+
+void after_ping(int target, uint64_t count, int result)
+{
+	_Atomic uint64_t *sent = &board->posts[target].pings_sent;
+	uint64_t highest = *sent;
+
+	if (result == -ESRCH)
+		return;
+	MUST(result);
+	while (highest < count && !atomic_compare_exchange_weak(sent, &highest, count))
+		;
+}
+
+void ping(int target)
+{
+	uint64_t count = before_ping(target);
+	nudge_id id = board->posts[target].id;
+
+	if (id)
+		after_ping(target, count, nudge_send(bus, id, PING));
+}
+
+/* == Barriers == */
+
+void before_barrier(struct actor *actor)
+{
+	for (int number = 0; number < ACTORS; number++)
+		actor->bound[number] = number == actor->number ? 0 : board->posts[number].id;
+	actor->version = ++board->version;
+	post_of(actor)->in_barrier = true;
+}
+
+void after_barrier_test(struct actor *actor, int late)
+{
+	if (MUST(late) > 0)
+		return;
+	for (int number = 0; number < ACTORS; number++) {
+		struct nudge_member_info info = {.size = sizeof info};
+
+		if (actor->bound[number] && board->posts[number].version_seen < actor->version &&
+		    nudge_describe(bus, actor->bound[number], &info) == 0)
+			fail("a barrier passed before actor %d had acted on it", number);
+	}
+	post_of(actor)->in_barrier = false;
+	board->barriers++;
+}
+
+static void test_barrier(struct actor *actor)
+{
+	after_barrier_test(actor, nudge_barrier_test(actor->me, actor->barrier, NULL, 0));
+}
+
+void start_barrier(struct actor *actor)
+{
+	before_barrier(actor);
+	EXPECT(nudge_barrier_start(actor->me, RELOAD, &actor->barrier) == 0);
+	test_barrier(actor);
+}
+
+/* == Waiting and acting == */
+
+void note_refusal(struct actor *actor, int result)
+{
+	post_of(actor)->refused = result == -EAGAIN;
+	if (result == -EAGAIN)
+		board->refusals++;
+}
+
+uint64_t sleep_until_woken(struct actor *actor)
+{
+	struct pollfd latch = {.fd = actor->fd, .events = POLLIN};
+	struct nudge_event event;
+	uint64_t reasons;
+
+	post_of(actor)->awake = false;
+	if (actor->fd >= 0) {
+		while (poll(&latch, 1, -1) < 0)
+			EXPECT(errno == EINTR);
+		reasons = nudge_take(actor->me);
+	} else if (actor->waitset) {
+		MUST(nudge_waitset_wait(actor->waitset, NUDGE_FOREVER, &reasons, &event, 1));
+	} else {
+		MUST(nudge_wait(actor->me, NUDGE_FOREVER, &reasons));
+	}
+	post_of(actor)->awake = true;
+	return reasons;
+}
+
+void act_on(struct actor *actor, uint64_t reasons, unsigned most)
+{
+	struct post *post = post_of(actor);
+
+	if (reasons & MARK)
+		post->marked = true;
+	if (reasons & PING)
+		post->pings_seen = post->pings;
+	if (reasons & RELOAD)
+		post->version_seen = board->version;
+	if (reasons & NUDGE_BARRIER)
+		MUST(nudge_barrier_ack(actor->me, nudge_barrier_due(actor->me)));
+	if (reasons & NUDGE_ACKED && post->in_barrier)
+		test_barrier(actor);
+	if (reasons & NUDGE_ROOM)
+		post->refused = false;
+	if (reasons & NUDGE_CHANNEL)
+		actor_read(actor, most);
+}

@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * duties.h: what actors ask of each other by reasons, and whether it has been done.
+ *
+ * An actor sleeps with no timeout and acts only on the reasons that it is given. So if one is
+ * lost, or its wake-up is, a duty stays undone for ever.
+ */
+#ifndef DUTIES_H
+#define DUTIES_H
+
+#include "actor.h"
+
+#define PING NUDGE_REASON(0)   /* copy `pings` to `pings_seen` */
+#define RELOAD NUDGE_REASON(1) /* sent with a barrier: copy `version` to `version_seen` */
+#define MARK NUDGE_REASON(2)   /* set `marked` */
+#define WORK NUDGE_REASON(3)   /* look at `quota` */
+#define QUIT NUDGE_REASON(4)
+
+/* The shared state of the actor with the same number. */
+struct post {
+	_Atomic nudge_id id;     /* 0 while it is no member */
+	_Atomic int quota;       /* deeds that it has yet to do */
+	_Atomic bool awake;      /* as far as it knows */
+	_Atomic bool refused;    /* it waits for NUDGE_ROOM */
+	_Atomic bool in_barrier; /* it waits for NUDGE_ACKED */
+	_Atomic bool marked;
+	_Atomic uint64_t pings;      /* counted before the send */
+	_Atomic uint64_t pings_sent; /* the highest of those whose send has returned */
+	_Atomic uint64_t pings_seen;
+	_Atomic uint64_t version_seen;
+};
+
+struct board {
+	struct post posts[ACTORS];
+	_Atomic uint64_t version; /* the state that barriers guard */
+	_Atomic uint64_t refusals, barriers;
+};
+
+enum waiting {
+	IN_WAIT,
+	IN_POLL,
+	IN_WAITSET
+};
+
+extern struct board *board;
+
+/* Make the journals and the board. Call once, before any fork. */
+void board_open(void);
+
+/* Let others reach @actor, which has joined. */
+void take_post(struct actor *actor, enum waiting waiting);
+void quit_post(struct actor *actor);
+
+/* Return: the reasons, once there are some. */
+uint64_t sleep_until_woken(struct actor *actor);
+
+/* Do the duties among @reasons, reading at most @most messages. */
+void act_on(struct actor *actor, uint64_t reasons, unsigned most);
+
+/* Each of these is the two after it, with the library's call in between. */
+void ping(int target);
+uint64_t before_ping(int target);
+void after_ping(int target, uint64_t count, int result);
+
+void start_barrier(struct actor *actor);
+void before_barrier(struct actor *actor);
+void after_barrier_test(struct actor *actor, int late);
+
+/* Given the @result of @actor's publish, have it wait for room if need be. */
+void note_refusal(struct actor *actor, int result);
+
+#endif

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: MIT */
+/* inside.h: the little that scenarios must know of the library's insides to reach a path. */
+#ifndef INSIDE_H
+#define INSIDE_H
+
+#include <stdbool.h>
+
+#include <nudge.h>
+
+void *segment_of(const struct nudge_bus *of);
+
+bool log_was_reclaimed(const struct nudge_bus *of);
+
+/* The batches that an empty log takes before a publish has to reclaim. */
+uint64_t log_room(const struct nudge_bus *of);
+
+/* As if @me's last spin had paid off, so that after its next message it will linger. */
+void make_busy(struct nudge_member *me);
+bool will_linger(const struct nudge_member *me);
+
+#endif

@@ -1,0 +1,153 @@
+/* SPDX-License-Identifier: MIT */
+/* scenarios_members.c: join, leave and reap. */
+#include "scenarios.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+/* == Joining == */
+
+static struct nudge_member *fillers[8];
+
+static void call_join(void)
+{
+	struct nudge_member_options options = {
+		.size = sizeof options, .latch = manner->latch, .flags = NUDGE_MEMBER_NO_SPIN};
+
+	result = nudge_join(bus, &options, &victim->me);
+}
+
+/* The first join of a process also sets up libraries, which touches nothing shared. */
+static void join_and_leave(void)
+{
+	call_join();
+	nudge_leave(victim->me);
+}
+
+static void settle_in(void)
+{
+	MUST(result);
+	note_joined(victim, 0);
+	actor_subscribe(victim, HOT);
+	take_post(victim, manner->waiting);
+}
+
+static void newcomer_enters(void)
+{
+	enter(NEWCOMER, 1 << HOT);
+	say_hot();
+}
+
+static void newcomer_enters_during_barrier(void)
+{
+	newcomer_enters();
+	waiter_starts_barrier();
+}
+
+/* == Leaving == */
+
+static void leave_backlog_and_barrier(void)
+{
+	fill_until_refused();
+	flood(bus_stats().queue_capacity);
+	start_barrier(&actors[WAITER]);
+}
+
+static void announce_leaving(void)
+{
+	note_left(victim);
+	board->posts[VICTIM].id = 0;
+}
+
+static void call_leave(void)
+{
+	nudge_leave(victim->me);
+}
+
+static void forget_member(void)
+{
+	victim->me = NULL;
+}
+
+/* == Reaping == */
+
+static void prepare_and_hang(void)
+{
+	actor_compose(&actors[CORPSE], (struct shape){.parts = 1, .channels = {HOT}});
+	MUST(nudge_prepare(actors[CORPSE].me, actors[CORPSE].batch, 0));
+	for (;;)
+		pause();
+}
+
+/* It holds a slot, filter bits, a block, a backlog, a refused publisher and a barrier. */
+static void make_corpse(void)
+{
+	spawn(CORPSE, 1 << HOT, prepare_and_hang);
+	leave_backlog_and_barrier();
+	let_others_act();
+	murder(CORPSE);
+}
+
+static void call_reap(void)
+{
+	result = nudge_reap(bus, 0);
+}
+
+void expect_success(void)
+{
+	MUST(result);
+}
+
+static void reap_and_take_slot(void)
+{
+	MUST(nudge_reap(bus, 0));
+	enter(NEWCOMER, 1 << OTHER);
+	say(OTHER, 0);
+}
+
+static void publish_to_newcomer(void)
+{
+	say(OTHER, 0);
+}
+
+static void fill_bus_around_corpse(void)
+{
+	spawn(CORPSE, 1 << HOT, prepare_and_hang);
+	for (size_t i = 0; nudge_join(bus, NULL, &fillers[i]) != -EUSERS; i++)
+		EXPECT(fillers[i]);
+	murder(CORPSE);
+}
+
+static void remove_fillers(void)
+{
+	for (size_t i = 0; i < LENGTH(fillers); i++)
+		nudge_leave(fillers[i]);
+}
+
+const struct scenario member_scenarios[] = {{.name = "join",
+                                             .outsider = true,
+                                             .approach = join_and_leave,
+                                             .call = call_join,
+                                             .meanwhile = newcomer_enters_during_barrier,
+                                             .conclude = settle_in},
+                                            {.name = "join-full-bus",
+                                             .outsider = true,
+                                             .arrange = fill_bus_around_corpse,
+                                             .call = call_join,
+                                             .meanwhile = remove_fillers,
+                                             .conclude = settle_in},
+                                            {.name = "leave",
+                                             .hears = 1 << HOT,
+                                             .arrange = leave_backlog_and_barrier,
+                                             .approach = announce_leaving,
+                                             .call = call_leave,
+                                             .meanwhile = reap_and_take_slot,
+                                             .conclude = forget_member,
+                                             .verify = publish_to_newcomer},
+                                            {.name = "reap",
+                                             .arrange = make_corpse,
+                                             .call = call_reap,
+                                             .meanwhile = reap_and_take_slot,
+                                             .conclude = expect_success,
+                                             .verify = publish_to_newcomer},
+                                            {0}};

@@ -1,0 +1,254 @@
+/* SPDX-License-Identifier: MIT */
+/* scenarios_publish.c: publish, prepare and commit, reclaiming, and waiting for room. */
+#include "scenarios.h"
+
+#include <errno.h>
+
+#include "inside.h"
+
+static const struct shape one_hot = {.parts = 1, .channels = {HOT}};
+
+void say_hot(void)
+{
+	say(HOT, 0);
+}
+
+/* == Publishing == */
+
+static void spawn_listener(void)
+{
+	spawn(SLEEPER, 1 << HOT, NULL);
+}
+
+static void plan(struct shape shape)
+{
+	actor_compose(victim, shape);
+	note_attempt(victim);
+}
+
+static void plan_one(void)
+{
+	plan(one_hot);
+}
+
+/* The second publish has a block open and its audience cached. */
+static void plan_second(void)
+{
+	EXPECT(actor_publish(victim, one_hot, 0) == 0);
+	plan_one();
+}
+
+static void plan_batch(void)
+{
+	plan((struct shape){.parts = 3, .channels = {OTHER, HOT, OTHER}, .padding = 20});
+}
+
+static void plan_large(void)
+{
+	plan(large_batch);
+}
+
+static void call_publish(void)
+{
+	result = publish_composed(victim, 0);
+}
+
+static void note_published(void)
+{
+	note_outcome(victim, MUST(result));
+}
+
+static void newcomer_subscribes(void)
+{
+	enter(NEWCOMER, 1 << HOT);
+}
+
+/* == In two steps == */
+
+static void compose_one(void)
+{
+	actor_compose(victim, one_hot);
+}
+
+static void call_prepare(void)
+{
+	result = nudge_prepare(victim->me, victim->batch, 0);
+}
+
+static void call_commit(void)
+{
+	result = nudge_commit(victim->me);
+}
+
+static void commit_prepared(void)
+{
+	MUST(result);
+	note_attempt(victim);
+	call_commit();
+	note_published();
+}
+
+static void plan_commit(void)
+{
+	compose_one();
+	MUST(nudge_prepare(victim->me, victim->batch, 0));
+	note_attempt(victim);
+}
+
+static void prepare_large(void)
+{
+	actor_compose(victim, large_batch);
+	MUST(nudge_prepare(victim->me, victim->batch, 0));
+}
+
+static void call_abort(void)
+{
+	nudge_abort(victim->me);
+}
+
+/* == Reclaiming == */
+
+/* The next publish finds the log full, and its oldest entries owed to members that lag. */
+static void fill_log(void)
+{
+	lagging = true;
+	enter(LAGGARD, 1 << HOT);
+	enter(DROPPER, 1 << OTHER);
+	say(HOT, 0);
+	say(OTHER, 0);
+	say(HOT, 40);
+	flood(log_room(bus) - bus_stats().position - 1);
+	say(HOT, 0);
+	let_others_act();
+	EXPECT(!log_was_reclaimed(bus));
+}
+
+/* Here it is the blocks that run out. */
+static void fill_blocks(void)
+{
+	lagging = true;
+	enter(LAGGARD, 1 << HOT);
+	say(HOT, 0);
+	for (int i = 0; i < 3; i++) {
+		say(FLOOD, MAX_PADDING);
+		let_others_act();
+	}
+	quit_post(&actors[AUTHOR]);
+	enter(AUTHOR, 0);
+	EXPECT(!log_was_reclaimed(bus));
+}
+
+static void plan_flood(void)
+{
+	plan((struct shape){.parts = 1, .channels = {FLOOD}});
+}
+
+static void note_reclaimed(void)
+{
+	note_published();
+	EXPECT(log_was_reclaimed(bus));
+}
+
+static void laggards_catch_up(void)
+{
+	lagging = false;
+	let_others_act();
+}
+
+static void replace_laggard(void)
+{
+	quit_post(&actors[LAGGARD]);
+	enter(LAGGARD, 1 << HOT);
+	say_hot();
+}
+
+/* == Waiting for room == */
+
+void fill_until_refused(void)
+{
+	struct shape bulky = {.parts = 1, .channels = {HOT}, .padding = 2000};
+	int outcome = 0;
+
+	enter(WAITER, 0);
+	for (int count = 0; outcome == 0; count++) {
+		EXPECT(count < 100);
+		outcome = actor_publish(&actors[WAITER], bulky, 0);
+		let_others_act();
+	}
+	note_refusal(&actors[WAITER], outcome);
+}
+
+static void laggard_falls_behind(void)
+{
+	lagging = true;
+	enter(LAGGARD, 1 << HOT);
+	fill_until_refused();
+}
+
+static void note_refused(void)
+{
+	note_outcome(victim, result);
+	note_refusal(victim, result);
+}
+
+static void plan_to_wait(void)
+{
+	plan_one();
+	note_refusal(victim, -EAGAIN);
+}
+
+static void call_publish_wait(void)
+{
+	result = publish_composed(victim, NUDGE_FOREVER);
+}
+
+#define PUBLISH .call = call_publish, .conclude = note_published
+#define RECLAIM .approach = plan_flood, .call = call_publish, .conclude = note_reclaimed
+
+const struct scenario publish_scenarios[] = {
+	{.name = "publish", .arrange = spawn_listener, .approach = plan_one, PUBLISH},
+	{.name = "publish-beside-another",
+         .arrange = spawn_listener,
+         .approach = plan_one,
+         .meanwhile = say_hot,
+         PUBLISH},
+	{.name = "publish-beside-subscribe",
+         .approach = plan_second,
+         .meanwhile = newcomer_subscribes,
+         PUBLISH},
+	{.name = "publish-batch", .hears = 1 << HOT, .approach = plan_batch, PUBLISH},
+	{.name = "publish-large", .approach = plan_large, .meanwhile = say_hot, PUBLISH},
+	{.name = "prepare",
+         .approach = compose_one,
+         .call = call_prepare,
+         .meanwhile = say_hot,
+         .conclude = commit_prepared},
+	{.name = "commit",
+         .approach = plan_commit,
+         .call = call_commit,
+         .meanwhile = newcomer_subscribes,
+         .conclude = note_published},
+	{.name = "abort", .approach = prepare_large, .call = call_abort},
+	{.name = "reclaim", .arrange = fill_log, .meanwhile = say_hot, RECLAIM},
+	{.name = "reclaim-under-reader",
+         .arrange = fill_log,
+         .meanwhile = laggards_catch_up,
+         RECLAIM},
+	{.name = "reclaim-under-leaver",
+         .arrange = fill_log,
+         .meanwhile = replace_laggard,
+         RECLAIM},
+	{.name = "reclaim-blocks", .arrange = fill_blocks, .meanwhile = say_hot, RECLAIM},
+	{.name = "room-refused",
+         .arrange = laggard_falls_behind,
+         .approach = plan_one,
+         .call = call_publish,
+         .meanwhile = laggards_catch_up,
+         .conclude = note_refused},
+	{.name = "room-wait",
+         .arrange = laggard_falls_behind,
+         .approach = plan_to_wait,
+         .call = call_publish_wait,
+         .meanwhile = laggards_catch_up,
+         .conclude = note_refused},
+	{0}};

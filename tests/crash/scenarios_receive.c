@@ -1,0 +1,154 @@
+/* SPDX-License-Identifier: MIT */
+/* scenarios_receive.c: receive, from the log and from a backlog, parking, and subscribing. */
+#include "scenarios.h"
+
+#include "inside.h"
+
+const struct shape large_batch = {.parts = 3, .channels = {HOT, HOT, HOT}, .padding = MAX_PADDING};
+
+/* == Receiving == */
+
+static struct nudge_message message;
+
+static void send_three(void)
+{
+	say(HOT, 0);
+	say(FLOOD, 0);
+	say(HOT, 100);
+}
+
+static void send_three_and_wrap(void)
+{
+	send_three();
+	flood(bus_stats().queue_capacity + 1);
+}
+
+static void send_large_and_wrap(void)
+{
+	EXPECT(actor_publish(&actors[AUTHOR], large_batch, 0) == 0);
+	flood(bus_stats().queue_capacity + 1);
+}
+
+static void call_receive(void)
+{
+	result = nudge_receive(victim->me, &message);
+}
+
+/* Whatever is left must raise NUDGE_CHANNEL again. */
+static void note_message(void)
+{
+	if (MUST(result))
+		note_received(victim, &message);
+}
+
+static void read_one(void)
+{
+	call_take();
+	EXPECT(actor_read(victim, 1) == 1);
+}
+
+static void call_receive_and_wait(void)
+{
+	call_receive();
+	if (result == 0)
+		call_wait();
+}
+
+static void note_message_and_act(void)
+{
+	note_message();
+	act_on_reasons();
+}
+
+/* It then lingers at the log's end, and parks only to sleep. */
+static void read_one_busily(void)
+{
+	make_busy(victim->me);
+	read_one();
+	EXPECT(will_linger(victim->me));
+}
+
+static void fall_behind_and_wrap(void)
+{
+	fill_until_refused();
+	flood(bus_stats().queue_capacity + 1);
+}
+
+/* == Subscribing == */
+
+static uint64_t since;
+
+static void call_subscribe(void)
+{
+	result = nudge_subscribe(victim->me, channel_names[HOT], 0, &since);
+}
+
+static void note_subscription(void)
+{
+	MUST(result);
+	note_subscribed(victim, HOT, since);
+}
+
+static void plan_unsubscribe(void)
+{
+	note_unsubscribed(victim, OTHER);
+}
+
+static void call_unsubscribe(void)
+{
+	result = nudge_unsubscribe(victim->me, channel_names[OTHER], 0);
+}
+
+static void say_both(void)
+{
+	say(OTHER, 0);
+	say(HOT, 0);
+}
+
+#define RECEIVE                                                                                    \
+	.hears = 1 << HOT, .approach = call_take, .call = call_receive, .conclude = note_message
+
+const struct scenario receive_scenarios[] = {
+	{.name = "receive", .arrange = send_three, .meanwhile = say_hot, RECEIVE},
+	{.name = "receive-backlog", .arrange = send_three_and_wrap, .meanwhile = say_hot, RECEIVE},
+	{.name = "receive-fragments", .arrange = send_large_and_wrap, RECEIVE},
+	{.name = "receive-dropping",
+         .flags = NUDGE_MEMBER_DROP,
+         .arrange = send_three,
+         .meanwhile = say_hot,
+         RECEIVE},
+	{.name = "receive-gap",
+         .flags = NUDGE_MEMBER_DROP,
+         .arrange = send_three_and_wrap,
+         .meanwhile = say_hot,
+         RECEIVE},
+	{.name = "receive-making-room", .arrange = fill_until_refused, RECEIVE},
+	{.name = "receive-backlog-making-room", .arrange = fall_behind_and_wrap, RECEIVE},
+	{.name = "receive-last-and-wait",
+         .hears = 1 << HOT,
+         .arrange = say_hot,
+         .approach = read_one,
+         .call = call_receive_and_wait,
+         .meanwhile = say_hot,
+         .conclude = note_message_and_act},
+	{.name = "receive-linger-and-wait",
+         .hears = 1 << HOT,
+         .on_futex = true,
+         .arrange = say_hot,
+         .approach = read_one_busily,
+         .call = call_receive_and_wait,
+         .meanwhile = say_hot,
+         .conclude = note_message_and_act},
+	{.name = "subscribe",
+         .arrange = say_hot,
+         .call = call_subscribe,
+         .meanwhile = say_hot,
+         .conclude = note_subscription},
+	{.name = "unsubscribe",
+         .hears = 1 << HOT | 1 << OTHER,
+         .arrange = say_both,
+         .approach = plan_unsubscribe,
+         .call = call_unsubscribe,
+         .meanwhile = say_both,
+         .conclude = expect_success},
+	{0}};

@@ -1,0 +1,345 @@
+/* SPDX-License-Identifier: MIT */
+/* stage.c: the course of a trial. */
+#include "stage.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "checker.h"
+#include "inside.h"
+
+#define LAPS 3       /* times that the survivors wrap the log */
+#define WATCHDOG 120 /* seconds; only an endless loop needs it */
+
+struct actor actors[ROLES];
+const struct manner *manner;
+bool lagging;
+
+static const struct scenario *scenario;
+static pid_t processes[ROLES]; /* those that run freely */
+static pid_t zombies[8];
+static unsigned zombie_count;
+static size_t segment_size;
+
+/* == Actors == */
+
+static void join(enum role role, uint32_t latch, uint32_t flags, enum waiting how, unsigned hears)
+{
+	actor_join(&actors[role], role, latch, flags);
+	for (unsigned channel = 0; channel < CHANNELS; channel++)
+		if (hears >> channel & 1)
+			actor_subscribe(&actors[role], channel);
+	take_post(&actors[role], how);
+}
+
+void enter(enum role role, unsigned hears)
+{
+	uint32_t latch = manner->latch == NUDGE_LATCH_FIFO ? NUDGE_LATCH_FIFO : NUDGE_LATCH_EVENTFD;
+
+	join(role, latch, role == DROPPER ? NUDGE_MEMBER_DROP : 0, IN_POLL, hears);
+}
+
+static _Noreturn void do_duties(struct actor *actor)
+{
+	for (uint64_t reasons = 0; actor->me && !(reasons & QUIT);) {
+		reasons = sleep_until_woken(actor);
+		act_on(actor, reasons, UINT_MAX);
+	}
+	if (actor->me)
+		quit_post(actor);
+	_exit(0);
+}
+
+static void run(void (*hook)(void))
+{
+	if (hook)
+		hook();
+}
+
+/* Wait until @process is blocked in the kernel, or has exited with 0. Return: had it to? */
+static bool await_rest(pid_t process)
+{
+	char path[32], stat[128];
+	bool waited = false;
+	int fd;
+
+	snprintf(path, sizeof path, "/proc/%d/stat", process);
+	fd = open(path, O_RDONLY);
+	for (;; waited = true) {
+		ssize_t size = pread(fd, stat, sizeof stat, 0);
+		const char *name_end = size > 0 ? memrchr(stat, ')', size) : NULL;
+
+		EXPECT(name_end);
+		if (name_end[2] == 'S' || name_end[2] == 'Z')
+			break;
+		usleep(20);
+	}
+	close(fd);
+	return waited;
+}
+
+void spawn(enum role role, unsigned hears, void (*first)(void))
+{
+	processes[role] = fork_child();
+	if (processes[role] == 0) {
+		join(role, manner->latch, NUDGE_MEMBER_NO_SPIN, manner->waiting, hears);
+		run(first);
+		do_duties(&actors[role]);
+	}
+	await_rest(processes[role]);
+	EXPECT(board->posts[role].id);
+}
+
+static void note_death(enum role role)
+{
+	EXPECT(zombie_count < LENGTH(zombies));
+	zombies[zombie_count++] = processes[role];
+	processes[role] = 0;
+	board->posts[role].id = 0;
+}
+
+void dismiss(enum role role)
+{
+	if (board->posts[role].id)
+		MUST(nudge_send(bus, board->posts[role].id, QUIT));
+	await_rest(processes[role]);
+	if (board->posts[role].id)
+		fail("actor %d slept through a send", role);
+	await_death(processes[role]);
+	note_death(role);
+}
+
+void murder(enum role role)
+{
+	kill_child(processes[role]);
+	note_death(role);
+}
+
+static bool is_lagging(enum role role)
+{
+	return lagging && (role == LAGGARD || role == DROPPER);
+}
+
+static bool act_if_woken(struct actor *actor)
+{
+	struct pollfd latch = {.fd = actor->fd, .events = POLLIN};
+
+	if (!actor->me || is_lagging(actor->number) || poll(&latch, 1, 0) == 0)
+		return false;
+	act_on(actor, nudge_take(actor->me), UINT_MAX);
+	return true;
+}
+
+/* Two calm rounds, since one process may wake another between our looks at them. */
+void let_others_act(void)
+{
+	for (int calm = 0; calm < 2; calm++) {
+		for (enum role role = WITNESS; role < ROLES; role++)
+			if (processes[role] ? await_rest(processes[role])
+			                    : act_if_woken(&actors[role]))
+				calm = -1;
+	}
+	check_journals();
+}
+
+/* == Traffic == */
+
+void say(enum channel channel, unsigned padding)
+{
+	struct shape shape = {.parts = 1, .channels = {channel}, .padding = padding};
+
+	if (actor_publish(&actors[AUTHOR], shape, 0) == -EAGAIN)
+		fail("no progress: a publish on %s was refused, on account of member %#llx",
+		     channel_names[channel], (unsigned long long)nudge_held_by(actors[AUTHOR].me));
+}
+
+void flood(uint64_t batches)
+{
+	for (uint64_t sent = 1; sent <= batches; sent++) {
+		say(FLOOD, sent % 8 * 8);
+		if (sent % 16 == 0 || sent == batches)
+			act_if_woken(&actors[WITNESS]);
+	}
+}
+
+static void wrap_log(unsigned laps)
+{
+	struct nudge_stats before = bus_stats();
+
+	flood(laps * before.queue_capacity + 1);
+	EXPECT(bus_stats().position > before.position + laps * before.queue_capacity);
+}
+
+/* Fail if @left_to_do finds anything for an actor that is free to act. */
+static void expect_none(const char *(*left_to_do)(int actor), const char *when)
+{
+	let_others_act();
+	for (enum role role = WITNESS; role < ROLES; role++) {
+		const char *what = NULL;
+
+		if ((processes[role] ? board->posts[role].id : !!actors[role].me) &&
+		    !is_lagging(role))
+			what = left_to_do(role);
+		if (what)
+			fail("%s, actor %d sleeps but %s", when, role, what);
+	}
+}
+
+/* == The trial == */
+
+static void open_bus(void)
+{
+	struct nudge_bus_options options = {
+		.size = sizeof options,
+		.flags = manner->latch == NUDGE_LATCH_FIFO ? NUDGE_BUS_PIPES : 0,
+		.members = 8,
+		.subscriptions = 1,
+		.max_payload = sizeof(struct stamp) + MAX_PADDING,
+		.max_batch = 20 << 10,
+		.queue_size = 32 << 10,
+		.backlog_limit = 40 << 10,
+		.backlog_size = 256 << 10};
+
+	MUST(nudge_bus_size(&options, &segment_size));
+	MUST(nudge_bus_create(&options, &bus));
+	board_open();
+	enter(WITNESS, 0);
+	actor_subscribe_to_all(&actors[WITNESS]);
+	enter(AUTHOR, 0);
+}
+
+static void close_bus(void)
+{
+	for (enum role role = WITNESS; role < ROLES; role++) {
+		if (processes[role])
+			dismiss(role);
+		else if (actors[role].me)
+			quit_post(&actors[role]);
+	}
+	expect_bus_empty();
+	while (zombie_count) {
+		int status = bury(zombies[--zombie_count]);
+
+		EXPECT(status == 0 || status == SIGKILL);
+	}
+}
+
+static pid_t start_victim(void)
+{
+	pid_t victim = fork_child();
+
+	if (victim == 0) {
+		actors[VICTIM].number = VICTIM;
+		if (!scenario->outsider)
+			join(VICTIM, manner->latch, scenario->flags | NUDGE_MEMBER_NO_SPIN,
+			     manner->waiting, scenario->hears);
+		halt_for_tracer();
+		run(scenario->approach);
+		traced(scenario->call);
+		run(scenario->conclude);
+		do_duties(&actors[VICTIM]);
+	}
+	tracer_attach(victim);
+	run(scenario->arrange);
+	tracer_approach(victim);
+	return victim;
+}
+
+static void carry_on(void)
+{
+	run(scenario->meanwhile);
+	expect_none(undelivered, "with the victim halted");
+}
+
+static void kill_victim(pid_t victim, enum fate fate, struct findings *findings)
+{
+	bool marked;
+
+	processes[VICTIM] = victim;
+	murder(VICTIM);
+	if (fate == KILL_THEN_REAP) {
+		MUST(nudge_reap(bus, 0));
+		lagging = false;
+		expect_none(unfinished, "after the reaping");
+		carry_on();
+		return;
+	}
+	let_others_act();
+	marked = board->posts[SLEEPER].marked;
+	carry_on();
+	findings->stranded += !marked && board->posts[SLEEPER].marked;
+	wrap_log(LAPS);
+	expect_none(undelivered, "with the victim dead");
+	MUST(nudge_reap(bus, 0));
+}
+
+static void stop_victim(pid_t victim, enum fate fate)
+{
+	if (fate == STOP_AND_WRAP_FIRST)
+		wrap_log(LAPS);
+	carry_on();
+	if (fate == STOP_THEN_WRAP) {
+		wrap_log(LAPS);
+		expect_none(undelivered, "with the victim stopped");
+	}
+	tracer_release(victim);
+	processes[VICTIM] = victim;
+	expect_none(undelivered, "with the victim resumed");
+}
+
+/* Damage may lie hidden until the next send, the next publish or the next lap. */
+static void expect_bus_to_work(void)
+{
+	say(HOT, 0);
+	expect_none(unfinished, "after the next publish");
+	for (enum role role = WITNESS; role < ROLES; role++)
+		ping(role);
+	expect_none(unfinished, "after the next send");
+	wrap_log(1);
+	expect_none(unfinished, "after the next lap");
+}
+
+static void ignore_signal(int signal)
+{
+	(void)signal;
+}
+
+void run_trial(const struct scenario *what, const struct manner *how, enum fate fate, int point,
+               struct findings *findings)
+{
+	pid_t victim;
+
+	scenario = what;
+	manner = how;
+	alarm(WATCHDOG);
+	if (manner->latch == NUDGE_LATCH_HOST_SIGNAL)
+		signal(SIGURG, ignore_signal);
+	open_bus();
+	victim = start_victim();
+	if (fate == REHEARSE) {
+		alarm(10 * WATCHDOG);
+		tracer_rehearse(victim, segment_of(bus), segment_size, &findings->trace);
+		fate = STOP_BRIEFLY;
+	} else {
+		tracer_run_to(victim, &findings->trace, point);
+	}
+	if (fate <= KILL_THEN_WRAP)
+		kill_victim(victim, fate, findings);
+	else
+		stop_victim(victim, fate);
+	lagging = false;
+	let_others_act();
+	if (zombie_count)
+		MUST(nudge_reap(bus, 0));
+	expect_none(unfinished, "in the end");
+	run(scenario->verify);
+	expect_bus_to_work();
+	close_bus();
+	_exit(0);
+}

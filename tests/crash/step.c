@@ -1,0 +1,139 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * step.c: kills and stops a process at every instruction of each call, one trial at a time.
+ *
+ * Other processes can tell two points apart only if an instruction between them is visible: it
+ * touches the segment or calls the kernel. So --every-point tries every fate before each visible
+ * instruction, and one kill and one stop with a wrap before each of the others. The default is a
+ * sample: two fates before each visible instruction, the first time that it is reached.
+ */
+#include <getopt.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/wait.h>
+
+#include "scenarios.h"
+
+static const struct manner manners[] = {
+	{"eventfd, polled", NUDGE_LATCH_EVENTFD, IN_POLL},
+	{"futex", NUDGE_LATCH_FUTEX, IN_WAIT},
+	{"eventfd", NUDGE_LATCH_EVENTFD, IN_WAIT},
+	{"eventfd, wait set", NUDGE_LATCH_EVENTFD, IN_WAITSET},
+	{"fifo", NUDGE_LATCH_FIFO, IN_WAIT},
+	{"signal", NUDGE_LATCH_SIGNAL, IN_WAIT},
+	{"host-signal", NUDGE_LATCH_HOST_SIGNAL, IN_WAIT},
+	{"signalfd", NUDGE_LATCH_SIGNALFD, IN_WAIT},
+};
+
+static const char *const fate_names[] = {"killed and reaped",
+                                         "killed, then the log wrapped",
+                                         "stopped briefly",
+                                         "stopped, then the log wrapped",
+                                         "stopped, the log wrapping first",
+                                         "rehearsed"};
+
+static bool every_point;
+static struct findings *findings;
+static unsigned points_in_all, points_tried, trials[REHEARSE + 1];
+
+/* Every trial is forked from the same state, so that the victim always takes the same path. */
+static void try(const struct scenario *scenario, const struct manner *how, enum fate fate,
+                int point)
+{
+	pid_t trial = fork_child();
+	int status;
+
+	if (trial == 0)
+		run_trial(scenario, how, fate, point, findings);
+	status = bury(trial);
+	trials[fate]++;
+	if (status != 0)
+		fail("%s (%s): %s at point %d of %d, address %#zx: wait status %#x", scenario->name,
+		     how->name, fate_names[fate], point, findings->trace.length,
+		     (size_t)findings->trace.points[point].address, status);
+}
+
+/* Return: a bit for each fate to try at @at. */
+static unsigned choose_fates(const struct scenario *scenario, const struct point *at)
+{
+	static const enum fate in_turn[] = {KILL_THEN_REAP, STOP_THEN_WRAP, KILL_THEN_WRAP,
+	                                    STOP_AND_WRAP_FIRST};
+	static unsigned turn;
+
+	if (at->visible && (every_point || scenario->must_strand))
+		return (1 << FATES) - 1;
+	if (every_point) {
+		turn += 2;
+		return 1 << in_turn[turn % 4] | 1 << in_turn[turn % 4 + 1];
+	}
+	return at->visible && at->previous < 0 ? 1 << STOP_BRIEFLY | 1 << in_turn[turn++ % 4] : 0;
+}
+
+static void step_through(const struct scenario *scenario, const struct manner *how)
+{
+	const struct trace *trace = &findings->trace;
+	unsigned tried = 0;
+
+	findings->stranded = 0;
+	try(scenario, how, REHEARSE, 0);
+	for (int point = 0; point < trace->length; point++) {
+		unsigned fates = choose_fates(scenario, &trace->points[point]);
+
+		for (enum fate fate = 0; fate < FATES; fate++)
+			if (fates >> fate & 1)
+				try(scenario, how, fate, point);
+		tried += fates != 0;
+	}
+	printf("%-32s %-18s %5u of %5d points", scenario->name, how->name, tried, trace->length);
+	if (scenario->must_strand) {
+		printf(", %u between the fetch-or and the wake", findings->stranded);
+		EXPECT(findings->stranded > 0);
+	}
+	printf("\n");
+	points_tried += tried;
+	points_in_all += trace->length;
+}
+
+static void play(const struct scenario *scenario)
+{
+	step_through(scenario, &manners[scenario->on_futex]);
+	for (size_t i = 1; scenario->on_every_latch && i < LENGTH(manners); i++)
+		step_through(scenario, &manners[i]);
+}
+
+static bool is_chosen(const char *name, char **prefixes)
+{
+	for (char **prefix = prefixes; *prefix; prefix++)
+		if (strncmp(name, *prefix, strlen(*prefix)) == 0)
+			return true;
+	return !*prefixes;
+}
+
+int main(int argc, char **argv)
+{
+	static const struct option flags[] = {{"every-point", no_argument, NULL, 'e'}, {0}};
+	const struct scenario *lists[] = {reason_scenarios, publish_scenarios, receive_scenarios,
+	                                  member_scenarios};
+
+	for (int flag; (flag = getopt_long(argc, argv, "", flags, NULL)) != -1; every_point = true)
+		if (flag != 'e')
+			fail("usage: step [--every-point] [START_OF_A_SCENARIO'S_NAME]...");
+	if (!tracing_is_allowed()) {
+		puts("skipped: this system forbids ptrace");
+		return SKIPPED;
+	}
+	pin_to_one_cpu(); /* tracer and victim take turns, which is quickest on one */
+	findings = shared_memory(sizeof *findings);
+	printf("%-32s %-18s tried\n", "scenario", "latch"); /* stdio allocates before any trial */
+
+	for (size_t list = 0; list < LENGTH(lists); list++)
+		for (const struct scenario *scenario = lists[list]; scenario->name; scenario++)
+			if (is_chosen(scenario->name, argv + optind))
+				play(scenario);
+	if (points_tried == 0)
+		fail("no scenario has such a name");
+	printf("tried %u of %u points, with %u kills and %u stops: no violation\n", points_tried,
+	       points_in_all, trials[KILL_THEN_REAP] + trials[KILL_THEN_WRAP],
+	       trials[STOP_BRIEFLY] + trials[STOP_THEN_WRAP] + trials[STOP_AND_WRAP_FIRST]);
+	return 0;
+}
