@@ -168,6 +168,9 @@ static void report_fd(struct nudge_waitset *set, const struct ready *ready, stru
 			(struct nudge_event){entry->data, 0, ready->handle, 0};
 	}
 	out->events[entry->reported].events |= ready->events;
+	/* An empty pipe with no writer is at its end, though epoll does not call it readable. */
+	if (ready->events & NUDGE_HANGUP)
+		out->events[entry->reported].events |= entry->events & NUDGE_READABLE;
 }
 
 static int poll_once(struct nudge_waitset *set, int64_t deadline, const sigset_t *mask,
