@@ -1,0 +1,248 @@
+/* costs.c: the system calls, instructions and wake-ups that calls take, as Linux counts them. */
+#include "harness/trace.h"
+
+#include <malloc.h>
+
+/* A signal goes only after checks on its target. A FIFO is opened on first use. */
+#define CALLS_TO_WAKE 4
+
+static long status_field(const struct peer *peer, const char *name)
+{
+	char path[64], line[256];
+	long value = -1;
+
+	snprintf(path, sizeof path, "/proc/%d/status", (int)peer->pid);
+
+	FILE *file = fopen(path, "r");
+
+	EXPECT(file);
+	while (fgets(line, sizeof line, file))
+		if (strncmp(line, name, strlen(name)) == 0)
+			value = strtol(line + strlen(name), NULL, 10);
+	fclose(file);
+	EXPECT(value >= 0);
+	return value;
+}
+
+/* How often @peer has gone to sleep, once that has settled. */
+static long sleeps(const struct peer *peer)
+{
+	for (long before = -1, after;; before = after) {
+		await_asleep(peer);
+		after = status_field(peer, "voluntary_ctxt_switches:");
+		if (after == before)
+			return after;
+	}
+}
+
+static struct peer start_sleeper(const char *channel)
+{
+	struct peer sleeper;
+
+	if (spawn(&sleeper)) {
+		struct nudge_member *me = listening(latch ? join_latched() : join(), channel);
+
+		ready(me);
+		while (!(await_reasons(me) & QUIT))
+			continue;
+		finish();
+	}
+	await_asleep(&sleeper);
+	return sleeper;
+}
+
+static long calls_to_send_and_publish(struct nudge_member *me, nudge_id to)
+{
+	start_counting(SYSTEM_CALLS);
+	for (int i = 0; i < 1000; i++) {
+		OK(nudge_send(bus, to, NUDGE_REASON(i % 50)));
+		OK(say(me, "a", "text"));
+	}
+	return stop_counting();
+}
+
+TEST(the_meter_counts_exactly)
+{
+	start_counting(SYSTEM_CALLS);
+	EXPECT_EQ(stop_counting(), 0);
+	start_counting(SYSTEM_CALLS);
+	for (int i = 0; i < 3; i++)
+		getppid();
+	EXPECT_EQ(stop_counting(), 3);
+}
+
+/* A member on a signal handler asks to be interrupted at work, so it costs one wake-up. */
+TEST(a_member_that_is_awake_costs_no_system_call, .on = ANY_LATCH)
+{
+	struct peer busy;
+
+	if (spawn(&busy)) {
+		struct nudge_member *me = listening(join_latched(), "a");
+
+		EXPECT_EQ(nudge_wait(me, MS, NULL), -ETIMEDOUT);
+		ready(me);
+		linger();
+	}
+	stop_peer(&busy);
+	if (has_handler())
+		OK(nudge_send(bus, busy.id, RELOAD));
+	EXPECT_EQ(calls_to_send_and_publish(join(), busy.id), 0);
+}
+
+TEST(a_member_that_is_already_woken_costs_no_system_call, .on = ANY_LATCH)
+{
+	struct peer sleeper = start_sleeper("a");
+	struct nudge_member *me = join();
+
+	stop_peer(&sleeper);
+	start_counting(SYSTEM_CALLS);
+	OK(nudge_send(bus, sleeper.id, RELOAD));
+
+	long calls = stop_counting();
+
+	EXPECT_THAT(calls, >=, 1);
+	EXPECT_THAT(calls, <=, latch->named || latch->signal ? CALLS_TO_WAKE : 1);
+	EXPECT_EQ(calls_to_send_and_publish(me, sleeper.id), 0);
+	EXPECT_EQ(stats().wake_calls, 1);
+}
+
+TEST(ten_million_sends_to_a_stopped_member_take_a_few_system_calls, .on = ANY_LATCH)
+{
+	struct peer sleeper = start_sleeper("a");
+
+	stop_peer(&sleeper);
+	start_counting(SYSTEM_CALLS);
+	for (int i = 0; i < 10000000; i++)
+		OK(nudge_send(bus, sleeper.id, NUDGE_REASON(i % 56)));
+	EXPECT_THAT(stop_counting(), <=, CALLS_TO_WAKE);
+	resume_peer(&sleeper);
+	await_exit(&sleeper);
+}
+
+TEST(a_thousand_sleepers_on_other_channels_are_not_woken)
+{
+	static struct peer sleepers[1000];
+	static long before[COUNT(sleepers)];
+
+	need_fds(3 * COUNT(sleepers));
+	replace_bus(NULL);
+	OK(nudge_bus_create(BUS_OPTIONS(.members = 1024, .flags = NUDGE_BUS_NO_EVENTFDS), &bus));
+	for (size_t i = 0; i < COUNT(sleepers); i++) {
+		char channel[32];
+
+		snprintf(channel, sizeof channel, "channel_%zu", i);
+		sleepers[i] = start_sleeper(channel);
+	}
+	for (size_t i = 0; i < COUNT(sleepers); i++)
+		before[i] = sleeps(&sleepers[i]);
+
+	struct nudge_member *me = listening(join(), "a");
+
+	EXPECT_EQ(calls_to_send_and_publish(me, nudge_self(me)), 0);
+	EXPECT_EQ(stats().avoided_wakeups, 1000 * COUNT(sleepers));
+	carry_queues(3);
+	for (size_t i = 0; i < COUNT(sleepers); i++)
+		EXPECT_EQ(sleeps(&sleepers[i]), before[i]);
+	EXPECT_EQ(stats().wake_calls, 0);
+	OK(nudge_broadcast(bus, QUIT));
+	for (size_t i = 0; i < COUNT(sleepers); i++)
+		await_exit(&sleepers[i]);
+}
+
+TEST(an_idle_member_never_wakes_and_has_no_thread, .on = ANY_LATCH)
+{
+	struct peer idle = start_sleeper("a");
+	long before = sleeps(&idle);
+
+	nap(120 * MS); /* longer than any interval at which the library probes */
+	nudge_reap(bus, 0);
+	info(idle.id);
+	stats();
+	EXPECT_EQ(sleeps(&idle), before);
+	if (!ON_LIBKQUEUE) /* which starts threads of its own */
+		EXPECT_EQ(status_field(&idle, "Threads:"), 1);
+}
+
+TEST(a_channel_that_nobody_hears_costs_no_system_call)
+{
+	struct nudge_member *me = join();
+
+	start_sleeper("b");
+	EXPECT_EQ(calls_to_send_and_publish(me, nudge_self(me)), 0);
+	EXPECT_EQ(stats().queue_used + stats().blocks_held, 0);
+}
+
+TEST(a_busy_member_takes_and_receives_without_system_calls)
+{
+	struct nudge_member *me = listening(join(), "a");
+
+	for (int round = 0; round < 2; round++) {
+		start_counting(SYSTEM_CALLS);
+		for (int number = 0; number < 1000; number++) {
+			OK(publish_number(me, "a", number, 0));
+			EXPECT_EQ(nudge_pending(me) & await_reasons(me), NUDGE_CHANNEL);
+			expect_numbers(me, number, 1);
+			EXPECT_NO_MESSAGE(me);
+		}
+
+		long calls = stop_counting();
+
+		EXPECT(calls == 0 || round == 0); /* the first receive may allocate its buffer */
+	}
+}
+
+TEST(a_member_that_does_not_spin_sleeps_at_once)
+{
+	struct nudge_member *me = join_as(MEMBER_OPTIONS(.flags = NUDGE_MEMBER_NO_SPIN));
+
+	EXPECT_EQ(nudge_wait(me, MS, NULL), -ETIMEDOUT);
+	start_counting(SYSTEM_CALLS);
+	EXPECT_EQ(nudge_wait(me, 20 * MS, NULL), -ETIMEDOUT);
+	EXPECT_THAT(stop_counting(), <=, 8); /* the sleep, and the clock if it has no vDSO */
+}
+
+static long instructions_to_publish(struct nudge_member *me)
+{
+	OK(say(me, "orders/eu/1", "to bind the symbols and take a block"));
+	start_counting(INSTRUCTIONS);
+	OK(say(me, "orders/eu/1", "text"));
+	return stop_counting();
+}
+
+TEST(ten_thousand_unmatched_prefixes_cost_a_publish_at_most_double, .bus.members = 128)
+{
+	struct nudge_member *me = listening(join(), "orders/eu/1"), *holder = NULL;
+	long among_none = instructions_to_publish(me);
+
+	for (int i = 0; i < 10000; i++) {
+		char prefix[32];
+
+		if (i % 100 == 0)
+			holder = join();
+		snprintf(prefix, sizeof prefix, "orders/%d/", i);
+		OK(nudge_subscribe(holder, prefix, NUDGE_PREFIX, NULL));
+	}
+
+	long among_many = instructions_to_publish(me);
+
+	printf("# instructions: %ld among none, %ld among 10000\n", among_none, among_many);
+	EXPECT_THAT(among_none, >, 50);
+	EXPECT_THAT(among_many, <=, 2 * among_none);
+}
+
+TEST(publishing_allocates_nothing, SMALL_BUS)
+{
+	struct nudge_member *me = join(), *slow = listening(join(), "a");
+	struct nudge_batch *batch = new_batch(0);
+
+	OK(nudge_batch_add(batch, "a", pattern(0, 40 * KIB), 40 * KIB, 0));
+
+	size_t before = mallinfo2().uordblks + mallinfo2().hblkhd;
+
+	if (before == 0)
+		skip("the sanitizer's allocator keeps no such count");
+	OK(nudge_prepare(me, batch, 0) | nudge_commit(me));
+	OK(nudge_send(bus, nudge_self(slow), RELOAD));
+	publish_until_refused(me, "a");
+	EXPECT_EQ(mallinfo2().uordblks + mallinfo2().hblkhd, before);
+}

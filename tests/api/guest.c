@@ -1,0 +1,206 @@
+/* guest.c: the library leaves its host's signals, fds and children as it found them. */
+#include "harness/harness.h"
+
+#define SIGNALS 32
+
+struct signal_state {
+	bool blocked[SIGNALS];
+	void (*handlers[SIGNALS])(int);
+};
+
+static struct signal_state signal_state(void)
+{
+	struct signal_state state = {0};
+	sigset_t mask;
+
+	OK(sigprocmask(SIG_BLOCK, NULL, &mask));
+	for (int signal = 1; signal < SIGNALS; signal++) {
+		struct sigaction action = {0};
+
+		sigaction(signal, NULL, &action);
+		state.handlers[signal] = action.sa_handler;
+		state.blocked[signal] = sigismember(&mask, signal);
+	}
+	return state;
+}
+
+static void expect_signals_as(const struct signal_state *before, int except)
+{
+	struct signal_state after = signal_state();
+
+	for (int signal = 1; signal < SIGNALS; signal++)
+		if (signal != except && (after.blocked[signal] != before->blocked[signal] ||
+		                         after.handlers[signal] != before->handlers[signal]))
+			FAIL("the mask or the handler of signal %d changed", signal);
+}
+
+static void ignore_reason(struct nudge_member *me, uint64_t reason, void *data)
+{
+	(void)me, (void)reason, (void)data;
+}
+
+/* Join, and use all that might open an fd or touch a signal. */
+static struct nudge_member *use_everything(void)
+{
+	struct peer other;
+
+	if (spawn(&other)) {
+		struct nudge_member *me = listening(join_latched(), "a");
+
+		ready(me);
+		await_message(me);
+		linger();
+	}
+
+	struct nudge_member *me = join_latched();
+
+	await_asleep(&other);
+	OK(say(me, "a", "text"));
+	OK(nudge_on(me, RELOAD, ignore_reason, NULL) | nudge_off(me, RELOAD));
+	EXPECT_EQ(nudge_wait(me, MS, NULL), -ETIMEDOUT);
+	if (has_waitset()) {
+		struct nudge_waitset *set = new_waitset(me);
+		struct nudge_event event;
+
+		OK(nudge_waitset_watch(set, other.id, NULL));
+		EXPECT_EQ(nudge_waitset_wait(set, MS, NULL, &event, 1), -ETIMEDOUT);
+	}
+	nudge_fd(me);
+	return me;
+}
+
+TEST(no_signal_is_touched_but_the_one_asked_for, .on = ANY_LATCH)
+{
+	struct signal_state before = signal_state();
+	struct nudge_member *me = use_everything();
+
+	expect_signals_as(&before, latch->signal);
+	leave(me);
+	/* A handler stays, for a sender that is late. */
+	expect_signals_as(&before, latch->kind == NUDGE_LATCH_SIGNALFD ? 0 : latch->signal);
+}
+
+TEST(a_wake_up_in_flight_does_not_kill_a_member_that_leaves, .on = WITH_SIGNAL)
+{
+	if (latch->kind == NUDGE_LATCH_HOST_SIGNAL)
+		handle_signal(SIGUSR2, ignore_signal);
+
+	struct nudge_member *me = join_as(MEMBER_OPTIONS(.latch = latch->kind, .signal = SIGUSR2));
+
+	nudge_fd(me);
+	OK(nudge_send(bus, nudge_self(me), RELOAD));
+	leave(me);
+	EXPECT_EQ(nudge_members(bus, NULL, 0), 0);
+}
+
+static void reopen_bus(void)
+{
+	const struct nudge_bus_options *options =
+		BUS_OPTIONS(.members = 4, .flags = latch->bus_flags);
+
+	OK(latch->named ? nudge_bus_open("bus", options, &bus) : nudge_bus_create(options, &bus));
+}
+
+TEST(every_fd_is_closed_on_exec, .on = ANY_LATCH)
+{
+	bool was_open[256];
+
+	replace_bus(NULL);
+	for (size_t fd = 0; fd < COUNT(was_open); fd++)
+		was_open[fd] = fcntl(fd, F_GETFD) >= 0;
+	reopen_bus();
+	use_everything();
+	for (size_t fd = 0; fd < COUNT(was_open); fd++)
+		if (!was_open[fd] && fcntl(fd, F_GETFD) == 0)
+			FAIL("fd %zu would leak into a spawned program", fd);
+}
+
+TEST(closing_the_bus_closes_every_fd, .on = ANY_LATCH)
+{
+	replace_bus(NULL);
+
+	int before = count_fds();
+
+	reopen_bus();
+	use_everything();
+	replace_bus(NULL);
+	EXPECT_EQ(count_fds(), before);
+}
+
+TEST(a_child_joins_afresh_and_is_woken, .on = ANY_LATCH)
+{
+	struct nudge_member *parent = join_latched(), *me;
+	struct peer child;
+
+	if (ON_LIBKQUEUE && latch->kind == NUDGE_LATCH_KQUEUE)
+		skip("on libkqueue a child cannot hear a signal that its parent had registered");
+	if (spawn(&child)) {
+		me = join_latched();
+		ready(me);
+		EXPECT_EQ(await_reasons(me), RELOAD);
+		leave(parent);
+		reach(1);
+		EXPECT_EQ(await_reasons(me), QUIT);
+		finish();
+	}
+	await_asleep(&child);
+	OK(nudge_send(bus, child.id, RELOAD));
+	await_step(1);
+	await_asleep(&child);
+	OK(nudge_send(bus, child.id, QUIT));
+	await_exit(&child);
+	EXPECT_EQ(nudge_pending(parent), 0);
+}
+
+TEST(a_child_that_frees_what_it_inherited_leaves_its_parent_untouched, .on = ANY_LATCH)
+{
+	struct peer parent;
+
+	if (spawn(&parent)) {
+		struct nudge_member *me = listening(join_latched(), "a");
+		struct nudge_waitset *set = has_waitset() ? new_waitset(me) : NULL;
+		struct nudge_batch *batch = new_batch(0);
+		struct nudge_event event;
+		uint64_t reasons;
+		struct peer child;
+
+		OK(add_text(batch, "a", "prepared") | nudge_prepare(me, batch, 0));
+		if (spawn(&child)) {
+			fixture_close();
+			finish();
+		}
+		await_exit(&child);
+		OK(nudge_commit(me));
+		EXPECT_MESSAGE(me, "a", "prepared");
+		EXPECT_NO_MESSAGE(me);
+		ready(me);
+		OK(set ? nudge_waitset_wait(set, NUDGE_FOREVER, &reasons, &event, 1)
+		       : nudge_wait(me, NUDGE_FOREVER, &reasons));
+		EXPECT_EQ(reasons, RELOAD);
+		finish();
+	}
+	await_asleep(&parent);
+	OK(nudge_reap(bus, 0));
+	OK(nudge_send(bus, parent.id, RELOAD));
+	await_exit(&parent);
+}
+
+TEST(a_child_cannot_eat_its_parents_wake_up, .on = WITH_FD)
+{
+	struct nudge_member *me = join_latched();
+	int fd = pollable_fd(me);
+	struct peer child;
+
+	OK(nudge_send(bus, nudge_self(me), RELOAD));
+	if (spawn(&child)) {
+		leave(me);
+		me = join_latched();
+		EXPECT(!readable(pollable_fd(me)));
+		EXPECT_EQ(nudge_take(me), 0);
+		leave(me);
+		finish();
+	}
+	await_exit(&child);
+	EXPECT(readable(fd));
+	EXPECT_EQ(nudge_take(me), RELOAD);
+}

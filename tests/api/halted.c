@@ -1,0 +1,212 @@
+/* halted.c: a process is killed or stopped at a chosen system call, and the others carry on. */
+#include "harness/trace.h"
+
+#include <sys/mman.h>
+#include <sys/syscall.h>
+
+#define MODEST .members = 4, .queue_size = 32 * KIB, .max_batch = 1, .backlog_size = MIB
+
+static struct peer start_waiter(uint64_t expected)
+{
+	struct peer waiter;
+
+	if (spawn(&waiter)) {
+		struct nudge_member *me = listening(join_latched(), "a");
+
+		ready(me);
+		EXPECT_EQ(await_reasons(me), expected);
+		if (expected == NUDGE_CHANNEL)
+			EXPECT_MESSAGE(me, "a", "first");
+		finish();
+	}
+	await_asleep(&waiter);
+	return waiter;
+}
+
+/* A process that has set @to's reason, or without @to has published, but has woken nobody. */
+static struct peer halt_before_wake_up(nudge_id to)
+{
+	struct peer sender;
+
+	if (spawn(&sender)) {
+		struct nudge_member *me = join();
+
+		ready_to_be_traced(me);
+		OK(to ? nudge_send(bus, to, RELOAD) : say(me, "a", "first"));
+		finish();
+	}
+	run_to_wake_up(&sender);
+	return sender;
+}
+
+TEST(a_sender_killed_before_its_wake_up_does_not_mute_the_next, .on = ANY_LATCH)
+{
+	struct peer waiter = start_waiter(RELOAD), sender = halt_before_wake_up(waiter.id);
+
+	kill_peer(&sender);
+	await_asleep(&waiter);
+	OK(nudge_send(bus, waiter.id, RELOAD)); /* the same reason, which is set already */
+	await_exit(&waiter);
+}
+
+TEST(a_sender_stopped_before_its_wake_up_does_not_mute_the_next, .on = ANY_LATCH)
+{
+	struct peer waiter = start_waiter(RELOAD | CANCEL), sender = halt_before_wake_up(waiter.id);
+
+	OK(nudge_send(bus, waiter.id, CANCEL));
+	await_exit(&waiter);
+	kill_peer(&sender);
+}
+
+TEST(a_publisher_killed_before_its_wake_up_does_not_mute_the_next, .on = ANY_LATCH)
+{
+	struct peer waiter = start_waiter(NUDGE_CHANNEL), publisher = halt_before_wake_up(0);
+
+	kill_peer(&publisher);
+	OK(say(join(), "a", "second"));
+	await_exit(&waiter);
+}
+
+TEST(reaping_a_publisher_makes_the_wake_up_that_it_owed, .on = ANY_LATCH)
+{
+	struct peer waiter = start_waiter(NUDGE_CHANNEL), publisher = halt_before_wake_up(0);
+
+	EXPECT_EQ(nudge_reap(bus, kill_peer(&publisher)), 1);
+	await_exit(&waiter);
+}
+
+TEST(a_late_wake_up_neither_reaches_nor_mutes_the_slots_next_owner, .on = ANY_LATCH,
+     .bus.members = 2)
+{
+	struct peer first = start_waiter(0), sender = halt_before_wake_up(first.id);
+
+	/* Still a zombie, so that the late signal has no stranger to go to. */
+	make_zombie(&first);
+
+	struct peer second = start_waiter(QUIT);
+
+	stop_tracing(&sender);
+	await_exit(&sender);
+	await_asleep(&second);
+	OK(nudge_send(bus, second.id, QUIT));
+	await_exit(&second);
+}
+
+TEST(a_subscriber_that_read_past_a_publish_is_already_ahead)
+{
+	struct nudge_member *polled = listening(join(), "a"), *reader = listening(join(), "a");
+
+	pollable_fd(polled); /* so the publisher stops to wake it before it looks at the reader */
+
+	struct peer publisher = halt_before_wake_up(0);
+
+	EXPECT_MESSAGE(reader, "a", "first");
+	EXPECT_NO_MESSAGE(reader);
+	stop_tracing(&publisher);
+	await_exit(&publisher);
+	EXPECT_EQ(stats().already_ahead, 1);
+	EXPECT_EQ(stats().already_advancing, 0);
+	EXPECT_EQ(nudge_pending(reader), 0);
+}
+
+static char *trap;
+
+static void pause_at_trap(int signal)
+{
+	(void)signal;
+	reach(1);
+	await_step(2);
+	mprotect(trap, sysconf(_SC_PAGESIZE), PROT_READ);
+}
+
+/* The second half of the payload is on a page that faults, which halts the copy there. */
+TEST(a_publisher_stopped_in_mid_copy_delays_nobody_and_its_message_is_whole, SMALL_BUS)
+{
+	enum {
+		SIZE = 4 * KIB
+	};
+	struct nudge_member *me = listening(join(), "a");
+	struct peer publisher;
+
+	if (spawn(&publisher)) {
+		size_t page = sysconf(_SC_PAGESIZE);
+
+		trap = (char *)shared_memory(2 * page) + page;
+		memcpy(trap - SIZE / 2, pattern(7, SIZE), SIZE);
+		OK(mprotect(trap, page, PROT_NONE));
+		handle_signal(SIGSEGV, pause_at_trap);
+		me = join();
+		ready(me);
+		OK(nudge_publish_wait(me, "a", trap - SIZE / 2, SIZE, 7, 0));
+		finish();
+	}
+	await_step(1);
+	stop_peer(&publisher);
+	EXPECT_EQ(stats().blocks_held, 1);
+	carry_queues(10);
+	EXPECT_NO_MESSAGE(me);
+	reach(2);
+	resume_peer(&publisher);
+	expect_numbers(me, 7, 1);
+	await_exit(&publisher);
+}
+
+/* Halt a creator of "bus" at its system call number @nth. False if it makes fewer. */
+static bool halt_creator(struct peer *creator, int nth)
+{
+	if (spawn(creator)) {
+		ready_to_be_traced(NULL);
+		OK(nudge_bus_open("bus", BUS_OPTIONS(MODEST), &bus));
+		OK(say(join(), "a", "from the creator"));
+		finish();
+	}
+	while (nth--)
+		if (run_to_system_call(creator) == SYS_exit_group)
+			return false;
+	return true;
+}
+
+static void remove_bus_without_trace(void)
+{
+	replace_bus(NULL);
+	OK(nudge_bus_remove("bus"));
+	EXPECT_EQ(count_files("."), 0);
+}
+
+TEST(a_creator_killed_at_any_system_call_leaves_no_obstacle_and_no_litter)
+{
+	struct peer creator;
+	int nth = 0;
+
+	replace_bus(NULL);
+	while (halt_creator(&creator, ++nth)) {
+		kill_peer(&creator);
+		OK(nudge_bus_open("bus", BUS_OPTIONS(MODEST), &bus));
+		join(), join();
+		carry_queues(1); /* with which all four slots are in use */
+		remove_bus_without_trace();
+	}
+	printf("# killed at each of %d system calls\n", nth - 1);
+	EXPECT_THAT(nth, >, 5);
+}
+
+TEST(a_creator_stopped_at_any_system_call_delays_nobody_and_joins_the_same_bus)
+{
+	struct peer creator;
+	int nth = 0;
+
+	replace_bus(NULL);
+	while (halt_creator(&creator, ++nth)) {
+		struct nudge_member *me;
+
+		OK(nudge_bus_open("bus", BUS_OPTIONS(MODEST), &bus));
+		me = join();
+		carry_queues(1);
+		stop_tracing(&creator);
+		await_exit(&creator);
+		leave(me);
+		EXPECT_EQ(nudge_reap(bus, 0), 1);
+		remove_bus_without_trace();
+	}
+	EXPECT_THAT(nth, >, 5);
+}

@@ -1,0 +1,175 @@
+/*
+ * runner.c: runs the tests of one topic under Check and reports each case in TAP.
+ * Usage: api-test TOPIC [TEXT], where TOPIC is a file's name and TEXT picks cases by theirs.
+ * Check cannot skip, nor hear a test's children, so the verdict travels in shared memory.
+ */
+#include "harness.h"
+
+#include <check.h>
+#include <ftw.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <sys/stat.h>
+
+#define TIMEOUT_SECONDS 120 /* times CK_TIMEOUT_MULTIPLIER */
+
+enum outcome {
+	PASSED,
+	FAILED,
+	SKIPPED
+};
+
+static struct verdict {
+	atomic_int outcome;
+	pid_t test_process;
+	char text[1024];
+} * verdict;
+
+static struct test tests[512];
+static size_t test_count;
+static const struct test *current;
+static char directory[PATH_MAX];
+static int totals[SKIPPED + 1];
+
+void declare_test(struct test test)
+{
+	if (test_count == COUNT(tests))
+		abort();
+	tests[test_count++] = test;
+}
+
+/* The first verdict stands. A child also ends its test, which may be waiting for it. */
+static void decide(enum outcome outcome, const char *text)
+{
+	int undecided = PASSED;
+
+	if (atomic_compare_exchange_strong(&verdict->outcome, &undecided, outcome))
+		snprintf(verdict->text, sizeof verdict->text, "%s", text);
+	if (getpid() == verdict->test_process)
+		return;
+	if (verdict->test_process > 0 && getppid() == verdict->test_process)
+		kill(verdict->test_process, SIGKILL);
+	_exit(EXIT_FAILURE);
+}
+
+void skip(const char *reason)
+{
+	decide(SKIPPED, reason);
+	_exit(EXIT_SUCCESS);
+}
+
+void failed(const char *file, int line, const char *format, ...)
+{
+	char text[sizeof verdict->text];
+	int used = snprintf(text, sizeof text, "%s:%d: ", strrchr(file, '/') + 1, line);
+	va_list arguments;
+
+	va_start(arguments, format);
+	/* NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): wrong when given several files */
+	vsnprintf(text + used, sizeof text - used, format, arguments);
+	va_end(arguments);
+	decide(FAILED, text);
+	ck_abort_msg("%s", text);
+	abort();
+}
+
+START_TEST(current_test)
+{
+	verdict->test_process = getpid();
+	OK(chdir(directory));
+	steps_open();
+	fixture_open(current);
+	current->run();
+	fixture_close();
+}
+END_TEST
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
+{
+	(void)status, (void)type, (void)walk;
+	return remove(path);
+}
+
+static void run_under_check(void)
+{
+	Suite *suite = suite_create("api");
+	TCase *tcase = tcase_create(current->name);
+	SRunner *runner = srunner_create(suite);
+
+	tcase_add_test(tcase, current_test);
+	tcase_set_timeout(tcase, TIMEOUT_SECONDS);
+	suite_add_tcase(suite, tcase);
+	srunner_set_fork_status(runner, CK_FORK);
+	srunner_run_all(runner, CK_SILENT);
+
+	TestResult **results = srunner_results(runner);
+
+	if (verdict->outcome == PASSED && tr_rtype(results[0]) != CK_PASS) {
+		verdict->outcome = FAILED;
+		snprintf(verdict->text, sizeof verdict->text, "%s", tr_msg(results[0]));
+	}
+	free(results);
+	srunner_free(runner);
+}
+
+static void run_case(const char *wanted)
+{
+	const char *temporary = getenv("TMPDIR");
+	char name[200];
+
+	snprintf(name, sizeof name, latch ? "%s [%s]" : "%s", current->name,
+	         latch ? latch->name : "");
+	if (!strstr(name, wanted))
+		return;
+	snprintf(directory, sizeof directory, "%s/nudge-XXXXXX", temporary ? temporary : "/tmp");
+	if (!mkdtemp(directory)) {
+		printf("Bail out! %s: %s\n", directory, strerror(errno));
+		exit(EXIT_FAILURE);
+	}
+	*verdict = (struct verdict){0};
+	run_under_check();
+	nftw(directory, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+
+	totals[verdict->outcome]++;
+	printf("%s %d - %s", verdict->outcome == FAILED ? "not ok" : "ok",
+	       totals[PASSED] + totals[FAILED] + totals[SKIPPED], name);
+	if (verdict->outcome != PASSED)
+		printf(verdict->outcome == SKIPPED ? " # SKIP %s" : "\n# %s", verdict->text);
+	printf("\n");
+}
+
+static bool is_of_topic(const struct test *test, const char *topic)
+{
+	char file[100];
+
+	snprintf(file, sizeof file, "%s.c", topic);
+	return strcmp(strrchr(test->file, '/') + 1, file) == 0;
+}
+
+int main(int argc, char **argv)
+{
+	const char *wanted = argc > 2 ? argv[2] : "";
+
+	if (argc < 2 || argc > 3) {
+		fprintf(stderr, "usage: %s TOPIC [TEXT]\n", argv[0]);
+		return EXIT_FAILURE;
+	}
+	setvbuf(stdout, NULL, _IOLBF, 0);
+	verdict = shared_memory(sizeof *verdict);
+	for (current = tests; current < tests + test_count; current++) {
+		if (!is_of_topic(current, argv[1]))
+			continue;
+		latch = NULL;
+		if (!current->on)
+			run_case(wanted);
+		for (latch = latches; current->on && latch->name; latch++)
+			if ((latch->offers & current->on) == current->on)
+				run_case(wanted);
+	}
+
+	int cases = totals[PASSED] + totals[FAILED] + totals[SKIPPED];
+
+	printf("1..%d\n# %d passed, %d failed, %d skipped\n", cases, totals[PASSED], totals[FAILED],
+	       totals[SKIPPED]);
+	return cases && !totals[FAILED] ? EXIT_SUCCESS : EXIT_FAILURE;
+}
