@@ -21,6 +21,16 @@ if linux
     bench_deps += bench_libpq
   endif
 
+  # The same server, on a library that makes a system call for every wake-up.
+  uncoalesced_lib = static_library('nudge-uncoalesced', nudge_sources,
+    c_args: nudge_args + ['-DNUDGE_NO_COALESCING'],
+    include_directories: [public_include, private_include],
+    implicit_include_directories: false,
+    dependencies: nudge_deps)
+  bench_servers = [nudge_server, executable('nudge-server-uncoalesced',
+    objects: nudge_server.extract_objects(server_sources),
+    link_with: uncoalesced_lib, dependencies: nudge_deps)]
+
   zeromq_dep = dependency('libzmq', required: false)
   bench_config.set10('HAVE_ZEROMQ', zeromq_dep.found())
   if zeromq_dep.found()

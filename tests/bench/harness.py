@@ -25,7 +25,7 @@ class BenchTest(unittest.TestCase):
         self.assertTrue(records)
         for record in records:
             if "skipped" in record:
-                self.skipTest(f"{record['contender']}: {record['skipped']}")
+                self.skipTest(f"{record['contender']}: {record['skipped']} {done.stderr}")
             self.assertEqual(record["scenario"], scenario)
             self.assertLess(0, record["min"])
             self.assertLessEqual(record["min"], record[record["judged_by"]])
