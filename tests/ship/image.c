@@ -78,9 +78,17 @@ static void tell_the_story(void)
 {
 	struct nudge_member *author;
 	struct nudge_batch *batch;
+	struct nudge_message message;
 	uint64_t barrier;
 
 	must(nudge_join(bus, NULL, &author));
+	must(nudge_publish(author, "slow", "read", 4));
+	while (must(nudge_receive(members[LAGGARD], &message)))
+		;
+	must(nudge_barrier_start(author, 0, &barrier));
+	nudge_take(members[READER]);
+	must(nudge_barrier_ack(members[READER], barrier));
+
 	must(nudge_publish_wait(author, "slow", "kept", 4, 7, 0));
 	for (int i = 0; i < NOISE; i++)
 		must(nudge_publish(author, "noise", zeros, sizeof zeros));
@@ -158,7 +166,7 @@ START_TEST(a_stranger_sees_its_limits_and_members)
 	ck_assert_mem_eq(&limits, &options, offsetof(struct nudge_bus_options, group));
 
 	must(nudge_stats_read(bus, &stats));
-	ck_assert_uint_eq(stats.position, NOISE + 3);
+	ck_assert_uint_eq(stats.position, NOISE + 4);
 	ck_assert_uint_ge(stats.avoided_wakeups, NOISE);
 	ck_assert_uint_gt(stats.backlog_used, 0);
 	ck_assert_int_eq(nudge_members(bus, ids, MEMBERS), MEMBERS);
@@ -170,6 +178,7 @@ START_TEST(a_stranger_sees_its_limits_and_members)
 		ck_assert_uint_eq(info.flags, cast[i].flags);
 		ck_assert_uint_eq(info.latch, NUDGE_LATCH_FUTEX);
 		ck_assert_uint_gt(info.lag, 0);
+		ck_assert_uint_eq(info.behind, 0);
 	}
 }
 END_TEST
@@ -179,20 +188,21 @@ START_TEST(its_members_get_what_they_were_owed)
 	gather();
 	load();
 	ck_assert_uint_eq(nudge_take(members[READER]), RELOAD | NUDGE_BARRIER | NUDGE_CHANNEL);
-	ck_assert_uint_eq(nudge_barrier_due(members[READER]), 1);
-	ck_assert_uint_eq(expect(READER, "orders/new", "tea", 8).position, NOISE + 1);
+	ck_assert_uint_eq(nudge_barrier_due(members[READER]), 2);
+	ck_assert_uint_eq(expect(READER, "orders/new", "tea", 8).position, NOISE + 2);
 	ck_assert_uint_eq(expect(READER, "orders/paid", "two coins", 9).flags, NUDGE_LAST);
 	ck_assert(expect(READER, "orders/", "", 0).flags & NUDGE_GAP);
-	ck_assert_uint_eq(expect(LAGGARD, "slow", "kept", 7).position, 0);
+	ck_assert_uint_eq(expect(LAGGARD, "slow", "kept", 7).position, 1);
 	ck_assert(expect(DROPPER, "", "", 0).flags & NUDGE_GAP);
 }
 END_TEST
 
-START_TEST(a_newcomer_finds_its_subscribers)
+START_TEST(a_newcomer_finds_its_subscribers_and_who_is_late)
 {
 	gather();
 	load();
 	must(nudge_join(bus, NULL, &writer));
+	ck_assert_int_eq(nudge_barrier_test(writer, 1, NULL, 0), MEMBERS - 1);
 	must(nudge_publish(writer, "slow", "more", 4));
 	expect(LAGGARD, "slow", "kept", 7);
 	ck_assert_uint_eq(expect(LAGGARD, "slow", "more", 0).sender, nudge_self(writer));
@@ -209,7 +219,7 @@ static int run_tests(void)
 	tcase_add_checked_fixture(tests, NULL, disperse);
 	tcase_add_test(tests, a_stranger_sees_its_limits_and_members);
 	tcase_add_test(tests, its_members_get_what_they_were_owed);
-	tcase_add_test(tests, a_newcomer_finds_its_subscribers);
+	tcase_add_test(tests, a_newcomer_finds_its_subscribers_and_who_is_late);
 	suite_add_tcase(suite, tests);
 	srunner_run_all(runner, CK_ENV);
 	int failed = srunner_ntests_failed(runner);
