@@ -31,7 +31,6 @@ struct nudge_bus *nu_bus_view(void *memory, const struct header *header,
 		.limits = header->limits,
 		.layout = *layout,
 		.header = memory,
-		.log = (void *)(base + layout->log),
 		.filter = (void *)(base + layout->filter),
 		.small = {(void *)(base + layout->labels), base + layout->blocks,
 	                  layout->small_blocks, layout->small_blocks,
@@ -43,6 +42,14 @@ struct nudge_bus *nu_bus_view(void *memory, const struct header *header,
 	bus->large =
 		pool_after(&bus->small, LARGE_SPANS * layout->span_blocks, layout->span_blocks);
 	bus->backlog = pool_after(&bus->large, layout->backlog_blocks, 1);
+	bus->log = (struct log){
+		.entries = (void *)(base + layout->log),
+		.size = UINT64_C(1) << layout->log_shift,
+		.shift = layout->log_shift,
+		.max_record = layout->max_record,
+		.records = bus->small.data,
+		.records_size = (size_t)(bus->backlog.data - bus->small.data),
+	};
 	for (int i = 0; i < BITMAPS; i++)
 		bus->bitmaps[i] = (void *)(base + layout->bitmaps + i * layout->bitmap_size);
 	return bus;

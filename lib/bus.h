@@ -16,6 +16,15 @@ struct pool {
 	uint32_t window; /* only the first so many unlocked blocks are used */
 };
 
+struct log {
+	shared64 *entries;
+	uint64_t size; /* in entries: 2^shift */
+	uint32_t shift;
+	uint32_t max_record;
+	const char *records; /* the small pool and the large */
+	size_t records_size;
+};
+
 /* An eventfd twice, or a pipe. */
 struct doorbell {
 	int read, write;
@@ -27,7 +36,7 @@ struct nudge_bus {
 	struct layout layout;
 	struct header *header;
 	shared64 *bitmaps[BITMAPS];
-	shared64 *log;
+	struct log log;
 	shared64 *filter;
 	struct pool small, large, backlog; /* adjacent, in this order */
 

@@ -139,7 +139,7 @@ int nudge_stats_read(const struct nudge_bus *bus, struct nudge_stats *stats)
 		.already_ahead = sums[COUNT_AHEAD],
 		.wake_calls = sums[WAKE_CALLS],
 		.position = log_end(bus),
-		.queue_capacity = log_size(bus),
+		.queue_capacity = bus->log.size,
 		.backlog_used = nu_backlog_held(bus, ALL_READERS),
 	};
 

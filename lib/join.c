@@ -50,7 +50,7 @@ static struct nudge_member *member_alloc(struct nudge_bus *bus)
 		return NULL;
 	me->bus = bus;
 	me->incarnation = nu_incarnation();
-	me->reader.inbox = malloc(inbox_capacity(bus));
+	me->reader.inbox = aligned_alloc(LINE, inbox_capacity(bus));
 	me->audience.bits = calloc(bus->layout.words, sizeof *me->audience.bits);
 	me->audience.words = calloc(bus->layout.words, sizeof *me->audience.words);
 	if (me->reader.inbox && me->audience.bits && me->audience.words)

@@ -34,9 +34,9 @@ struct taker {
 
 /* spin.c */
 struct spinner {
-	uint32_t rest;    /* waits to go before the next spin */
-	uint32_t penalty; /* the rest after the last failure */
-	uint32_t harvest; /* messages moved since the last wait */
+	uint32_t rest;                /* waits to go before the next spin */
+	uint32_t penalty;             /* the rest after the last failure */
+	uint32_t received, published; /* since the last wait */
 	bool yield_was_slow;
 	bool hot; /* the last spin paid */
 };
@@ -44,9 +44,9 @@ struct spinner {
 /* channel/subscriptions.c */
 struct subscriptions {
 	struct subscription **buckets;
-	const struct subscription *recent;
 	uint32_t capacity, count, prefixes;
-	uint8_t *row_users; /* for each filter row, how many of ours need its bit */
+	uint8_t *row_users;  /* for each filter row, how many of ours need its bit */
+	struct stamp recent; /* a channel on which the last message, and so any later, is wanted */
 };
 
 /* channel/reader.c and channel/inbox.h */
@@ -70,8 +70,8 @@ struct audience {
 	uint32_t others;  /* subscribers that are not */
 	uint64_t version; /* of the filter */
 	bool valid;
-	struct key key; /* the batch's only channel; else of length 0 */
-	char name[NUDGE_MAX_CHANNEL];
+	uint8_t region;       /* for the log's entry */
+	struct stamp channel; /* the batch's, unless it is on several */
 };
 
 /* Adjacent blocks that we have locked. */

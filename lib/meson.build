@@ -8,7 +8,8 @@ nudge_sources = files(
   'latch/fifo.c', 'latch/signal.c', 'latch/latch.c',
   'reason.c',
   'channel/key.c', 'channel/filter.c', 'channel/log.c', 'channel/blocks.c',
-  'channel/subscriptions.c', 'channel/backlog.c', 'channel/reader.c', 'channel/audience.c',
+  'channel/subscriptions.c', 'channel/inbox.c',
+  'channel/backlog.c', 'channel/reader.c', 'channel/audience.c',
   'channel/reclaim.c', 'channel/writer.c', 'channel/batch.c',
   'take.c', 'receive.c', 'spin.c', 'wait.c', 'handlers.c', 'reap.c', 'publish.c', 'barrier.c',
   'watches.c', 'waitset.c', 'join.c', 'inspect.c', 'about.c')

@@ -1,6 +1,6 @@
 /* publish.c: the calls that publish, and what they do when refused: reap the dead, then wait. */
+#include "channel/audience.h"
 #include "channel/batch.h"
-#include "channel/key.h"
 #include "os/clock.h"
 #include "reap.h"
 #include "wait.h"
@@ -28,6 +28,7 @@ static int persist(struct nudge_member *me, attempt_fn *attempt, const struct dr
 		struct goal goal = nu_interest_renew(me, &room);
 
 		me->writer.held_by = 0;
+		me->writer.stuck = false;
 		result = attempt(me, draft);
 		if (result != -EAGAIN)
 			break;
@@ -52,26 +53,44 @@ static int persist(struct nudge_member *me, attempt_fn *attempt, const struct dr
 static int run(struct nudge_member *me, attempt_fn *attempt, const struct draft *draft,
                int64_t timeout)
 {
-	if (unlikely(me->writer.prepared))
-		return -EBUSY;
 	int result = attempt(me, draft);
 
-	me->spinner.harvest++;
+	me->spinner.published++;
 	return likely(result != -EAGAIN) ? result : persist(me, attempt, draft, timeout);
+}
+
+/* A prepared batch still needs its audience, so this is tested before aiming at another. */
+static int can_publish(const struct nudge_member *me)
+{
+	return !me ? -EINVAL : me->writer.prepared ? -EBUSY : 0;
+}
+
+static int aim(struct nudge_member *me, const char *channel, uint32_t flags, uint8_t gap)
+{
+	struct key key;
+	int error = key_parse(channel, flags, &key);
+
+	if (error)
+		return error;
+	key.flags |= gap;
+	nu_audience_aim(&me->audience, &key);
+	return 0;
 }
 
 int nudge_publish_wait(struct nudge_member *me, const char *channel, const void *data, size_t size,
                        uint64_t tag, int64_t timeout)
 {
-	struct key key;
-	int error = me && (data || !size) ? key_parse(channel, 0, &key) : -EINVAL;
+	int error = channel && (data || !size) ? can_publish(me) : -EINVAL;
 
-	if (error)
+	if (!error && !audience_is_for(&me->audience, channel))
+		error = aim(me, channel, 0, 0);
+	if (unlikely(error))
 		return error;
-	if (size > me->bus->limits.max_payload)
+	if (unlikely(size > me->bus->limits.max_payload))
 		return -EMSGSIZE;
-	return run(me, nu_writer_publish,
-	           &(struct draft){.key = &key, .data = data, .size = size, .tag = tag}, timeout);
+	struct draft draft = {.single = true, .data = data, .size = size, .tag = tag};
+
+	return run(me, nu_writer_publish, &draft, timeout);
 }
 
 int nudge_publish(struct nudge_member *me, const char *channel, const void *data, size_t size)
@@ -81,22 +100,21 @@ int nudge_publish(struct nudge_member *me, const char *channel, const void *data
 
 int nudge_publish_gap(struct nudge_member *me, const char *channel, uint32_t flags, int64_t timeout)
 {
-	struct key key;
-	int error = me ? key_parse(channel, flags, &key) : -EINVAL;
+	int error = can_publish(me);
 
-	if (error)
-		return error;
-	key.flags |= NUDGE_GAP;
-	return run(me, nu_writer_publish, &(struct draft){.key = &key}, timeout);
+	if (!error)
+		error = aim(me, channel, flags, NUDGE_GAP);
+	return error ? error : run(me, nu_writer_publish, &(struct draft){.single = true}, timeout);
 }
 
 static int run_batch(struct nudge_member *me, attempt_fn *attempt, const struct nudge_batch *batch,
                      int64_t timeout)
 {
 	struct draft draft;
-	struct key key;
-	int error = me ? nu_batch_draft(batch, me->bus, &key, &draft) : -EINVAL;
+	int error = can_publish(me);
 
+	if (!error)
+		error = nu_batch_draft(batch, me, &draft);
 	return error ? error : run(me, attempt, &draft, timeout);
 }
 

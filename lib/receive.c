@@ -12,7 +12,12 @@ static void judge_wakeup(struct nudge_member *me, bool found)
 	count(me, COUNT_UNCERTAIN, !found);
 }
 
-static __attribute__((noinline)) int refill(struct nudge_member *me, struct nudge_message *message)
+static bool next(struct nudge_member *me, struct nudge_message *message)
+{
+	return inbox_next_alike(me, message) || nu_inbox_next(me, message);
+}
+
+static int refill(struct nudge_member *me, struct nudge_message *message)
 {
 	static const union {
 		uint64_t alignment;
@@ -22,7 +27,7 @@ static __attribute__((noinline)) int refill(struct nudge_member *me, struct nudg
 	int fetched;
 
 	/* Only while our own messages keep coming: we should not be watching others' go by. */
-	while ((fetched = nu_reader_fetch(me, &gap)) == FETCHED_RECORDS && !inbox_next(me, message))
+	while ((fetched = nu_reader_fetch(me, &gap)) == FETCHED_RECORDS && !next(me, message))
 		me->reader.may_linger = false;
 	if (fetched < 0)
 		return fetched;
@@ -45,12 +50,22 @@ static __attribute__((noinline)) int refill(struct nudge_member *me, struct nudg
 	return 1;
 }
 
+/* Kept out of line, so that the short way saves no registers. */
+static __attribute__((noinline)) int receive_slowly(struct nudge_member *me,
+                                                    struct nudge_message *message)
+{
+	int result = nu_inbox_next(me, message) ? 1 : refill(me, message);
+
+	me->spinner.received += result > 0;
+	return result;
+}
+
 int nudge_receive(struct nudge_member *me, struct nudge_message *message)
 {
 	if (unlikely(!me || !message))
 		return -EINVAL;
-	int result = likely(inbox_next(me, message)) ? 1 : refill(me, message);
-
-	me->spinner.harvest += result > 0;
-	return result;
+	if (unlikely(!inbox_next_alike(me, message)))
+		return receive_slowly(me, message);
+	me->spinner.received++;
+	return 1;
 }

@@ -35,6 +35,24 @@ struct key {
 	uint8_t flags;
 };
 
+/*
+ * A channel as a message spells it, from `flags` to the end of the name's padding. Streams stay
+ * on one channel, so both ends keep the last one's stamp, to copy or compare a word at a time.
+ */
+struct stamp {
+	uint32_t words; /* 0 if there is none */
+	uint32_t hash;
+	union {
+		uint64_t word[(2 + NUDGE_MAX_CHANNEL + 8) / 8];
+		struct {
+			uint8_t flags, length;
+			char name[NUDGE_MAX_CHANNEL + 1];
+		};
+	};
+};
+
+#define STAMP_OFFSET offsetof(struct message, flags)
+
 /* A walk over messages. */
 struct messages {
 	const char *base;
@@ -82,27 +100,52 @@ static inline bool messages_next(struct messages *walk, struct view *view)
 	return true;
 }
 
-/* Writes a message up to its payload, and returns where that goes. */
-static inline char *heading_write(void *to, const struct key *key, size_t size, uint64_t tag)
+static inline void stamp_set(struct stamp *stamp, const struct key *key)
 {
-	struct message *message = to;
-	char *payload = (char *)to + heading_size(key->length);
-
-	memset(payload - 8, 0, 8);
-	message->tag = tag;
-	message->hash = key->hash;
-	message->size = (uint32_t)size;
-	message->flags = key->flags;
-	message->length = key->length;
-	memcpy(message->name, key->name, key->length);
-	return payload;
+	stamp->words = (heading_size(key->length) - STAMP_OFFSET) / 8;
+	stamp->hash = key->hash;
+	stamp->word[stamp->words - 1] = 0;
+	stamp->flags = key->flags;
+	stamp->length = key->length;
+	memcpy(stamp->name, key->name, key->length);
 }
 
-static inline void payload_write(char *to, const void *data, size_t size)
+static inline struct key stamp_key(const struct stamp *stamp)
 {
-	memset(to + size / 8 * 8, 0, 8);
+	return (struct key){stamp->name, stamp->hash, stamp->length, stamp->flags};
+}
+
+/* The size of a message on this channel with a payload of @size. */
+static inline size_t stamp_message_size(const struct stamp *stamp, size_t size)
+{
+	return STAMP_OFFSET + 8 * (stamp->words + size / 8 + 1);
+}
+
+/* @message has room for the stamp. */
+static inline bool stamp_is_on(const struct stamp *stamp, const struct message *message)
+{
+	const char *theirs = (const char *)message + STAMP_OFFSET;
+
+	for (uint32_t i = 0; i < stamp->words; i++)
+		if (memcmp(theirs + 8 * i, &stamp->word[i], 8) != 0)
+			return false;
+	return stamp->words;
+}
+
+static inline void message_write(void *to, const struct stamp *stamp, const void *data, size_t size,
+                                 uint64_t tag)
+{
+	struct message *message = to;
+	char *at = (char *)to + STAMP_OFFSET;
+
+	message->tag = tag;
+	message->hash = stamp->hash;
+	message->size = (uint32_t)size;
+	for (uint32_t i = 0; i < stamp->words; i++, at += 8)
+		memcpy(at, &stamp->word[i], 8);
+	memset(at + size / 8 * 8, 0, 8);
 	if (size)
-		memcpy(to, data, size);
+		memcpy(at, data, size);
 }
 
 #endif

@@ -37,9 +37,9 @@ static bool succeed(struct spinner *spinner)
 /* Settles the account of the last wait, and tells whether to spin in this one. */
 static bool worth_trying(struct spinner *spinner)
 {
-	uint32_t harvest = spinner->harvest;
+	uint32_t harvest = spinner->received + spinner->published;
 
-	spinner->harvest = 0;
+	spinner->received = spinner->published = 0;
 	if (spinner->yield_was_slow && harvest < GOOD_HARVEST)
 		fail(spinner, MAX_REST / 4);
 	spinner->yield_was_slow = false;
@@ -52,13 +52,15 @@ static bool worth_trying(struct spinner *spinner)
 bool nu_spin(struct nudge_member *me, uint64_t reasons, int64_t deadline)
 {
 	struct spinner *spinner = &me->spinner;
+	bool streaming = spinner->received > 1 && !spinner->published;
 
 	/* An always-armed member's senders make their system call whether it spins or not. */
 	if (me->flags & NUDGE_MEMBER_NO_SPIN || me->sleeper.always_armed || !worth_trying(spinner))
 		return false;
 	for (int i = 0; i < PAUSES; i++) {
 		caa_cpu_relax();
-		if (peek(me) & reasons)
+		/* Each look takes a line from the publisher: let a stream get ahead first. */
+		if ((!streaming || i == PAUSES - 1) && peek(me) & reasons)
 			return succeed(spinner);
 	}
 	int64_t now = clock_now();

@@ -5,14 +5,30 @@
 #include "channel/log.h"
 #include "reason.h"
 
+void nu_audience_aim(struct audience *audience, const struct key *key)
+{
+	struct stamp *stamp = &audience->channel;
+	struct key last = stamp_key(stamp);
+
+	if (key && stamp->words && key->flags == last.flags && key_equal(key, &last))
+		return;
+	audience->valid = false;
+	stamp->words = stamp->flags = 0;
+	if (key)
+		stamp_set(stamp, key);
+	audience->region =
+		key && !audience_is_everyone(audience) ? region_of(key->hash) : ANY_REGION;
+}
+
 void nu_audience_gather(struct nudge_member *me, struct messages batch, uint64_t version)
 {
 	struct audience *audience = &me->audience;
 	shared64 *subscribers = me->bus->bitmaps[BITMAP_SUBSCRIBERS];
+	struct key key = stamp_key(&audience->channel);
 
 	audience->span = words_used(me->bus);
-	if (audience->key.length)
-		nu_filter_match_key(me->bus, &audience->key, audience->span, audience->bits);
+	if (audience->channel.words)
+		nu_filter_match_key(me->bus, &key, audience->span, audience->bits);
 	else
 		nu_filter_match(me->bus, batch, audience->span, audience->bits);
 	audience->count = audience->members = audience->others = 0;
@@ -56,21 +72,19 @@ static void rouse(struct nudge_bus *bus, uint32_t index, struct tally *tally)
 	tally->failed += error && error != -ESRCH;
 }
 
-int nu_audience_tell(struct nudge_member *me, uint64_t position)
+int nu_audience_wake(struct nudge_member *me, uint64_t position)
 {
 	struct nudge_bus *bus = me->bus;
 	const struct audience *audience = &me->audience;
 	struct tally tally = {0};
-	bool any_idle = false;
 
 	for (uint32_t i = 0; i < audience->count; i++) {
 		uint32_t word = audience->words[i];
 
-		any_idle |= nu_log_announce(bus, position, word, audience->bits[word]);
+		nu_log_announce(bus, position, word, audience->bits[word]);
 	}
 	log_advance(bus, position);
-	/* Whoever is not idle will look at the log again before it sleeps. */
-	for (uint32_t i = 0; any_idle && i < audience->count; i++) {
+	for (uint32_t i = 0; i < audience->count; i++) {
 		uint32_t word = audience->words[i], index;
 		uint64_t idle = LOAD(bus->bitmaps[BITMAP_IDLE][word], seq_cst); /* [park] */
 

@@ -6,30 +6,24 @@
 #define NUDGE_CHANNEL_AUDIENCE_H
 
 #include "channel/key.h"
+#include "channel/log.h"
 #include "member.h"
 
 /* The next batch is all on @key; or, if that is NULL, on several channels. */
-static inline void audience_aim(struct audience *audience, const struct key *key)
-{
-	if (likely(key && key_equal(&audience->key, key)))
-		return;
-	audience->valid = false;
-	audience->key = key ? *key : (struct key){0};
-	audience->key.name = key ? memcpy(audience->name, key->name, key->length) : NULL;
-}
+void nu_audience_aim(struct audience *audience, const struct key *key);
 
-/* In the log's entry, for readers to skip by. */
-static inline uint8_t audience_region(const struct audience *audience)
+/* Whether it is aimed at messages on @channel already, which saves hashing the name. */
+static inline bool audience_is_for(const struct audience *audience, const char *channel)
 {
-	const struct key *key = &audience->key;
+	const struct stamp *stamp = &audience->channel;
 
-	return key->length && !(key->flags & NUDGE_PREFIX) ? region_of(key->hash) : ANY_REGION;
+	return stamp->words && !stamp->flags && strcmp(stamp->name, channel) == 0;
 }
 
 /* A prefix's gap goes to every subscriber, so it cannot be refused on any one's account. */
-static inline bool audience_can_refuse(const struct audience *audience)
+static inline bool audience_is_everyone(const struct audience *audience)
 {
-	return !(audience->key.flags & NUDGE_PREFIX);
+	return audience->channel.flags & NUDGE_PREFIX;
 }
 
 static inline bool audience_has(const struct audience *audience, uint32_t index)
@@ -48,7 +42,26 @@ static inline void audience_refresh(struct nudge_member *me, struct messages bat
 		nu_audience_gather(me, batch, version);
 }
 
+/* Whether any of it is in @bitmap. */
+static inline bool audience_meets(const struct audience *audience, shared64 *bitmap)
+{
+	for (uint32_t i = 0; i < audience->count; i++)
+		if (audience->bits[audience->words[i]] & LOAD(bitmap[audience->words[i]], seq_cst))
+			return true;
+	return false;
+}
+
+int nu_audience_wake(struct nudge_member *me, uint64_t position);
+
 /* Announces the batch at @position and wakes its readers. Returns how many could not be woken. */
-int nu_audience_tell(struct nudge_member *me, uint64_t position);
+static inline int audience_tell(struct nudge_member *me, uint64_t position)
+{
+	/* [park] Whoever is not idle will look at the log again before it sleeps. */
+	if (audience_meets(&me->audience, me->bus->bitmaps[BITMAP_IDLE]))
+		return nu_audience_wake(me, position);
+	log_advance(me->bus, position);
+	count(me, COUNT_ADVANCING, me->audience.members);
+	return 0;
+}
 
 #endif

@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-#include "channel/key.h"
+#include "channel/audience.h"
 
 struct item {
 	uint32_t offset;
@@ -140,8 +140,10 @@ int nudge_batch_add(struct nudge_batch *batch, const char *channel, const void *
 	if (error)
 		return error;
 	char *message = batch->bytes + batch->size;
+	struct stamp stamp;
 
-	payload_write(heading_write(message, &key, size, tag), data, size);
+	stamp_set(&stamp, &key);
+	message_write(message, &stamp, data, size, tag);
 	if (batch->folds) {
 		digest = (uint32_t)nu_hash(message, length, batch->nonce);
 		if (holds(batch, message, length, digest))
@@ -181,15 +183,14 @@ int nudge_batch_rewind(struct nudge_batch *batch, size_t mark)
 	return 0;
 }
 
-int nu_batch_draft(const struct nudge_batch *batch, const struct nudge_bus *bus, struct key *key,
-                   struct draft *draft)
+int nu_batch_draft(const struct nudge_batch *batch, struct nudge_member *me, struct draft *draft)
 {
-	if (!batch || batch->nonce != bus->nonce || batch->size > bus->limits.max_batch)
+	if (!batch || batch->nonce != me->bus->nonce || batch->size > me->bus->limits.max_batch)
 		return -EINVAL;
+	bool uniform = batch->count && batch->uniform == batch->count;
+	struct key key = uniform ? first_key(batch) : (struct key){0};
+
+	nu_audience_aim(&me->audience, uniform ? &key : NULL);
 	*draft = (struct draft){.batch = {batch->bytes, 0, batch->size}};
-	if (batch->count && batch->uniform == batch->count) {
-		*key = first_key(batch);
-		draft->key = key;
-	}
 	return 0;
 }

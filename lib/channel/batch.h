@@ -4,8 +4,7 @@
 
 #include "channel/writer.h"
 
-/* Describes @batch for publishing on @bus, using @key as storage. -EINVAL if it is another's. */
-int nu_batch_draft(const struct nudge_batch *batch, const struct nudge_bus *bus, struct key *key,
-                   struct draft *draft);
+/* Describes @batch and aims @me's audience at it. -EINVAL if it was made for another bus. */
+int nu_batch_draft(const struct nudge_batch *batch, struct nudge_member *me, struct draft *draft);
 
 #endif

@@ -10,9 +10,10 @@
 /* A run ends past this many bytes, so that it is still in the first-level cache when read. */
 #define INBOX_RUN 16384
 
+/* Records start on lines here, as in the log, so that they can be copied in whole lines. */
 static inline size_t inbox_capacity(const struct nudge_bus *bus)
 {
-	return INBOX_RUN + bus->layout.max_record;
+	return INBOX_RUN + round_up(bus->layout.max_record, LINE);
 }
 
 static inline void inbox_clear(struct reader *reader)
@@ -38,65 +39,44 @@ static inline void inbox_accept(struct reader *reader, uint64_t position, uint32
 
 	record->position = position;
 	record->size = size;
-	reader->filled += size;
+	reader->filled += round_up(size, LINE);
 }
 
-static inline bool next_wanted(struct nudge_member *me, struct messages *walk, struct view *view)
+static inline void inbox_hand_out(const struct record *record, const struct message *message,
+                                  char *data, uint32_t flags, struct nudge_message *out)
 {
-	const struct record *record = (const void *)walk->base;
-
-	while (messages_next(walk, view))
-		if (subscriptions_want(&me->subscriptions, &view->key, record->position))
-			return true;
-	return false;
+	*out = (struct nudge_message){
+		.channel = message->name,
+		.data = data,
+		.size = message->size,
+		.sender = record->sender,
+		.tag = message->tag,
+		.position = record->position,
+		.flags = flags,
+	};
+	/* The NUL is a promise to the caller, even if the segment is damaged. */
+	data[out->size] = '\0';
 }
 
-/* Leaves the walk at the batch's next wanted message, and tells whether there is none. */
-static inline bool ends_batch(struct nudge_member *me, struct messages *walk)
-{
-	struct view view;
+bool nu_inbox_next(struct nudge_member *me, struct nudge_message *out);
 
-	if (likely(walk->at == walk->size))
-		return true;
-	if (!next_wanted(me, walk, &view))
-		return true;
-	walk->at = (uint32_t)((const char *)view.message - walk->base);
-	return false;
-}
-
-static inline bool inbox_next(struct nudge_member *me, struct nudge_message *message)
+/* The short way, for a stream: the next record is one more message on the same channel. */
+static inline bool inbox_next_alike(struct nudge_member *me, struct nudge_message *out)
 {
 	struct reader *reader = &me->reader;
-	struct messages walk = reader->walk;
-	struct view view;
+	const struct stamp *recent = &me->subscriptions.recent;
 
-	while (!next_wanted(me, &walk, &view)) {
-		if (reader->next == reader->filled) {
-			reader->walk = (struct messages){0};
-			return false;
-		}
-		const struct record *next = (const void *)(reader->inbox + reader->next);
+	if (reader->walk.at != reader->walk.size || reader->next == reader->filled)
+		return false;
+	struct record *record = (void *)(reader->inbox + reader->next);
+	struct message *message = (void *)(record + 1);
 
-		walk = messages_of(next, next->size);
-		reader->next += next->size;
-	}
-	const struct record *record = (const void *)walk.base;
-	char *name = (char *)view.key.name,
-	     *data = (char *)view.message + heading_size(view.key.length);
-
-	/* The NULs are a promise to the caller, even if the segment is damaged. */
-	name[view.key.length] = data[view.size] = '\0';
-	*message = (struct nudge_message){
-		.channel = name,
-		.data = data,
-		.size = view.size,
-		.sender = record->sender,
-		.tag = view.message->tag,
-		.position = record->position,
-		.flags = (view.key.flags & (NUDGE_GAP | NUDGE_PREFIX)) |
-	                 (ends_batch(me, &walk) ? NUDGE_LAST : 0),
-	};
-	reader->walk = walk;
+	if (record->size != sizeof *record + stamp_message_size(recent, message->size) ||
+	    !stamp_is_on(recent, message))
+		return false;
+	reader->next += round_up(record->size, LINE);
+	inbox_hand_out(record, message, (char *)message + STAMP_OFFSET + 8 * recent->words,
+	               NUDGE_LAST, out);
 	return true;
 }
 

@@ -1,4 +1,4 @@
-/* log.c: committing and announcing. Whoever finds a step half done finishes it. */
+/* log.c: announcing a batch. Whoever finds that half done finishes it. */
 #include "channel/log.h"
 
 #include "channel/filter.h"
@@ -17,14 +17,13 @@ static void unpark(struct slot *slot, uint64_t position)
 	}
 }
 
-bool nu_log_announce(struct nudge_bus *bus, uint64_t position, uint32_t word, uint64_t members)
+void nu_log_announce(struct nudge_bus *bus, uint64_t position, uint32_t word, uint64_t members)
 {
 	uint64_t idle = members & LOAD(bus->bitmaps[BITMAP_IDLE][word], seq_cst); /* [park] */
 	uint32_t index;
 
 	FOR_EACH_BIT(index, word * 64, idle)
 		unpark(&bus->slots[index], position);
-	return idle;
 }
 
 static bool anyone_idle(const struct nudge_bus *bus, uint32_t words)
@@ -40,7 +39,7 @@ static void announce_for_another(struct nudge_bus *bus, uint64_t position, uint6
 {
 	uint32_t words = words_used(bus), size;
 	const struct record *record =
-		anyone_idle(bus, words) ? log_record(bus, entry, &size) : NULL;
+		anyone_idle(bus, words) ? log_record(&bus->log, entry, &size) : NULL;
 
 	if (record) {
 		uint64_t members[MAX_WORDS];
@@ -54,32 +53,8 @@ static void announce_for_another(struct nudge_bus *bus, uint64_t position, uint6
 
 void nu_log_help(struct nudge_bus *bus)
 {
-	uint64_t head = log_head(bus), entry = log_entry(bus, head);
+	uint64_t head = log_head(bus), entry = log_entry(&bus->log, head);
 
-	if (entry_is(bus, entry, head))
+	if (entry_is(&bus->log, entry, head))
 		announce_for_another(bus, head, entry);
-}
-
-int nu_log_commit(struct nudge_bus *bus, const struct record *record, uint8_t region,
-                  uint64_t capacity, uint64_t *position)
-{
-	uint64_t where = (uint64_t)region << 24 | ((const char *)record - bus->small.data) / LINE;
-
-	for (;;) {
-		uint64_t head = log_head(bus), entry = log_entry(bus, head);
-
-		if (unlikely(entry_is(bus, entry, head))) {
-			announce_for_another(bus, head, entry);
-		} else if (unlikely(!entry_empty(bus, entry, head))) {
-			if (log_head(bus) == head)
-				return -EBADMSG;
-		} else if (unlikely(head >= log_tail(bus) + capacity)) {
-			return -EAGAIN;
-		} else if (CAS(*log_word(bus, head), entry,
-		               (uint64_t)lap_of(bus, head) << 32 | where,
-		               seq_cst)) { /* [commit] [park] [filter] */
-			*position = head;
-			return 0;
-		}
-	}
 }

@@ -16,6 +16,8 @@
 #ifndef NUDGE_CHANNEL_LOG_H
 #define NUDGE_CHANNEL_LOG_H
 
+#include <errno.h>
+
 #include "bus.h"
 #include "record.h"
 
@@ -42,37 +44,32 @@ static inline enum cursor_state cursor_state(uint64_t cursor)
 	return cursor & 3;
 }
 
-static inline uint64_t log_size(const struct nudge_bus *bus)
+static inline shared64 *log_word(const struct log *log, uint64_t position)
 {
-	return UINT64_C(1) << bus->layout.log_shift;
+	return &log->entries[position & (log->size - 1)];
 }
 
-static inline shared64 *log_word(const struct nudge_bus *bus, uint64_t position)
+static inline uint64_t log_entry(const struct log *log, uint64_t position)
 {
-	return &bus->log[position & (log_size(bus) - 1)];
-}
-
-static inline uint64_t log_entry(const struct nudge_bus *bus, uint64_t position)
-{
-	return LOAD(*log_word(bus, position), seq_cst); /* [commit] [park] */
+	return LOAD(*log_word(log, position), seq_cst); /* [commit] [park] */
 }
 
 /* Laps count from 1, so that a zeroed ring is empty. */
-static inline uint32_t lap_of(const struct nudge_bus *bus, uint64_t position)
+static inline uint32_t lap_of(const struct log *log, uint64_t position)
 {
-	return (uint32_t)(position >> bus->layout.log_shift) + 1;
+	return (uint32_t)(position >> log->shift) + 1;
 }
 
 /* Whether @entry is the one committed at @position. */
-static inline bool entry_is(const struct nudge_bus *bus, uint64_t entry, uint64_t position)
+static inline bool entry_is(const struct log *log, uint64_t entry, uint64_t position)
 {
-	return entry >> 32 == lap_of(bus, position);
+	return entry >> 32 == lap_of(log, position);
 }
 
 /* Whether nothing has been committed at @position yet. */
-static inline bool entry_empty(const struct nudge_bus *bus, uint64_t entry, uint64_t position)
+static inline bool entry_empty(const struct log *log, uint64_t entry, uint64_t position)
 {
-	return entry >> 32 == lap_of(bus, position) - 1;
+	return entry >> 32 == lap_of(log, position) - 1;
 }
 
 static inline uint8_t entry_region(uint64_t entry)
@@ -82,7 +79,7 @@ static inline uint8_t entry_region(uint64_t entry)
 
 static inline bool log_filled(const struct nudge_bus *bus, uint64_t position)
 {
-	return !entry_empty(bus, log_entry(bus, position), position);
+	return !entry_empty(&bus->log, log_entry(&bus->log, position), position);
 }
 
 static inline uint64_t log_head(const struct nudge_bus *bus)
@@ -111,37 +108,28 @@ static inline bool log_still_has(const struct nudge_bus *bus, uint64_t position)
 }
 
 /* The record of @entry and its @size, which are in bounds; or NULL. Its bytes may be garbage. */
-static inline const struct record *log_record(const struct nudge_bus *bus, uint64_t entry,
-                                              uint32_t *size)
+static inline const struct record *log_record(const struct log *log, uint64_t entry, uint32_t *size)
 {
 	size_t offset = (entry & 0xffffff) * LINE;
-	size_t pools = (size_t)(bus->backlog.data - bus->small.data);
 
-	if (offset >= pools)
+	if (offset >= log->records_size)
 		return NULL;
-	const struct record *record = (const void *)(bus->small.data + offset);
+	const struct record *record = (const void *)(log->records + offset);
 
 	RACY_BEGIN();
 	*size = READ_ONCE(record->size);
 	RACY_END();
-	if (*size < sizeof *record || *size % 8 || *size > bus->layout.max_record ||
-	    *size > pools - offset)
+	if (*size < sizeof *record || *size % 8 || *size > log->max_record ||
+	    *size > log->records_size - offset)
 		return NULL;
 	return record;
 }
 
 /*
- * Commits @record at the next position, unless that is @capacity or more past tail (-EAGAIN).
- * The caller then announces it to its audience and calls log_advance().
+ * Unparks the idle among @members, a word of a bitmap, for the batch at @position. However late
+ * it runs, B and C make it harmless.
  */
-int nu_log_commit(struct nudge_bus *bus, const struct record *record, uint8_t region,
-                  uint64_t capacity, uint64_t *position);
-
-/*
- * Unparks the idle among @members, a word of a bitmap, for the batch at @position, and returns
- * whether there were any. However late it runs, B and C make it harmless.
- */
-bool nu_log_announce(struct nudge_bus *bus, uint64_t position, uint32_t word, uint64_t members);
+void nu_log_announce(struct nudge_bus *bus, uint64_t position, uint32_t word, uint64_t members);
 
 static inline void log_advance(struct nudge_bus *bus, uint64_t position)
 {
@@ -150,5 +138,35 @@ static inline void log_advance(struct nudge_bus *bus, uint64_t position)
 
 /* Finishes the announcement of a publisher that may be dead or stopped. */
 void nu_log_help(struct nudge_bus *bus);
+
+/*
+ * Commits @record at the next position, unless that is @capacity or more past tail (-EAGAIN).
+ * The caller then announces it to its audience and calls log_advance().
+ */
+static inline int log_commit(struct nudge_bus *bus, const struct record *record, uint8_t region,
+                             uint64_t capacity, uint64_t *position)
+{
+	const struct log *log = &bus->log;
+	uint64_t where =
+		(uint64_t)region << 24 | (size_t)((const char *)record - log->records) / LINE;
+
+	for (;;) {
+		uint64_t head = log_head(bus), entry = log_entry(log, head);
+
+		if (unlikely(!entry_empty(log, entry, head))) {
+			nu_log_help(bus);
+			if (log_head(bus) == head)
+				return -EBADMSG;
+		} else if (unlikely(head >= log_tail(bus) + capacity)) {
+			return -EAGAIN;
+		} else if (CAS(*log_word(log, head), entry,
+		               (uint64_t)lap_of(log, head) << 32 | where,
+		               seq_cst)) { /* [commit] [park] [filter] */
+			prefetch_for_write(log_word(log, head + 2 * LINE / sizeof entry));
+			*position = head;
+			return 0;
+		}
+	}
+}
 
 #endif

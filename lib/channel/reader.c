@@ -96,29 +96,41 @@ static int catch_up(struct nudge_member *me, uint64_t cursor, uint64_t *gap)
 	return me->reader.filled ? FETCHED_RECORDS : AGAIN;
 }
 
+static void copy_record(char *to, const struct record *record, uint32_t size)
+{
+	RACY_BEGIN();
+	if (size > 4 * LINE)
+		memcpy(to, record, size);
+	else /* a call would cost more than the copy */
+		for (uint32_t at = 0; at < size; at += LINE)
+			memcpy(to + at, (const char *)record + at, LINE);
+	RACY_END();
+}
+
 /* Copies what may be for us from @position on, and returns where that stopped. */
 static uint64_t copy_run(struct nudge_member *me, uint64_t position)
 {
-	const struct nudge_bus *bus = me->bus;
-	struct regions regions = nu_filter_regions(bus, me->index);
+	/* Copies of our own, which the compiler knows that the copying cannot change. */
+	const struct log log = me->bus->log;
+	const struct regions regions = nu_filter_regions(me->bus, me->index);
+	struct reader reader = {.inbox = me->reader.inbox};
 
-	for (; inbox_has_room(&me->reader); position++) {
-		uint64_t entry = log_entry(bus, position);
+	for (; inbox_has_room(&reader); position++) {
+		uint64_t entry = log_entry(&log, position);
 		uint32_t size;
 
-		if (!entry_is(bus, entry, position))
+		if (!entry_is(&log, entry, position))
 			break;
 		if (!regions_have(&regions, entry_region(entry)))
 			continue;
-		const struct record *record = log_record(bus, entry, &size);
+		const struct record *record = log_record(&log, entry, &size);
 
 		if (!record)
 			break;
-		RACY_BEGIN();
-		memcpy(inbox_space(&me->reader), record, size);
-		RACY_END();
-		inbox_accept(&me->reader, position, size);
+		copy_record(inbox_space(&reader), record, size);
+		inbox_accept(&reader, position, size);
 	}
+	me->reader.filled = reader.filled;
 	return position;
 }
 

@@ -23,7 +23,7 @@ struct laggard {
 	uint32_t size;
 };
 
-nudge_id nu_reclaim_who_is_behind(struct nudge_member *me)
+bool nu_reclaim_refuses(struct nudge_member *me)
 {
 	const struct audience *audience = &me->audience;
 	shared64 *behind = me->bus->bitmaps[BITMAP_BEHIND];
@@ -35,13 +35,15 @@ nudge_id nu_reclaim_who_is_behind(struct nudge_member *me)
 		FOR_EACH_BIT(index, word * 64, audience->bits[word] & LOAD(behind[word], relaxed)) {
 			nudge_id id = occupant(me->bus, index);
 
-			if (!id || !slot_is_behind(&me->bus->slots[index]))
+			if (!id || !slot_is_behind(&me->bus->slots[index])) {
 				bitmap_clear(behind, index);
-			else if (audience_can_refuse(audience))
-				return id;
+			} else if (!audience_is_everyone(audience)) {
+				me->writer.held_by = id;
+				return true;
+			}
 		}
 	}
-	return 0;
+	return false;
 }
 
 /* Where the reader of @cursor goes on from, or NOWHERE if it holds nothing. */
@@ -58,13 +60,13 @@ static uint64_t find_wanted(struct laggard *laggard, uint64_t from, uint64_t to)
 	const struct nudge_bus *bus = laggard->bus;
 
 	for (; from < to; from++) {
-		uint64_t entry = log_entry(bus, from);
+		uint64_t entry = log_entry(&bus->log, from);
 
-		if (!entry_is(bus, entry, from))
+		if (!entry_is(&bus->log, entry, from))
 			break;
 		if (!regions_have(&laggard->regions, entry_region(entry)))
 			continue;
-		laggard->record = log_record(bus, entry, &laggard->size);
+		laggard->record = log_record(&bus->log, entry, &laggard->size);
 		if (laggard->record &&
 		    nu_filter_matches(bus, messages_of(laggard->record, laggard->size),
 		                      laggard->index))
@@ -151,7 +153,7 @@ static uint64_t clear_away(struct nudge_member *me, nudge_id id, uint64_t goal, 
 		.regions = nu_filter_regions(bus, index),
 	};
 
-	if (laggard.lossless && audience_can_refuse(&me->audience) &&
+	if (laggard.lossless && !audience_is_everyone(&me->audience) &&
 	    audience_has(&me->audience, index) && owed_too_much(&laggard, place, head)) {
 		mark_behind(&laggard, place, head);
 		*refuses = slot_is_behind(slot);
@@ -176,7 +178,7 @@ int nu_reclaim(struct nudge_member *me, uint64_t need)
 
 	if (tail >= need)
 		return 0;
-	if (need > head || (head - tail > log_size(bus) && log_tail(bus) == tail))
+	if (need > head || (head - tail > bus->log.size && log_tail(bus) == tail))
 		return -EBADMSG;
 	/* A quarter at a time, so that the scan of the slots is shared by many publishes. */
 	uint64_t goal = max64(need, tail + (head - tail) / 4);

@@ -17,8 +17,8 @@ static inline bool slot_is_behind(struct slot *slot)
 	return LOAD(slot->done, seq_cst) < until;
 }
 
-/* A member of @me's audience that is behind, or 0. */
-nudge_id nu_reclaim_who_is_behind(struct nudge_member *me);
+/* Whether a member of @me's audience is behind. It is then the writer's held_by. */
+bool nu_reclaim_refuses(struct nudge_member *me);
 
 /*
  * Raises tail towards @need, moving readers out of the way. Returns 0 if it is worth looking for

@@ -6,6 +6,14 @@
 #include "channel/filter.h"
 #include "channel/log.h"
 
+struct subscription {
+	struct subscription *next;
+	uint64_t since;
+	uint64_t count;
+	struct key key;
+	char name[];
+};
+
 /* The link that leads to @key's subscription, or that ends its chain. */
 static struct subscription **link_to(const struct subscriptions *all, const struct key *key)
 {
@@ -31,14 +39,13 @@ static bool any_under(const struct subscriptions *all, const struct key *prefix,
 	return false;
 }
 
-bool nu_subscriptions_search(struct subscriptions *all, const struct key *key, uint64_t position)
+bool nu_subscriptions_want(const struct subscriptions *all, const struct key *key,
+                           uint64_t position)
 {
 	const struct subscription *found = find(all, key);
 
-	if (found && found->since <= position) {
-		all->recent = found;
+	if (found && found->since <= position)
 		return true;
-	}
 	for (struct key prefix = {0}; all->prefixes && next_prefix(key, &prefix);) {
 		found = find(all, &prefix);
 		if (found && found->since <= position)
@@ -149,7 +156,7 @@ int nudge_unsubscribe(struct nudge_member *me, const char *channel, uint32_t fla
 	if (--subscription->count)
 		return 0;
 	*link_to(&me->subscriptions, &key) = subscription->next;
-	me->subscriptions.recent = NULL;
+	me->subscriptions.recent.words = 0;
 	update_filter(me, &key, -1);
 	free(subscription);
 	return 0;

@@ -14,10 +14,10 @@
 
 static uint64_t open_capacity(const struct nudge_bus *bus)
 {
-	return log_size(bus) - bus->limits.members;
+	return bus->log.size - bus->limits.members;
 }
 
-static int find_entry(struct nudge_member *me)
+static __attribute__((noinline)) int find_entry(struct nudge_member *me)
 {
 	for (;;) {
 		/* Tail first, so that the test held at the moment when the end was read. */
@@ -34,8 +34,8 @@ static int find_entry(struct nudge_member *me)
 	}
 }
 
-static int find_blocks(struct nudge_member *me, const struct pool *pool, uint32_t count,
-                       struct run *run)
+static __attribute__((noinline)) int find_blocks(struct nudge_member *me, const struct pool *pool,
+                                                 uint32_t count, struct run *run)
 {
 	struct shortage shortage;
 
@@ -78,16 +78,13 @@ static int find_space(struct nudge_member *me, uint32_t size)
 
 static int stage(struct nudge_member *me, const struct draft *draft)
 {
-	bool single = !draft->batch.base;
-	uint32_t size = single ? message_size(draft->key->length, draft->size) : draft->batch.size;
+	const struct stamp *channel = &me->audience.channel;
+	uint32_t size =
+		draft->single ? stamp_message_size(channel, draft->size) : draft->batch.size;
 
-	me->writer.stuck = false;
-	nudge_id behind = nu_reclaim_who_is_behind(me);
-
-	if (unlikely(behind)) {
-		me->writer.held_by = behind;
+	if (unlikely(audience_meets(&me->audience, me->bus->bitmaps[BITMAP_BEHIND])) &&
+	    nu_reclaim_refuses(me))
 		return -EAGAIN;
-	}
 	int error = find_space(me, sizeof(struct record) + size);
 
 	if (error)
@@ -95,9 +92,8 @@ static int stage(struct nudge_member *me, const struct draft *draft)
 	struct record *record = me->writer.staged;
 
 	*record = (struct record){.sender = me->id, .size = me->writer.staged_size};
-	if (single)
-		payload_write(heading_write(record + 1, draft->key, draft->size, draft->tag),
-		              draft->data, draft->size);
+	if (draft->single)
+		message_write(record + 1, channel, draft->data, draft->size, draft->tag);
 	else
 		memcpy(record + 1, draft->batch.base, size);
 	return 0;
@@ -115,6 +111,10 @@ static void unstage(struct nudge_member *me, uint64_t end)
 	} else if (end) {
 		writer->used += round_up(writer->staged_size, LINE);
 		writer->end = end;
+		/* A commit waits for its record's lines, which readers have had: fetch them early.
+		 */
+		prefetch_for_write((char *)writer->staged + 6 * LINE);
+		prefetch_for_write((char *)writer->staged + 7 * LINE);
 	}
 	writer->staged = NULL;
 }
@@ -127,14 +127,14 @@ static struct messages staged_messages(const struct writer *writer)
 static int commit(struct nudge_member *me, uint64_t capacity)
 {
 	uint64_t position;
-	int error = nu_log_commit(me->bus, me->writer.staged, audience_region(&me->audience),
-	                          capacity, &position);
+	int error =
+		log_commit(me->bus, me->writer.staged, me->audience.region, capacity, &position);
 
 	if (error)
 		return error;
 	audience_refresh(me, staged_messages(&me->writer)); /* [filter] After the commit. */
 	count(me, COUNT_AVOIDED, me->audience.others);
-	int unwoken = nu_audience_tell(me, position);
+	int unwoken = audience_tell(me, position);
 
 	unstage(me, position + 1);
 	return unwoken;
@@ -154,12 +154,10 @@ static bool nobody_listens(struct nudge_member *me, struct messages batch)
 	return true;
 }
 
-int nu_writer_publish(struct nudge_member *me, const struct draft *draft)
+/* One function, but for the search for room: a call costs as much as any step of it. */
+__attribute__((flatten)) int nu_writer_publish(struct nudge_member *me, const struct draft *draft)
 {
-	if (unlikely(!draft->key && !draft->batch.size))
-		return 0;
-	audience_aim(&me->audience, draft->key);
-	if (nobody_listens(me, draft->batch))
+	if (unlikely(!draft->single && !draft->batch.size) || nobody_listens(me, draft->batch))
 		return 0;
 	int result = stage(me, draft);
 
@@ -179,7 +177,6 @@ int nu_writer_prepare(struct nudge_member *me, const struct draft *draft)
 	int error = 0;
 
 	if (draft->batch.size) {
-		audience_aim(&me->audience, draft->key);
 		audience_refresh(me, draft->batch);
 		error = stage(me, draft);
 		if (!error && (error = find_entry(me)))
@@ -196,7 +193,7 @@ int nudge_commit(struct nudge_member *me)
 	if (!me || !me->writer.prepared)
 		return -EINVAL;
 	if (me->writer.staged && !nobody_listens(me, staged_messages(&me->writer)))
-		result = commit(me, log_size(me->bus));
+		result = commit(me, me->bus->log.size);
 	nudge_abort(me);
 	return result == -EAGAIN ? -EBADMSG : result;
 }

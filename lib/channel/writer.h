@@ -7,10 +7,10 @@
 
 #include "member.h"
 
-/* What to publish: a batch's messages, or else one message. */
+/* What to publish: a batch's messages, or a single one on the channel that the audience is for. */
 struct draft {
 	struct messages batch;
-	const struct key *key; /* of every message; NULL if they differ */
+	bool single;
 	const void *data;
 	size_t size;
 	uint64_t tag;

@@ -67,6 +67,16 @@ static inline void full_fence(void)
 #endif
 }
 
+/* Asks for a line that is about to be written. Compilers leave x86's instruction for it unused. */
+static inline void prefetch_for_write(const void *address)
+{
+#ifdef __x86_64__
+	__asm__("prefetchw (%0)" ::"r"(address));
+#else
+	__builtin_prefetch(address, 1);
+#endif
+}
+
 /* Reads a field of racy memory exactly once, so that the value checked is the value used. */
 #define READ_ONCE(field) (*(const volatile __typeof__(field) *)&(field))
 
