@@ -12,24 +12,37 @@
 #include "os/clock.h"
 #include "os/fork.h"
 
+static void do_nothing(int signo)
+{
+	(void)signo;
+}
+
+/* Any other signal might be fatal. SIG_IGN would do, but for leaking into spawned programs. */
+static void make_harmless(int signo)
+{
+	struct sigaction before, harmless = {.sa_handler = do_nothing, .sa_flags = SA_RESTART};
+
+	sigemptyset(&harmless.sa_mask);
+	if (signo != SIGURG && !sigaction(signo, NULL, &before) && before.sa_handler == SIG_DFL)
+		sigaction(signo, &harmless, NULL);
+}
+
 static int kqueue_open(struct nudge_member *me)
 {
 	int signo = me->sleeper.signo, queue = kqueue();
-	struct sigaction before;
 	struct kevent change;
 
 	if (queue < 0)
 		return -errno;
 	fcntl(queue, F_SETFD, FD_CLOEXEC);
 	EV_SET(&change, signo, EVFILT_SIGNAL, EV_ADD, 0, 0, NULL);
-	if (sigaction(signo, NULL, &before) || kevent(queue, &change, 1, NULL, 0, NULL) < 0) {
+	if (kevent(queue, &change, 1, NULL, 0, NULL) < 0) {
 		int error = -errno;
 
 		close(queue);
 		return error;
 	}
-	if (signo != SIGURG && before.sa_handler == SIG_DFL)
-		signal(signo, SIG_IGN);
+	make_harmless(signo);
 	me->sleeper.fd = queue;
 	return 0;
 }

@@ -58,11 +58,22 @@ static struct nudge_member *heard_here(struct listener *listener, int signo, uin
 	return NULL;
 }
 
+/* A signal for the whole process goes to only one of two threads that listen. */
+static bool is_rival(struct listener *listener, const struct nudge_member *me)
+{
+	return !HAVE_THREAD_SIGNALS && LOAD(listener->member, acquire) && /* [listen] */
+	       LOAD(listener->incarnation, relaxed) == me->incarnation &&
+	       LOAD(listener->signo, relaxed) == me->sleeper.signo &&
+	       !pthread_equal(LOAD(listener->thread, relaxed), pthread_self());
+}
+
 static int find_spare(const struct nudge_member *me, bool consumes, struct listener **spare)
 {
 	*spare = NULL;
 	for (struct listener *l = LOAD(listeners, relaxed); l; l = l->next) {
 		if (heard_here(l, me->sleeper.signo, me->incarnation) && (consumes || l->consumes))
+			return -EBUSY;
+		if (is_rival(l, me))
 			return -EBUSY;
 		if (!LOAD(l->member, acquire)) /* [listen] */
 			*spare = l;

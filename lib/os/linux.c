@@ -40,7 +40,7 @@ int nu_os_signal(pid_t pid, pid_t thread, int signo)
 {
 	if (pid <= 0 || thread <= 0)
 		return -ESRCH;
-	return tgkill(pid, thread, signo) ? -errno : 0;
+	return (HAVE_THREAD_SIGNALS ? tgkill(pid, thread, signo) : kill(pid, signo)) ? -errno : 0;
 }
 
 /* Writes backwards from @end, since snprintf() is not async-signal-safe. */

@@ -8,8 +8,10 @@
 
 #ifdef NUDGE_KQUEUE
 #define HAVE_EVENTFD 0
+#define HAVE_THREAD_SIGNALS 0
 #else
 #define HAVE_EVENTFD 1
+#define HAVE_THREAD_SIGNALS 1
 #endif
 
 /* Names this process's pid namespace, or is 0 if that cannot be told. Async-signal-safe. */

@@ -1,6 +1,14 @@
-/* kqueue.c: poller.h for macOS and the BSDs. */
+/*
+ * kqueue.c: poller.h for macOS and the BSDs.
+ *
+ * kqueue has no event for a hang-up, only an end-of-file mark on a read or write filter. So an fd
+ * of which nothing is wanted keeps an edge-triggered read filter, and all else that it reports
+ * is thrown away.
+ */
 #include <errno.h>
+#include <poll.h>
 #include <pthread.h>
+#include <sys/stat.h>
 #include <sys/types.h>
 #include <unistd.h>
 
@@ -9,26 +17,46 @@
 #include "os/clock.h"
 #include "poll/poller.h"
 
-static int change(int poller, int ident, int filter, int flags, unsigned notes, enum source source)
+/* Whether kqueue is libkqueue's imitation, which serves to test this file. */
+#ifdef __linux__
+#define EMULATED true
+#else
+#define EMULATED false
+#endif
+
+/* What a filter is for. It travels in the event's udata. */
+enum interest {
+	READING,
+	WRITING,
+	HANGUP_ONLY, /* uses the read filter too */
+	LATCH,
+	PROCESS
+};
+
+static int change(int poller, int ident, int filter, int flags, unsigned notes,
+                  enum interest interest)
 {
 	struct kevent event;
 
-	EV_SET(&event, ident, filter, flags, notes, 0, (void *)(uintptr_t)source);
+	EV_SET(&event, ident, filter, flags, notes, 0, (void *)(uintptr_t)interest);
 	return kevent(poller, &event, 1, NULL, 0, NULL) < 0 ? -errno : 0;
 }
 
 int nu_poller_open(const struct nudge_member *me)
 {
 	const struct sleeper *sleeper = &me->sleeper;
+
+	/* libkqueue would block the signal and take it away from its handler. */
+	if (EMULATED && sleeper->fd < 0)
+		return -ENOTSUP;
 	int poller = kqueue();
 
 	if (poller < 0)
 		return -errno;
 	fcntl(poller, F_SETFD, FD_CLOEXEC);
-	int error =
-		sleeper->kind == NUDGE_LATCH_FIFO
-			? change(poller, sleeper->fd, EVFILT_READ, EV_ADD, 0, SOURCE_LATCH)
-			: change(poller, sleeper->signo, EVFILT_SIGNAL, EV_ADD, 0, SOURCE_LATCH);
+	int error = sleeper->kind == NUDGE_LATCH_FIFO
+	                    ? change(poller, sleeper->fd, EVFILT_READ, EV_ADD, 0, LATCH)
+	                    : change(poller, sleeper->signo, EVFILT_SIGNAL, EV_ADD, 0, LATCH);
 
 	if (error)
 		close(poller);
@@ -42,56 +70,94 @@ void nu_poller_close(int poller, bool inherited)
 		close(poller);
 }
 
-static int set_filter(int poller, int fd, int filter, bool before, bool after)
+static bool calls_for(uint32_t events, enum interest interest)
 {
-	return before == after
-	               ? 0
-	               : change(poller, fd, filter, after ? EV_ADD : EV_DELETE, 0, SOURCE_FD);
+	if (events == NOT_ADDED)
+		return false;
+	if (interest == HANGUP_ONLY)
+		return !(events & (NUDGE_READABLE | NUDGE_WRITABLE));
+	return events & (interest == READING ? NUDGE_READABLE : NUDGE_WRITABLE);
+}
+
+static int set_interest(int poller, int fd, enum interest interest, int action)
+{
+	return change(poller, fd, interest == WRITING ? EVFILT_WRITE : EVFILT_READ,
+	              action | (interest == HANGUP_ONLY ? EV_CLEAR : 0), 0, interest);
+}
+
+/* Deletions come first, because a filter cannot change between level and edge. */
+static int move(int poller, int fd, uint32_t before, uint32_t after)
+{
+	int error = 0;
+
+	for (enum interest i = 0; i <= HANGUP_ONLY; i++)
+		if (calls_for(before, i) && !calls_for(after, i))
+			set_interest(poller, fd, i, EV_DELETE);
+	for (enum interest i = 0; i <= HANGUP_ONLY && !error; i++)
+		if (calls_for(after, i) && !calls_for(before, i))
+			error = set_interest(poller, fd, i, EV_ADD);
+	return error;
 }
 
 int nu_poller_set(int poller, int fd, uint32_t before, uint32_t after)
 {
-	if (before == NOT_ADDED && fcntl(fd, F_GETFD) < 0)
-		return -errno;
-	before = before == NOT_ADDED ? 0 : before;
-	after = after == NOT_ADDED ? 0 : after;
-	int error = set_filter(poller, fd, EVFILT_READ, before & NUDGE_READABLE,
-	                       after & NUDGE_READABLE);
+	int error = move(poller, fd, before, after);
 
 	if (error)
-		return error;
-	error = set_filter(poller, fd, EVFILT_WRITE, before & NUDGE_WRITABLE,
-	                   after & NUDGE_WRITABLE);
-	if (error)
-		set_filter(poller, fd, EVFILT_READ, after & NUDGE_READABLE,
-		           before & NUDGE_READABLE);
+		move(poller, fd, after, before);
 	return error;
 }
 
 int nu_poller_watch(int poller, pid_t pid)
 {
-#ifdef __linux__
-	/* libkqueue hears only of children, and takes their exit status from the caller. */
-	(void)poller, (void)pid;
-	return -ENOTSUP;
-#else
-	int error = change(poller, pid, EVFILT_PROC, EV_ADD, NOTE_EXIT | NOTE_EXEC, SOURCE_PROCESS);
+	/* libkqueue hears only of children, and fails once the caller has waited for one. */
+	int error =
+		EMULATED ? -ENOTSUP
+			 : change(poller, pid, EVFILT_PROC, EV_ADD, NOTE_EXIT | NOTE_EXEC, PROCESS);
 
 	return error ? error : pid;
-#endif
 }
 
 void nu_poller_unwatch(int poller, int handle, bool inherited)
 {
 	if (!inherited)
-		change(poller, handle, EVFILT_PROC, EV_DELETE, 0, SOURCE_PROCESS);
+		change(poller, handle, EVFILT_PROC, EV_DELETE, 0, PROCESS);
 }
 
-static uint32_t events_of(const struct kevent *event)
+/* A socket whose peer has only stopped sending is at its end, but can still be answered. */
+static bool has_hung_up(const struct kevent *event)
 {
-	if (event->filter == EVFILT_WRITE)
-		return NUDGE_WRITABLE | (event->flags & EV_EOF ? NUDGE_HANGUP : 0);
-	return NUDGE_READABLE | (event->flags & EV_EOF && event->fflags ? NUDGE_HANGUP : 0);
+	struct pollfd output = {.fd = (int)event->ident, .events = POLLOUT};
+	struct stat status;
+
+	if (!(event->flags & EV_EOF))
+		return false;
+	if (event->filter == EVFILT_WRITE || event->fflags || fstat(output.fd, &status) ||
+	    !S_ISSOCK(status.st_mode))
+		return true;
+	return poll(&output, 1, 0) > 0 && output.revents & (POLLHUP | POLLERR);
+}
+
+/* False if there is nothing to report. */
+static bool translate(int poller, const struct kevent *event, struct ready *ready)
+{
+	enum interest interest = (enum interest)(uintptr_t)event->udata;
+	int ident = (int)event->ident;
+
+	if (interest == LATCH || interest == PROCESS) {
+		*ready = (struct ready){interest == PROCESS ? SOURCE_PROCESS : SOURCE_LATCH, ident,
+		                        0};
+		return true;
+	}
+	*ready = (struct ready){SOURCE_FD, ident, has_hung_up(event) ? NUDGE_HANGUP : 0};
+	if (interest != HANGUP_ONLY) {
+		ready->events |= interest == READING ? NUDGE_READABLE : NUDGE_WRITABLE;
+	} else if (ready->events) {
+		/* A new filter fires afresh, which makes the hang-up level-triggered. */
+		set_interest(poller, ident, HANGUP_ONLY, EV_DELETE);
+		set_interest(poller, ident, HANGUP_ONLY, EV_ADD);
+	}
+	return ready->events;
 }
 
 int nu_poller_wait(int poller, int64_t deadline, const sigset_t *mask, struct ready *ready,
@@ -99,9 +165,9 @@ int nu_poller_wait(int poller, int64_t deadline, const sigset_t *mask, struct re
 {
 	struct kevent events[MAX_READY];
 	struct timespec timeout;
+	int count = 0;
 
-	/* The mask need not change atomically: EVFILT_SIGNAL counts a signal that is handled first.
-	 */
+	/* The mask need not change atomically: EVFILT_SIGNAL counts a signal that was handled. */
 	if (mask)
 		pthread_sigmask(SIG_SETMASK, mask, NULL);
 	int n = kevent(poller, NULL, 0, events, capacity, timespec_until(deadline, &timeout));
@@ -109,7 +175,6 @@ int nu_poller_wait(int poller, int64_t deadline, const sigset_t *mask, struct re
 	if (n < 0)
 		return errno == EINTR ? 0 : -errno;
 	for (int i = 0; i < n; i++)
-		ready[i] = (struct ready){(enum source)(uintptr_t)events[i].udata,
-		                          (int)events[i].ident, events_of(&events[i])};
-	return n;
+		count += translate(poller, &events[i], &ready[count]);
+	return count;
 }

@@ -124,7 +124,10 @@ TEST(closing_the_bus_closes_every_fd, .on = ANY_LATCH)
 	reopen_bus();
 	use_everything();
 	replace_bus(NULL);
-	EXPECT_EQ(count_fds(), before);
+	/* libkqueue keeps two of its own, and a thread closes its others a little later. */
+	while (ON_LIBKQUEUE && count_fds() > before + 2)
+		nap(MS);
+	EXPECT_THAT(count_fds(), <=, before + (ON_LIBKQUEUE ? 2 : 0));
 }
 
 TEST(a_child_joins_afresh_and_is_woken, .on = ANY_LATCH)

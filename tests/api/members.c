@@ -1,6 +1,8 @@
 /* members.c: joining, leaving, ids and names. */
 #include "harness/harness.h"
 
+#include <pthread.h>
+
 #define NAMED(text) MEMBER_OPTIONS(.name = (text))
 
 TEST(ids_are_in_range_and_never_repeat, .bus.members = 1)
@@ -243,4 +245,23 @@ TEST(two_members_on_one_signal_are_both_woken_or_the_second_is_refused, .on = WI
 		OK(nudge_broadcast(bus, RELOAD));
 	}
 	await_exit(&pair);
+}
+
+static void *join_on_same_signal(void *unused)
+{
+	struct nudge_member *me = NULL;
+
+	EXPECT_EQ(nudge_join(bus, MEMBER_OPTIONS(.latch = NUDGE_LATCH_SIGNAL), &me),
+	          USE_KQUEUE ? -EBUSY : 0);
+	nudge_leave(me);
+	return unused;
+}
+
+TEST(two_threads_share_a_signal_only_where_it_can_be_sent_to_a_thread)
+{
+	pthread_t thread;
+
+	join_as(MEMBER_OPTIONS(.latch = NUDGE_LATCH_SIGNAL));
+	OK(pthread_create(&thread, NULL, join_on_same_signal, NULL));
+	OK(pthread_join(thread, NULL));
 }

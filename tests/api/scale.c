@@ -92,7 +92,9 @@ TEST(a_bus_serves_4096_members)
 
 	need_fds(3 * MEMBERS);
 	replace_bus(NULL);
-	OK(nudge_bus_create(BUS_OPTIONS(.members = MEMBERS), &bus));
+	OK(nudge_bus_create(
+		BUS_OPTIONS(.members = MEMBERS, .flags = ON_LIBKQUEUE ? NUDGE_BUS_PIPES : 0),
+		&bus));
 	for (int host = 0; host < HOSTS; host++) {
 		int count = EACH - (host == 0); /* which leaves one slot for the test itself */
 

@@ -191,6 +191,20 @@ TEST(an_fd_at_its_end_is_readable, .on = WITH_SET)
 	EXPECT_EQ(await_event().events, NUDGE_READABLE | NUDGE_HANGUP);
 }
 
+TEST(a_socket_whose_peer_only_stopped_sending_has_not_hung_up, .on = WITH_SET)
+{
+	open_set();
+	OK(nudge_waitset_add(set, ends[0], NUDGE_READABLE, NULL));
+	OK(shutdown(ends[1], SHUT_WR));
+	EXPECT_EQ(await_event().events, NUDGE_READABLE);
+	OK(nudge_waitset_change(set, ends[0], 0, NULL));
+	EXPECT_EQ(wait_briefly(MS), -ETIMEDOUT);
+	close(ends[1]);
+	EXPECT_EQ(await_event().events, NUDGE_HANGUP);
+	OK(nudge_waitset_change(set, ends[0], NUDGE_READABLE, NULL));
+	EXPECT_EQ(await_event().events, NUDGE_READABLE | NUDGE_HANGUP);
+}
+
 TEST(mistakes_with_a_wait_set_have_their_errors, .on = WITH_SET)
 {
 	struct nudge_waitset *second;
