@@ -35,9 +35,15 @@ void channels_normalize(struct channels *set)
 	size_t kept = 0;
 
 	qsort(set->items, set->count, sizeof *set->items, compare_names);
-	for (size_t i = 0; i < set->count; i++)
-		if (kept == 0 || !covers(&set->items[kept - 1], &set->items[i]))
-			set->items[kept++] = set->items[i];
+	for (size_t i = 0; i < set->count; i++) {
+		struct channel item = set->items[i];
+
+		/* An exchange, since the array may own the names that are taken out. */
+		if (kept == 0 || !covers(&set->items[kept - 1], &item)) {
+			set->items[i] = set->items[kept];
+			set->items[kept++] = item;
+		}
+	}
 	set->count = kept;
 }
 

@@ -91,6 +91,10 @@ static void add_channel(struct config *config, const char *name)
 	if (length == 0 || length > NUDGE_MAX_CHANNEL)
 		die(EXIT_USAGE, "a channel's name has 1 to %d bytes, not %zu", NUDGE_MAX_CHANNEL,
 		    length);
+	if (strpbrk(name, "*>,"))
+		log_line("channel %zu is one exact name or prefix: * > and , have no special "
+		         "meaning",
+		         config->channels.count + 1);
 	config->channels.items[config->channels.count++].name = name;
 }
 

@@ -107,7 +107,7 @@ static bool retry(int result)
 	static int64_t held_since, logged;
 	struct nudge_member_info holder = {.size = sizeof holder};
 
-	if ((result != -EAGAIN && result != -EDEADLK) || stopping) {
+	if (result != -EAGAIN || stopping) {
 		if (result > 0)
 			log_seldom(&logged, "cannot wake %d subscribers; run as their user",
 			           result);
@@ -122,8 +122,7 @@ static bool retry(int result)
 	    nudge_describe(bus, nudge_held_by(me), &holder) == 0)
 		log_seldom(&logged, "waiting for member '%s' (pid %" PRId32 "), which is behind",
 		           holder.name, holder.pid);
-	/* A member that is behind may be dead. */
-	serve(result == -EDEADLK || nudge_reap(bus, 0) > 0 ? 0 : TICK_MS);
+	serve(TICK_MS); /* if that member dies, only another attempt finds out */
 	return true;
 }
 
@@ -220,7 +219,6 @@ static void join_alone(void)
 	};
 
 	for (int attempt = 1;; attempt++) {
-		nudge_reap(bus, 0); /* a killed forerunner must not hold up publishers */
 		check(nudge_join(bus, &options, &me), "join");
 		self = nudge_self(me);
 

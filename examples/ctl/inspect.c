@@ -20,7 +20,8 @@ int list_members(const struct nudge_bus *bus, struct member_row **rows)
 	*rows = ids ? calloc(limits.members, sizeof **rows) : NULL;
 	if (!*rows) {
 		free(ids);
-		return complain(-1, "out of memory");
+		complain(0, "out of memory");
+		return -1;
 	}
 	for (int i = 0, listed = nudge_members(bus, ids, limits.members); i < listed; i++) {
 		struct member_row *row = &(*rows)[count];

@@ -114,6 +114,9 @@ int run_listen(const struct request *request)
 		bool prefix = strchr("/.:", channel[strlen(channel) - 1]);
 		int error = nudge_subscribe(me, channel, prefix ? NUDGE_PREFIX : 0, NULL);
 
+		if (strchr(channel, '*'))
+			complain(0,
+			         "the * in %s is no wildcard; a prefix ends in / . or :", channel);
 		if (error < 0)
 			return bus_failure("subscribe on", request->path, error);
 	}

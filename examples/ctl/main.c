@@ -6,10 +6,12 @@
 #include "ctl.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <locale.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 #define HAS(option) (1u << OPT_##option)
 
@@ -116,10 +118,20 @@ static int run(struct request *request)
 	return command->run(request);
 }
 
+/* Or a file of the bus would take a closed one's number, and be written to. Using it still fails.
+ */
+static void occupy_standard_fds(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0)
+			open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+}
+
 int main(int argc, char **argv)
 {
 	struct request request = {0};
 
+	occupy_standard_fds();
 	/* Output is UTF-8 whatever the environment says, so that scripts can rely on it. */
 	setlocale(LC_CTYPE, "C.UTF-8");
 	setvbuf(stderr, NULL, _IOLBF, 0);

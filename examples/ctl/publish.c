@@ -57,7 +57,7 @@ static int commit(struct publisher *p)
 	int result;
 
 	while ((result = nudge_publish_batch(p->me, p->batch, 0)) == -EAGAIN)
-		if (nudge_reap(p->bus, 0) <= 0 && !session_wait(deadline))
+		if (!session_wait(deadline))
 			return explain_refusal(p);
 	if (result < 0)
 		return bus_failure("publish on", p->request->path, result);
@@ -100,7 +100,10 @@ static int add_line(struct publisher *p, const char *text, size_t size)
 	}
 	if (size > 0 && text[size - 1] == '\r')
 		size--;
-	return size > 0 ? add(p, text, size) : EXIT_SUCCESS;
+	for (size_t i = 0; i < size; i++)
+		if (text[i] != ' ' && text[i] != '\t')
+			return add(p, text, size);
+	return EXIT_SUCCESS;
 }
 
 /* Publishes the complete lines in @buffer, and moves the rest to its start. */

@@ -124,7 +124,7 @@ bool session_wait(int64_t deadline)
 
 	if (caught)
 		return false;
-	/* Returning every second lets the caller notice a removed bus or a dead member. */
+	/* Returning every second lets the caller notice a removed bus, or a death. */
 	nudge_wait(member, left < SECOND ? left : SECOND, &reasons);
 	return left > 0 && !caught;
 }

@@ -21,14 +21,14 @@
 #define CHANNEL "meter"
 #define PAYLOAD 64
 #define PATIENCE_MS 20000
-#define SAMPLES 400
+#define SAMPLES 300
 #define PAUSE_NS 1500000 /* between samples, in which everyone falls asleep */
 #define CHUNK 1000       /* messages sent at once for the rate; a transaction in PostgreSQL */
 #define WINDOW 50000     /* messages under way, so that the rate is one that can be kept up */
 
 struct end {
 	struct nudge_member *member;
-	natsConnection *nats;
+	natsConnection *nats, *nats_at_once; /* the first gathers messages for a millisecond */
 	natsSubscription *subscription;
 	PGconn *postgres;
 };
@@ -74,6 +74,12 @@ static void open_end(struct end *end, const char *address)
 		require(end != &sink || nudge_subscribe(end->member, CHANNEL, 0, NULL) == 0,
 		        "listen");
 	} else if (*address == 'n') {
+		natsOptions *options;
+
+		require(natsOptions_Create(&options) == NATS_OK, "start libnats");
+		natsOptions_SetURL(options, rest);
+		natsOptions_SetSendAsap(options, true);
+		require(natsConnection_Connect(&end->nats_at_once, options) == NATS_OK, "connect");
 		require(natsConnection_ConnectTo(&end->nats, rest) == NATS_OK, "connect");
 		if (end == &sink)
 			natsConnection_SubscribeSync(&end->subscription, end->nats, CHANNEL);
@@ -86,6 +92,7 @@ static void open_end(struct end *end, const char *address)
 
 static void send_messages(long first, long count)
 {
+	natsConnection *nats = count == 1 ? source.nats_at_once : source.nats;
 	char text[256];
 
 	if (source.postgres) {
@@ -98,14 +105,14 @@ static void send_messages(long first, long count)
 	}
 	for (long n = first; n < first + count; n++) {
 		snprintf(text, sizeof text, "%*ld", PAYLOAD, n);
-		require(source.nats
-		                ? natsConnection_Publish(source.nats, CHANNEL, text, PAYLOAD) == 0
-		                : nudge_publish_wait(source.member, CHANNEL, text, PAYLOAD, 0,
-		                                     NUDGE_FOREVER) == 0,
-		        "publish");
+		if (nats)
+			require(natsConnection_Publish(nats, CHANNEL, text, PAYLOAD) == 0,
+			        "publish");
+		else
+			require(nudge_publish_wait(source.member, CHANNEL, text, PAYLOAD, 0,
+			                           NUDGE_FOREVER) == 0,
+			        "publish");
 	}
-	if (source.nats && count == 1)
-		natsConnection_Flush(source.nats); /* or libnats holds it for a millisecond */
 }
 
 static long receive_from_bus(void)

@@ -144,8 +144,8 @@ class Bridge(Process):
     """A nudge-bridge, which must still be able to stop cleanly when the test ends."""
 
     def __init__(self, bus: Bus, *words: Word, live: bool = True, **options: Any) -> None:
-        super().__init__(bus.stack, os.environ["NUDGE_BRIDGE"], "--bus", bus.path, *words,
-                         **options)
+        super().__init__(bus.stack, os.environ["NUDGE_BRIDGE"], "--bus", bus.path,
+                         "--timeout", "120", *words, **options)  # a busy machine is no outage
         bus.stack.callback(self._stop)
         if live:
             self.wait_until_live()

@@ -1,10 +1,11 @@
 """What crosses a working NATS link."""
+import os
 import random
 import signal
 import socket
 import struct
 
-from harness import Bus, Case, ctl, lines
+from harness import Bus, Case, Process, ctl, lines
 from hosts import Host, settle
 from servers import HOST, Bridge, Nats, main, refusal
 
@@ -45,6 +46,7 @@ class Traffic(Case):
         names = [b"*", b">", b"a.*", b"a.>", b"a b\t", b"..x", b"\r\nPUB x 0\r\n", b"\xff\xfe",
                  b"$SYS.x", b"n" * 255]
         a, b = self.hosts(2, channels=["c/", *names])
+        self.assertIn("channel 2 is one exact name", a.bridge.log)
         others = b.listen("a.b", "x")
         rng = random.Random(7)
         sent = [(name, rng.randbytes(size), rng.getrandbits(64))
@@ -124,6 +126,14 @@ class Traffic(Case):
         self.assertEqual(a.bridge.wait(), 0)
         self.assertEqual(b.heard.next().payload, b"last words")
         self.assertEqual([member["name"] for member in a.show("members")], ["nudgectl"])
+
+    def test_it_runs_with_its_standard_fds_closed(self):
+        a, b = self.hosts(2)
+        a.bridge.kill()
+        Process(self.stack, "sh", "-c", 'exec "$@" <&- >&- 2>&-', "sh", os.environ["NUDGE_BRIDGE"],
+                "--bus", a.path, *a.words)
+        a.heard.until(None)
+        self.assertEqual(a.sends(b), [None])
 
     def test_it_exits_when_its_bus_is_removed(self):
         [a] = self.hosts(1)

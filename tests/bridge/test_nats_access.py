@@ -1,4 +1,7 @@
 """The command line, credentials and TLS for NATS. No secret may reach the log."""
+import base64
+import binascii
+import json
 import os
 import tempfile
 import unittest
@@ -7,6 +10,36 @@ from harness import Bus, Case, run
 from servers import HOST, Bridge, Nats, find, main, refusal
 
 SECRET = "hunter2,x@y/z"
+
+
+class Nkey:
+    """A new Ed25519 key of an operator, account or user, in the notation of NATS."""
+
+    def __init__(self, folder, kind):
+        self.file = f"{folder}/{os.urandom(8).hex()}"
+        run(find("openssl"), "genpkey", "-algorithm", "ed25519", "-out", self.file)
+        private, public = (run(find("openssl"), "pkey", "-in", self.file, "-outform", "DER",
+                               *more).stdout[-32:] for more in ([], ["-pubout"]))
+        code = ord(kind) - ord("A")
+        self.public = self.encode(bytes([code << 3]) + public)
+        self.seed = self.encode(((18 << 5 | code) << 6).to_bytes(2, "big") + private)
+
+    @staticmethod
+    def encode(data):
+        checksum = binascii.crc_hqx(data, 0).to_bytes(2, "little")
+        return base64.b32encode(data + checksum).decode().rstrip("=")
+
+    def certify(self, other, **claims):
+        def encode(data):
+            return base64.urlsafe_b64encode(data).decode().rstrip("=")
+
+        text = ".".join(encode(json.dumps(part).encode()) for part in (
+            {"typ": "JWT", "alg": "ed25519-nkey"},
+            {"iss": self.public, "sub": other.public, "nats": claims | {"version": 2}}))
+        with open(self.file + ".jwt", "w") as file:
+            file.write(text)
+        return text + "." + encode(run(find("openssl"), "pkeyutl", "-sign", "-rawin", "-inkey",
+                                       self.file, "-in", file.name).stdout)
 
 
 class Access(Case):
@@ -39,6 +72,25 @@ class Access(Case):
         nats = Nats(self.stack, f'authorization {{token: "{SECRET}"}}')
         self.assertIn("is live", self.outcome(f"nats://{SECRET}@{HOST}:{nats.port}"))
         self.assertIn("is live", self.outcome(nats.url, NATS_TOKEN=SECRET))
+
+    @unittest.skipUnless(find("openssl"), "openssl is not installed")
+    def test_a_credentials_file_signs_the_servers_challenge(self):
+        folder = self.stack.enter_context(tempfile.TemporaryDirectory())
+        operator, account, user, stranger = (Nkey(folder, kind) for kind in "OAUU")
+        unlimited = {"subs": -1, "data": -1, "payload": -1}
+        nats = Nats(self.stack, f"""
+            operator: {operator.certify(operator, type="operator")}
+            resolver: MEMORY
+            resolver_preload: {{{account.public}: {
+                operator.certify(account, type="account", limits=unlimited | {"conn": -1})}}}""")
+        token = account.certify(user, type="user", **unlimited)
+        for key, expected in (user, "is live"), (stranger, "Authorization Violation"):
+            with open(f"{folder}/creds", "w") as file:
+                for title, text in ("NATS USER JWT", token), ("USER NKEY SEED", key.seed):
+                    print(f"-----BEGIN {title}-----\n{text}\n------END {title}------\n", file=file)
+            line = self.outcome(nats.url, "--creds", file.name)
+            self.assertIn(expected, line)
+            self.assertNotIn(key.seed, line)
 
     def test_a_denied_subject_is_not_a_live_link(self):
         for verb in "publish", "subscribe":

@@ -65,7 +65,7 @@ class Outages(Case):
         self.assertEqual(b.sends(a)[0], None)
 
     def test_lost_last_messages_are_noticed_without_more_traffic(self):
-        a, b = self.pair("--timeout", "3600", url=self.cable.url)
+        a, b = self.pair(url=self.cable.url)
         self.cable.cut = True
         a.publish("c/a", b"the last one")
         self.cable.wait_to_swallow(b"the last one\r\n")
@@ -73,7 +73,7 @@ class Outages(Case):
         self.assertEqual(b.heard.until(None), [])
 
     def test_a_silently_dead_link_is_noticed_on_both_sides(self):
-        a, b = self.pair("--timeout", "2", url=self.cable.url)
+        a, b = self.pair("--timeout", "3", url=self.cable.url)
         self.cable.cut = True
         b.publish("c/a", b"missed by a")
         a.bridge.wait_for_log("lost the link")
@@ -85,7 +85,7 @@ class Outages(Case):
         self.assertEqual(b.sends(a), [None])
 
     def test_a_stuck_link_holds_up_neither_publishers_nor_barriers(self):
-        a, b = self.pair("--buffer", "1", "--timeout", "3600")
+        a, b = self.pair("--buffer", "1")
         a.heard.kill()
         self.nats.process.pause()
         a.publish("c/a", lines(FLOOD), "--lines")

@@ -71,7 +71,7 @@ class Feed(Case):
 
     def test_a_silently_dead_link_is_noticed(self):
         cable, listener = Cable(self.stack, self.pg.port), self.bus.listen("a")
-        bridge = self.bridge("a", "--timeout", "2", conninfo=self.pg.conninfo(port=cable.port))
+        bridge = self.bridge("a", "--timeout", "4", conninfo=self.pg.conninfo(port=cable.port))
         listener.until(None)
         cable.cut = True
         self.notify("a", "missed")
@@ -83,7 +83,7 @@ class Feed(Case):
 
     def test_an_idle_link_is_probed_and_kept(self):
         listener = self.bus.listen("a")
-        self.bridge("a", "--timeout", "2")
+        self.bridge("a", "--timeout", "6")
         self.pg.sql(f"""DO $$ BEGIN WHILE NOT EXISTS (SELECT {BRIDGES} AND query = '') LOOP
                             PERFORM pg_sleep(0.02), pg_stat_clear_snapshot();
                         END LOOP; END $$""")

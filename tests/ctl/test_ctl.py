@@ -7,7 +7,7 @@ import signal
 import stat
 import unittest
 
-from harness import Bus, Case, Process, ctl, lines, wait_until
+from harness import Bus, Case, Process, ctl, lines, run, wait_until
 
 NUDGECTL = os.environ["NUDGECTL"]
 HOSTILE = b'a\x1b[2J"\\\n\t\x7f\xc2\x9b\xe2\x80\xae\xff\xc3\xa9'
@@ -153,6 +153,12 @@ class Administration(WithBus):
         self.assertEqual(process.wait(), 1)
         self.assertIn("cannot write", process.log)
 
+    def test_a_closed_standard_fd_is_an_error_and_leaves_the_bus_alone(self):
+        for words, cause in ("stats $1 >&-", b"cannot write"), ("publish $1 a <&-", b"Bad file"):
+            self.assertIn(cause, run("sh", "-c", f'"$0" {words}', NUDGECTL, self.path,
+                                     status=1).stderr)
+        self.assertEqual(self.bus.show("members"), [])
+
 
 class Messages(WithBus):
     def test_listen_hears_its_names_and_prefixes_once(self):
@@ -163,6 +169,9 @@ class Messages(WithBus):
         self.assertEqual(listener.out, [b"a\t-to a\n", b"cache/user\t-to cache/user\n",
                                         b"cache/x/y\t-to cache/x/y\n"])
         self.assertEqual(self.bus.show("members"), [])
+
+    def test_a_star_is_pointed_out(self):
+        self.assertIn("no wildcard", self.bus.listen("cache/*").log)
 
     def test_any_bytes_can_be_recovered_from_json(self):
         listener = self.bus.listen(HOSTILE)
@@ -195,7 +204,7 @@ class Messages(WithBus):
 
     def test_lines_are_the_same_however_they_were_saved(self):
         listener = self.bus.listen("a")
-        for text in b"x\ny z\n", b"\xef\xbb\xbfx\r\n\r\ny z\r\n", b"\nx\n\n\ny z":
+        for text in b"x\ny z\n", b"\xef\xbb\xbfx\r\n\r\ny z\r\n", b"\nx\n \t\n\ny z":
             self.bus.publish("a", text, "--lines")
             self.bus.publish("a", b"end")
             self.assertEqual([event.payload for event in listener.until(b"end")], [b"x", b"y z"])
