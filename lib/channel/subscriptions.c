@@ -5,6 +5,7 @@
 
 #include "channel/filter.h"
 #include "channel/log.h"
+#include "reason.h"
 
 struct subscription {
 	struct subscription *next;
@@ -159,6 +160,8 @@ int nudge_unsubscribe(struct nudge_member *me, const char *channel, uint32_t fla
 	me->subscriptions.recent.words = 0;
 	update_filter(me, &key, -1);
 	free(subscription);
+	/* [waiters] Whoever we were holding up on this channel may go on. */
+	nu_post_to(me->bus, BITMAP_ROOM, NUDGE_ROOM);
 	return 0;
 }
 

@@ -232,6 +232,54 @@ TEST(an_event_loop_hears_of_room_through_its_fd, .on = WITH_FD, SMALL_BUS)
 	OK(say(me, "a", "accepted"));
 }
 
+/* A blocking publish also looks again on a timer, so only these show that it is told. */
+TEST(room_is_announced_however_the_member_gets_out_of_the_way, SMALL_BUS)
+{
+	struct nudge_member *me = join(), *unsubscriber = listening(join(), "a");
+	struct nudge_member *leaver = listening(join(), "b");
+	struct peer victim = idle_peer("c");
+
+	for (int way = 0; way < 3; way++) {
+		const char channel[] = {(char)('a' + way), 0};
+
+		publish_until_refused(me, channel);
+		nudge_take(me);
+		EXPECT_EQ(say(me, channel, "refused"), -EAGAIN);
+		EXPECT_EQ(nudge_pending(me), 0);
+		if (way == 0)
+			OK(nudge_unsubscribe(unsubscriber, "a", 0));
+		else if (way == 1)
+			leave(leaver);
+		else
+			EXPECT_EQ(nudge_reap(bus, kill_peer(&victim)), 1);
+		EXPECT_EQ(nudge_take(me), NUDGE_ROOM);
+		OK(say(me, channel, "accepted"));
+	}
+}
+
+TEST(a_member_that_gave_up_its_unread_messages_holds_up_no_other_channel, SMALL_BUS)
+{
+	struct nudge_member *me = join(), *slow = listening(listening(join(), "a"), "b");
+
+	publish_until_refused(me, "a");
+	OK(nudge_unsubscribe(slow, "a", 0));
+	EXPECT_NO_MESSAGE(slow);
+	OK(say(me, "b", "accepted"));
+	EXPECT_MESSAGE(slow, "b", "accepted");
+}
+
+TEST(a_stalled_member_does_not_hold_up_gaps_for_other_prefixes, SMALL_BUS)
+{
+	struct nudge_member *me = listening(join(), "other/1"), *slow = listening(join(), "a");
+	uint64_t accepted = publish_until_refused(me, "a");
+
+	for (int i = 0; i < 2000; i++) {
+		OK(nudge_publish_gap(me, "other/", NUDGE_PREFIX, 0));
+		EXPECT(await_message(me).flags & NUDGE_GAP);
+	}
+	expect_numbers(slow, 0, accepted);
+}
+
 TEST(a_publisher_does_not_wait_for_its_own_unread_messages, SMALL_BUS)
 {
 	struct nudge_member *me = listening(join(), "a");
