@@ -138,6 +138,8 @@ TEST(a_bus_without_eventfds_still_wakes, .bus.flags = NUDGE_BUS_NO_EVENTFDS)
 	EXPECT_EQ(nudge_join(bus, MEMBER_OPTIONS(.latch = NUDGE_LATCH_FIFO), &me), -ENOTSUP);
 	if (spawn(&receiver)) {
 		me = join();
+		if (!USE_KQUEUE) /* a signalfd is not taken unasked */
+			EXPECT_EQ(nudge_fd(me), -ENOTSUP);
 		ready(me);
 		EXPECT_EQ(await_reasons(me), RELOAD);
 		finish();

@@ -293,6 +293,28 @@ TEST(a_stranger_with_a_dead_members_pid_is_not_signalled_or_taken_for_it)
 	await_exit(&container);
 }
 
+TEST(a_member_that_joined_in_a_chroot_is_woken_and_seen_to_die)
+{
+	struct peer prisoner;
+
+	need_root();
+	if (spawn(&prisoner)) {
+		if (chroot(".") != 0)
+			skip("cannot chroot");
+
+		struct nudge_member *me = join_as(MEMBER_OPTIONS(.latch = NUDGE_LATCH_SIGNAL));
+
+		ready(me);
+		EXPECT_EQ(await_reasons(me), RELOAD);
+		finish();
+	}
+	await_asleep(&prisoner);
+	OK(nudge_reap(bus, 0));
+	OK(nudge_send(bus, prisoner.id, RELOAD));
+	await_exit(&prisoner);
+	EXPECT_EQ(nudge_reap(bus, 0), 1);
+}
+
 TEST(a_small_tmpfs_is_refused_at_creation_and_a_full_one_harms_no_bus)
 {
 	struct nudge_bus *refused;

@@ -40,8 +40,10 @@ TEST(the_fd_stays_readable_while_any_message_is_unread, .on = WITH_FD)
 {
 	struct nudge_member *me = listening(join_latched(), "a"), *publisher = join();
 	struct nudge_batch *batch = new_batch(0);
+	struct nudge_waitset *set = new_waitset(me);
+	struct nudge_event event;
 	int fd = pollable_fd(me);
-	uint64_t reasons;
+	uint64_t reasons, barrier;
 
 	for (int i = 0; i < 5; i++) {
 		OK(say(publisher, "a", "text"));
@@ -51,12 +53,17 @@ TEST(the_fd_stays_readable_while_any_message_is_unread, .on = WITH_FD)
 	for (int unread = 9; unread > 0; unread--) {
 		EXPECT_MESSAGE(me, "a", "text");
 		EXPECT(readable(fd));
-		EXPECT_EQ(nudge_take(me), NUDGE_CHANNEL);
+		EXPECT_EQ(nudge_take(me) & ~NUDGE_ACKED, NUDGE_CHANNEL);
 		EXPECT(readable(fd));
 		EXPECT_EQ(nudge_dispatch(me), NUDGE_CHANNEL);
 		EXPECT(readable(fd));
 		OK(nudge_wait(me, NUDGE_FOREVER, &reasons));
 		EXPECT_EQ(reasons, NUDGE_CHANNEL);
+		EXPECT(readable(fd));
+		OK(nudge_waitset_wait(set, NUDGE_FOREVER, &reasons, &event, 1));
+		EXPECT(readable(fd));
+		OK(nudge_barrier_start(me, 0, &barrier));
+		EXPECT_EQ(nudge_barrier_wait(me, barrier, MS / 10, NULL, 0), 1);
 		EXPECT(readable(fd));
 		OK(say(listening(me, "b"), "c", "for nobody"));
 		OK(nudge_unsubscribe(me, "b", 0));

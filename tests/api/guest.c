@@ -93,12 +93,12 @@ TEST(a_wake_up_in_flight_does_not_kill_a_member_that_leaves, .on = WITH_SIGNAL)
 	EXPECT_EQ(nudge_members(bus, NULL, 0), 0);
 }
 
-static void reopen_bus(void)
+static void expect_fds(int count)
 {
-	const struct nudge_bus_options *options =
-		BUS_OPTIONS(.members = 4, .flags = latch->bus_flags);
-
-	OK(latch->named ? nudge_bus_open("bus", options, &bus) : nudge_bus_create(options, &bus));
+	/* libkqueue keeps two of its own, and a thread closes its others a little later. */
+	while (ON_LIBKQUEUE && count_fds() > count + 2)
+		nap(MS);
+	EXPECT_THAT(count_fds(), <=, count + (ON_LIBKQUEUE ? 2 : 0));
 }
 
 TEST(every_fd_is_closed_on_exec, .on = ANY_LATCH)
@@ -108,7 +108,7 @@ TEST(every_fd_is_closed_on_exec, .on = ANY_LATCH)
 	replace_bus(NULL);
 	for (size_t fd = 0; fd < COUNT(was_open); fd++)
 		was_open[fd] = fcntl(fd, F_GETFD) >= 0;
-	reopen_bus();
+	OK(make_bus(NULL));
 	use_everything();
 	for (size_t fd = 0; fd < COUNT(was_open); fd++)
 		if (!was_open[fd] && fcntl(fd, F_GETFD) == 0)
@@ -121,13 +121,10 @@ TEST(closing_the_bus_closes_every_fd, .on = ANY_LATCH)
 
 	int before = count_fds();
 
-	reopen_bus();
+	OK(make_bus(NULL));
 	use_everything();
 	replace_bus(NULL);
-	/* libkqueue keeps two of its own, and a thread closes its others a little later. */
-	while (ON_LIBKQUEUE && count_fds() > before + 2)
-		nap(MS);
-	EXPECT_THAT(count_fds(), <=, before + (ON_LIBKQUEUE ? 2 : 0));
+	expect_fds(before);
 }
 
 TEST(a_child_joins_afresh_and_is_woken, .on = ANY_LATCH)
@@ -206,4 +203,42 @@ TEST(a_child_cannot_eat_its_parents_wake_up, .on = WITH_FD)
 	await_exit(&child);
 	EXPECT(readable(fd));
 	EXPECT_EQ(nudge_take(me), RELOAD);
+}
+
+static int get_as_far_as_a_wait_set(struct nudge_member **me, struct nudge_waitset **set)
+{
+	int result = make_bus(NULL);
+
+	if (!result)
+		result = nudge_join(bus, MEMBER_OPTIONS(.latch = latch->kind), me);
+	return result ? result : nudge_waitset_create(*me, set);
+}
+
+TEST(running_out_of_fds_at_any_step_is_an_error_that_leaks_nothing, .on = WITH_FD)
+{
+	int result = -EMFILE, before;
+
+	if (ON_LIBKQUEUE)
+		skip("libkqueue itself leaks fds when it runs out of them");
+	replace_bus(NULL);
+	nudge_bus_remove("bus");
+	before = count_fds();
+	for (int room = 0; result == -EMFILE; room++) {
+		struct nudge_member *me = NULL;
+		struct nudge_waitset *set = NULL;
+
+		need_fds(before + room);
+		result = get_as_far_as_a_wait_set(&me, &set);
+		need_fds(256);
+		EXPECT(result == -EMFILE || (result == 0 && room > 0));
+		nudge_waitset_destroy(set);
+		nudge_leave(me);
+		if (bus)
+			EXPECT_EQ(nudge_members(bus, NULL, 0), 0);
+		else
+			EXPECT_EQ(count_files("."), 0);
+		replace_bus(NULL);
+		nudge_bus_remove("bus");
+		expect_fds(before);
+	}
 }

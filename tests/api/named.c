@@ -4,7 +4,6 @@
 #include <sys/stat.h>
 
 #define SEGMENT "bus/segment"
-#define VERSION_OFFSET 8 /* after the magic number, in every version of the format */
 #define MODEST .members = 8, .queue_size = 32 * KIB, .max_batch = 1, .backlog_size = MIB
 
 static void open_bus(const char *path, const struct nudge_bus_options *options)

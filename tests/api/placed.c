@@ -4,7 +4,6 @@
 #include <sys/mman.h>
 
 #define MODEST .members = 8, .queue_size = 32 * KIB, .backlog_size = MIB
-#define VERSION_OFFSET 8
 
 static int file;
 static size_t size;
@@ -103,6 +102,8 @@ TEST(attach_refuses_a_bad_segment)
 
 	EXPECT_EQ(nudge_bus_attach(memory, size - 1, bus, &other), -ERANGE);
 	EXPECT_EQ(nudge_bus_attach(memory + 8, size - 8, bus, &other), -EINVAL);
+	memset(memory + LIMITS_OFFSET, 0xff, sizeof(uint32_t));
+	EXPECT_EQ(nudge_bus_attach(memory, size, bus, &other), -EBADMSG);
 	memory[VERSION_OFFSET]++;
 	EXPECT_EQ(nudge_bus_attach(memory, size, bus, &other), -EPROTONOSUPPORT);
 	memory[0]++;

@@ -92,9 +92,7 @@ TEST(a_bus_serves_4096_members)
 
 	need_fds(3 * MEMBERS);
 	replace_bus(NULL);
-	OK(nudge_bus_create(
-		BUS_OPTIONS(.members = MEMBERS, .flags = ON_LIBKQUEUE ? NUDGE_BUS_PIPES : 0),
-		&bus));
+	OK(make_bus(BUS_OPTIONS(.members = MEMBERS)));
 	for (int host = 0; host < HOSTS; host++) {
 		int count = EACH - (host == 0); /* which leaves one slot for the test itself */
 
@@ -204,4 +202,52 @@ TEST(a_message_is_stored_once_however_many_read_it, .bus.members = 101)
 	EXPECT_EQ(stats().queue_used, 1000);
 	for (size_t i = 0; i < COUNT(readers); i++)
 		expect_numbers(readers[i], 0, 1000);
+}
+
+TEST(a_named_bus_wakes_more_members_than_it_keeps_fifos_open_for)
+{
+	enum {
+		MEMBERS = 400
+	};
+	struct nudge_member *members[MEMBERS];
+
+	need_fds(4 * MEMBERS);
+	replace_bus(NULL);
+	OK(nudge_bus_open("bus", BUS_OPTIONS(.members = MEMBERS, .backlog_size = MIB), &bus));
+	for (int i = 0; i < MEMBERS; i++)
+		pollable_fd(members[i] = join());
+
+	int fds = count_fds();
+
+	for (int round = 0; round < 2; round++) {
+		OK(nudge_broadcast(bus, RELOAD));
+		for (int i = 0; i < MEMBERS; i++) {
+			EXPECT(readable(nudge_fd(members[i])));
+			EXPECT_EQ(nudge_take(members[i]), RELOAD);
+		}
+	}
+	EXPECT_THAT(count_fds(), <, fds + MEMBERS);
+}
+
+/* The last of the largest batches lies at the highest address that the queue can have. */
+TEST(a_bus_with_every_size_at_its_limit_carries_its_largest_batches)
+{
+	uint64_t count = 0;
+
+	replace_bus(NULL);
+	if (make_bus(BUS_OPTIONS(.flags = NUDGE_BUS_NO_EVENTFDS, .members = 32768,
+	                         .max_payload = MIB, .max_batch = 64 * MIB,
+	                         .queue_size = 128 * MIB)) == -ENOMEM)
+		skip("not enough memory");
+
+	struct nudge_member *me = listening(join(), "a");
+	struct nudge_batch *batch = new_batch(0);
+
+	while (nudge_batch_add(batch, "a", pattern(count, MIB - 40), MIB - 40, count) == 0)
+		count++;
+	EXPECT_EQ(count, 64);
+	for (int round = 0; round < 4; round++) {
+		OK(nudge_publish_batch(me, batch, 0));
+		expect_numbers(me, 0, count);
+	}
 }

@@ -46,25 +46,28 @@ bool has_waitset(void)
 	return latch->offers & WITH_SET && !(ON_LIBKQUEUE && has_handler());
 }
 
+int make_bus(const struct nudge_bus_options *limits)
+{
+	struct nudge_bus_options options = limits ? *limits : *BUS_OPTIONS();
+
+	options.size = sizeof options;
+	options.flags |= latch ? latch->bus_flags : 0;
+	options.members = options.members ? options.members : DEFAULT_MEMBERS;
+	if (latch && latch->named)
+		return nudge_bus_open("bus", &options, &bus);
+	/* So that libkqueue's limits affect only the members that ask for its latch. */
+	if (ON_LIBKQUEUE && !options.flags)
+		options.flags = NUDGE_BUS_PIPES;
+	return nudge_bus_create(&options, &bus);
+}
+
 void fixture_open(const struct test *test)
 {
-	struct nudge_bus_options options = test->bus;
-
 	if (latch && latch->kind == NUDGE_LATCH_KQUEUE && !USE_KQUEUE)
 		skip("this build has no kqueue: configure it with -Dkqueue=enabled");
 	if (test->on & WITH_SET && !has_waitset())
 		skip("libkqueue takes a signal that it watches away from its handler");
-	options.size = sizeof options;
-	options.flags |= latch ? latch->bus_flags : 0;
-	options.members = options.members ? options.members : DEFAULT_MEMBERS;
-	if (latch && latch->named) {
-		OK(nudge_bus_open("bus", &options, &bus));
-		return;
-	}
-	/* So that libkqueue's limits affect only the members that ask for its latch. */
-	if (ON_LIBKQUEUE && !options.flags)
-		options.flags = NUDGE_BUS_PIPES;
-	OK(nudge_bus_create(&options, &bus));
+	OK(make_bus(&test->bus));
 }
 
 void fixture_close(void)

@@ -23,6 +23,10 @@
 #define MIB (1024u * KIB)
 #define MS INT64_C(1000000)
 
+/* In a segment, after its magic number. */
+#define VERSION_OFFSET 8
+#define LIMITS_OFFSET 12
+
 #define RELOAD NUDGE_REASON(0)
 #define CANCEL NUDGE_REASON(7)
 #define QUIT NUDGE_REASON(55)
@@ -104,6 +108,7 @@ bool has_waitset(void);
 #define MEMBER_OPTIONS(...)                                                                        \
 	(&(struct nudge_member_options){.size = sizeof(struct nudge_member_options), __VA_ARGS__})
 
+int make_bus(const struct nudge_bus_options *limits); /* as `bus`, fit for the latch */
 void fixture_open(const struct test *test);
 void fixture_close(void);
 
