@@ -8,13 +8,16 @@
 #ifndef NUDGE_CHANNEL_RECLAIM_H
 #define NUDGE_CHANNEL_RECLAIM_H
 
+#include "channel/log.h"
 #include "member.h"
 
+/* A late mark can land on a member that has parked, which would never read past it. */
 static inline bool slot_is_behind(struct slot *slot)
 {
 	uint64_t until = LOAD(slot->behind_until, seq_cst); /* [behind] */
 
-	return LOAD(slot->done, seq_cst) < until;
+	return LOAD(slot->done, seq_cst) < until &&
+	       cursor_state(LOAD(slot->cursor, seq_cst)) != PARKED;
 }
 
 /* Whether a member of @me's audience is behind. It is then the writer's held_by. */

@@ -133,7 +133,9 @@ void open_small_bus(void)
 	                                    .max_payload = sizeof(struct payload),
 	                                    .max_batch = 32 << 10,
 	                                    .queue_size = 32 << 10,
-	                                    .backlog_limit = 40 << 10};
+	                                    .backlog_limit = 40 << 10,
+	                                    .backlog_size =
+	                                            80 << 10 /* so that it runs out at times */};
 
 	MUST(nudge_bus_create(&options, &bus));
 	board_open();

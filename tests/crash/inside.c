@@ -17,7 +17,7 @@ bool log_was_reclaimed(const struct nudge_bus *of)
 
 uint64_t log_room(const struct nudge_bus *of)
 {
-	return log_size(of) - of->limits.members;
+	return of->log.size - of->limits.members;
 }
 
 void make_busy(struct nudge_member *me)
@@ -28,4 +28,21 @@ void make_busy(struct nudge_member *me)
 bool will_linger(const struct nudge_member *me)
 {
 	return me->reader.may_linger;
+}
+
+static void change_state(struct nudge_member *me, enum cursor_state from, enum cursor_state to)
+{
+	uint64_t position = cursor_position(me->slot->cursor), cursor = cursor_at(position, from);
+
+	CAS(me->slot->cursor, cursor, cursor_at(position, to), seq_cst);
+}
+
+void undo_parking(struct nudge_member *me)
+{
+	change_state(me, PARKED, PARKING);
+}
+
+void finish_parking(struct nudge_member *me)
+{
+	change_state(me, PARKING, PARKED);
 }

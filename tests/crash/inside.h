@@ -18,4 +18,8 @@ uint64_t log_room(const struct nudge_bus *of);
 void make_busy(struct nudge_member *me);
 bool will_linger(const struct nudge_member *me);
 
+/* As if @me, which is parked, were stopped before the last step of parking; and that step. */
+void undo_parking(struct nudge_member *me);
+void finish_parking(struct nudge_member *me);
+
 #endif

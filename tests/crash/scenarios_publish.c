@@ -162,6 +162,20 @@ static void replace_laggard(void)
 	say_hot();
 }
 
+static void fill_log_past_parker(void)
+{
+	enter(NEWCOMER, 1 << HOT);
+	undo_parking(actors[NEWCOMER].me);
+	flood(log_room(bus));
+}
+
+/* Its filter now matches the whole log, of which it is owed nothing. */
+static void parker_subscribes(void)
+{
+	finish_parking(actors[NEWCOMER].me);
+	actor_subscribe(&actors[NEWCOMER], FLOOD);
+}
+
 /* == Waiting for room == */
 
 void fill_until_refused(void)
@@ -239,6 +253,12 @@ const struct scenario publish_scenarios[] = {
          .meanwhile = replace_laggard,
          RECLAIM},
 	{.name = "reclaim-blocks", .arrange = fill_blocks, .meanwhile = say_hot, RECLAIM},
+	{.name = "reclaim-under-parker",
+         .low_limit = true,
+         .arrange = fill_log_past_parker,
+         .approach = plan_one,
+         .meanwhile = parker_subscribes,
+         PUBLISH},
 	{.name = "room-refused",
          .arrange = laggard_falls_behind,
          .approach = plan_one,

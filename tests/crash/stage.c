@@ -163,8 +163,10 @@ void flood(uint64_t batches)
 {
 	for (uint64_t sent = 1; sent <= batches; sent++) {
 		say(FLOOD, sent % 8 * 8);
-		if (sent % 16 == 0 || sent == batches)
+		if (sent % 64 == 0 || sent == batches) {
 			act_if_woken(&actors[WITNESS]);
+			act_if_woken(&actors[NEWCOMER]);
+		}
 	}
 }
 
@@ -203,7 +205,7 @@ static void open_bus(void)
 		.max_payload = sizeof(struct stamp) + MAX_PADDING,
 		.max_batch = 20 << 10,
 		.queue_size = 32 << 10,
-		.backlog_limit = 40 << 10,
+		.backlog_limit = scenario->low_limit ? 20 << 10 : 40 << 10,
 		.backlog_size = 256 << 10};
 
 	MUST(nudge_bus_size(&options, &segment_size));

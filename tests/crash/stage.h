@@ -55,6 +55,7 @@ struct scenario {
 	bool on_every_latch; /* else the victim polls an eventfd, */
 	bool on_futex;       /* or waits on a futex */
 	bool must_strand;    /* some kill must leave the sleeper asleep with MARK pending */
+	bool low_limit;      /* less than the log holds makes a member behind */
 	bool outsider;       /* the victim does not join beforehand */
 	uint32_t flags;      /* for its join */
 	unsigned hears;      /* a bit for each channel that it subscribes to */
