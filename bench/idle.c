@@ -76,9 +76,10 @@ static void run_subscriber(int processor)
 	nudge_leave(me);
 }
 
+/* Does not spin, so that it is asleep by the start. */
 static void *stand_by(void *index)
 {
-	struct nudge_member *me = bus_join(NUDGE_LATCH_AUTO, 0);
+	struct nudge_member *me = bus_join(NUDGE_LATCH_AUTO, NUDGE_MEMBER_NO_SPIN);
 	struct nudge_message message;
 	uint64_t reasons;
 

@@ -28,7 +28,6 @@ PLAN = {
     "server-few": "server --preset 2 --duration 1",
     "server-listeners": "server --channels 100 --listeners 10 --duration 1",
     "server-channels": "server --channels 1000 --duration 2",
-    "server-sleeping": "server --channels 1000 --sleep 0.01 --sleep-exp 1.01 --duration 2",
     "latency": "server --preset 4 --duration 1",
     "coalescing": "server --preset 1 --contenders nudge-uncoalesced,nudge-coalesced --duration 0.4",
 }

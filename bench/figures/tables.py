@@ -31,23 +31,24 @@ def peers_ahead(record: Record, row: list[Record], metric: str) -> list[str]:
             and sign * rival[metric] > sign * record[metric]]
 
 
-def losses(view: View, results: Results) -> str:
-    rows = view.rows(results)
-    metric = next(iter(view.metrics))
+def losses_by_row(view: View, results: Results) -> list[str]:
+    [metric] = view.metrics
     lost: dict[str, list[str]] = {}
-    for label, row in rows.items():
+    for label, row in view.rows(results).items():
         for record in row:
-            if len(view.metrics) > 1:
-                metric, row = record.get("judged_by", ""), results.select(view.series, view.where)
-            for peer in peers_ahead(record, row, metric) if metric in view.metrics else []:
+            for peer in peers_ahead(record, row, metric):
                 lost.setdefault(f"`{peer}` beats `{record['contender']}`", []).append(str(label))
-    if not lost:
-        return ""
-    if len(view.metrics) > 1:
-        return "\n\n**A peer wins:** " + "; ".join(lost) + "."
-    return "\n\n**A peer wins:** " + "; ".join(
-        f"{who} ({view.row_heading.lower()}: {' / '.join(where)})" for who, where in lost.items()
-    ) + "."
+    return [f"{who} ({view.row_heading.lower()}: {' / '.join(rows)})" for who, rows in lost.items()]
+
+
+def losses_by_peer(view: View, results: Results) -> list[str]:
+    records = results.select(view.series, view.where)
+    beaten: dict[str, list[str]] = {}
+    for record in records:
+        if record.get("judged_by") in view.metrics:
+            for peer in peers_ahead(record, records, record["judged_by"]):
+                beaten.setdefault(peer, []).append(f"`{record['contender']}`")
+    return [f"`{peer}` beats {', '.join(ours)}" for peer, ours in beaten.items()]
 
 
 def view_table(view: View, results: Results) -> str:
@@ -58,11 +59,14 @@ def view_table(view: View, results: Results) -> str:
         for label, records in view.rows(results).items():
             by_name = {record["contender"]: record for record in records}
             rows.append([str(label), *(cell(by_name.get(name), metric) for name in columns)])
+        losses = losses_by_row(view, results)
     else:
         columns = list(view.metrics.values())
         for label, records in view.rows(results).items():
             rows.append([str(label), *(cell(records[0], metric) for metric in view.metrics)])
-    return f"{view.title}:\n\n" + table([view.row_heading, *columns], rows) + losses(view, results)
+        losses = losses_by_peer(view, results)
+    text = f"{view.title}:\n\n" + table([view.row_heading, *columns], rows)
+    return text + (f"\n\n**A peer wins:** {'; '.join(losses)}." if losses else "")
 
 
 def goals_table(results: Results) -> str:

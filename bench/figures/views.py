@@ -37,9 +37,7 @@ def stream_row(record: Record) -> str:
 
 def server_row(record: Record) -> str:
     row = f"{record['notifiers']} to {record['listeners']}"
-    if record["channels"] > 1:
-        row = f"{record['channels']:,} channels, each {row}"
-    return row + (", sleeping" if record["sleep"] else "")
+    return row if record["channels"] == 1 else f"{record['channels']:,} channels, each {row}"
 
 
 def idle_row(record: Record) -> str:

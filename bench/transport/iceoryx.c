@@ -3,6 +3,7 @@
  * Messages are written and read in place. Publishers wait for a full queue, so nothing is dropped.
  */
 #include <sched.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -17,12 +18,14 @@
 
 #define MAX_PROCESSES 256 /* iceoryx's limit on a publisher's subscribers */
 #define CHUNKS 2048       /* more than the queues and all processes can hold at once */
+#define AT_ONCE 4
 #define RUNTIME_NAME "nudge-bench-%d"
 
 static const char *const events[TOPICS] = {"ping", "pong"};
 
 static struct {
 	atomic_int runtimes;
+	sem_t door; /* too many at once overflow RouDi's socket */
 } * shared;
 
 static iox_pub_t publisher;
@@ -65,6 +68,7 @@ static const char *start_roudi(void)
 		return "iox-roudi is not installed, or another is running";
 
 	shared = crew_memory(sizeof *shared);
+	sem_init(&shared->door, true, AT_ONCE);
 	crowded = plan.senders + plan.receivers > processor_count();
 	after_children(remove_runtime_files);
 	return NULL;
@@ -104,11 +108,13 @@ static void join(struct endpoint endpoint)
 
 	snprintf(name, sizeof name, RUNTIME_NAME, shared->runtimes++);
 	iox_set_loglevel(Iceoryx_LogLevel_Error);
+	sem_wait(&shared->door);
 	iox_runtime_init(name);
 	if (endpoint.sends_on != NO_TOPIC)
 		make_publisher(endpoint.sends_on);
 	if (endpoint.hears != NO_TOPIC)
 		make_subscriber(endpoint.hears);
+	sem_post(&shared->door);
 }
 
 static void send_message(uint64_t stamp)
