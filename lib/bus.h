@@ -1,4 +1,4 @@
-/* bus.h: one process's view of a segment. Constant once made, but for the cache of FIFOs. */
+/* bus.h: one process's view of a segment. Constant once made, but for two caches. */
 #ifndef NUDGE_BUS_H
 #define NUDGE_BUS_H
 
@@ -43,6 +43,7 @@ struct nudge_bus {
 	uint64_t nonce, pid_space;
 	bool mapped; /* by us, and not by the caller */
 	struct lock_file file;
+	shared64 last_probe; /* see slot.c */
 	enum doorbells doorbell_kind;
 	struct doorbell *doorbells;
 

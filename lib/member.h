@@ -14,11 +14,14 @@
 struct sleeper {
 	const struct latch *latch;
 	enum nudge_latch kind;
-	bool automatic;    /* we chose the kind, and may choose again */
-	bool always_armed; /* the caller sleeps or works where we cannot arm first */
-	int fd;            /* readable after a wake, or -1 */
+	bool automatic;      /* we chose the kind, and may choose again */
+	bool always_armed;   /* the caller sleeps or works where we cannot arm first */
+	int fd;              /* readable after a wake, or -1 */
+	bool rung;           /* it is known to be readable, from a wake that is over */
+	atomic_bool blocked; /* the thread is in the latch's block, or in a handler that interrupted
+	                        it */
 	int signo;
-	bool blocked_by_us;
+	bool masked_by_us;
 	struct listener *listener;
 	void (*_Atomic on_signal)(struct nudge_member *me);
 };
@@ -37,6 +40,7 @@ struct spinner {
 	uint32_t rest;                /* waits to go before the next spin */
 	uint32_t penalty;             /* the rest after the last failure */
 	uint32_t received, published; /* since the last wait */
+	uint32_t vain_pauses;         /* spins since pausing last worked */
 	bool yield_was_slow;
 	bool hot; /* the last spin paid */
 };

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "os/clock.h"
 #include "os/os.h"
 
 static bool in_creators_namespace(const struct nudge_bus *bus)
@@ -59,7 +60,25 @@ bool nu_slot_dead(const struct nudge_bus *bus, uint64_t word)
 	return in_creators_namespace(bus) && (pid == 0 || (getsid(pid) < 0 && errno == ESRCH));
 }
 
-pid_t nu_slot_pid(const struct nudge_bus *bus, nudge_id id)
+/*
+ * A probe vouches for a pid only until we act on it, however long we are kept off the processor.
+ * So one from the last tenth of a millisecond is as good as a new one, and saves a system call.
+ */
+static bool still_alive(struct nudge_bus *bus, uint32_t ticket, pid_t pid)
+{
+	const int pid_bits = 22, tick_bits = 17;
+	uint64_t probe = (uint64_t)clock_now() >> tick_bits << pid_bits | (uint32_t)pid;
+
+	/* Relaxed: it stands alone. */
+	if (bus->file.fd < 0 || (pid >> pid_bits == 0 && LOAD(bus->last_probe, relaxed) == probe))
+		return true;
+	if (!nu_lifeline_held(&bus->file, ticket, pid))
+		return false;
+	STORE(bus->last_probe, probe, relaxed);
+	return true;
+}
+
+pid_t nu_slot_pid(struct nudge_bus *bus, nudge_id id)
 {
 	struct slot *slot = &bus->slots[id_index(id)];
 	/* [slot] Acquire, so that the word is read afterwards and vouches for both. */
@@ -70,9 +89,8 @@ pid_t nu_slot_pid(const struct nudge_bus *bus, nudge_id id)
 
 	if (!word_is(word, id) || pid <= 0)
 		return -ESRCH;
-	if (ticket & TICKET_IS_PID
-	            ? ticket != (TICKET_IS_PID | (uint32_t)pid)
-	            : bus->file.fd >= 0 && !nu_lifeline_held(&bus->file, ticket, pid))
+	if (ticket & TICKET_IS_PID ? ticket != (TICKET_IS_PID | (uint32_t)pid)
+	                           : !still_alive(bus, ticket, pid))
 		return -ESRCH;
 	return space && space == nu_os_pid_space() ? pid : -EXDEV;
 }

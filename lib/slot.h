@@ -83,6 +83,6 @@ bool nu_slot_dead(const struct nudge_bus *bus, uint64_t word);
  * Finds the pid of member @id, having checked as far as can be that it still names that member
  * in this process's namespace. Returns it, -ESRCH or -EXDEV. Async-signal-safe.
  */
-pid_t nu_slot_pid(const struct nudge_bus *bus, nudge_id id);
+pid_t nu_slot_pid(struct nudge_bus *bus, nudge_id id);
 
 #endif

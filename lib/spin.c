@@ -13,8 +13,10 @@
 #include "os/clock.h"
 #include "take.h"
 
-#define PAUSES 40
-#define YIELDS 64
+#define PAUSE_TIME (3 * MICROSECOND)
+#define PAUSES_PER_CLOCK 16
+#define PAUSE_RETRY 64 /* waits after which pausing gets a few more tries */
+#define YIELDS 32
 #define MAX_REST 4096
 /* A yield this long gave somebody a whole time slice. A sleeper would have been woken sooner. */
 #define SLOW_YIELD (500 * MICROSECOND)
@@ -49,6 +51,43 @@ static bool worth_trying(struct spinner *spinner)
 	return false;
 }
 
+/* Each look takes a line from the publisher, so a stream is left to get ahead first. */
+static bool pause_for(struct nudge_member *me, uint64_t reasons, bool streaming)
+{
+	int64_t end = 0;
+
+	for (;;) {
+		for (int i = 0; i < PAUSES_PER_CLOCK; i++) {
+			caa_cpu_relax();
+			if (!streaming && peek(me) & reasons)
+				return true;
+		}
+		if (!end)
+			end = deadline_after(PAUSE_TIME);
+		else if (deadline_passed(end))
+			return peek(me) & reasons;
+	}
+}
+
+static bool yield_for(struct nudge_member *me, uint64_t reasons, int64_t deadline)
+{
+	int64_t now = clock_now();
+	bool slow = false;
+
+	for (int i = 0; i < YIELDS && now < deadline; i++) {
+		int64_t before = now;
+
+		sched_yield();
+		now = clock_now();
+		slow |= now - before > SLOW_YIELD;
+		if (peek(me) & reasons) {
+			me->spinner.yield_was_slow = slow;
+			return true;
+		}
+	}
+	return false;
+}
+
 bool nu_spin(struct nudge_member *me, uint64_t reasons, int64_t deadline)
 {
 	struct spinner *spinner = &me->spinner;
@@ -57,24 +96,13 @@ bool nu_spin(struct nudge_member *me, uint64_t reasons, int64_t deadline)
 	/* An always-armed member's senders make their system call whether it spins or not. */
 	if (me->flags & NUDGE_MEMBER_NO_SPIN || me->sleeper.always_armed || !worth_trying(spinner))
 		return false;
-	for (int i = 0; i < PAUSES; i++) {
-		caa_cpu_relax();
-		/* Each look takes a line from the publisher: let a stream get ahead first. */
-		if ((!streaming || i == PAUSES - 1) && peek(me) & reasons)
-			return succeed(spinner);
+	/* Pausing cannot work while the peer needs this core. */
+	if (spinner->vain_pauses++ % PAUSE_RETRY < 4 && pause_for(me, reasons, streaming)) {
+		spinner->vain_pauses = 0;
+		return succeed(spinner);
 	}
-	int64_t now = clock_now();
-
-	for (int i = 0; i < YIELDS && now < deadline; i++) {
-		int64_t before = now;
-
-		sched_yield();
-		now = clock_now();
-		spinner->yield_was_slow |= now - before > SLOW_YIELD;
-		if (peek(me) & reasons)
-			return succeed(spinner);
-	}
-	spinner->yield_was_slow = false;
+	if (yield_for(me, reasons, deadline))
+		return succeed(spinner);
 	fail(spinner, 1);
 	return false;
 }

@@ -140,7 +140,7 @@ static int only_if(int fd, const uint32_t *found, uint32_t inode)
 }
 
 /* If the directory was deleted under us, the owner's own fd may still lead to its FIFO. */
-static int open_theirs(const struct nudge_bus *bus, nudge_id id, uint32_t inode)
+static int open_theirs(struct nudge_bus *bus, nudge_id id, uint32_t inode)
 {
 	uint32_t found = 0;
 	int fd = only_if(open_by_name(bus, id_index(id), &found), &found, inode);

@@ -91,21 +91,36 @@ int nu_latch_need_fd(struct nudge_member *me)
 	return me->sleeper.automatic ? open_best_with_fd(me) : -ENOTSUP;
 }
 
-int nu_latch_poll(struct nudge_member *me, uint32_t armed, int64_t deadline)
+static int poll_one(struct pollfd *fd, int64_t deadline)
 {
-	struct pollfd latch = {.fd = me->sleeper.fd, .events = POLLIN};
 #ifdef __APPLE__
-	int ready = poll(&latch, 1, milliseconds_until(deadline));
+	return poll(fd, 1, milliseconds_until(deadline));
 #else
 	struct timespec timeout;
-	int ready = ppoll(&latch, 1, timespec_until(deadline, &timeout), NULL);
-#endif
 
-	(void)armed;
+	return ppoll(fd, 1, timespec_until(deadline, &timeout), NULL);
+#endif
+}
+
+/* The fd is drained before the next sleep and not after this one, when the caller has work. */
+int nu_latch_poll(struct nudge_member *me, uint32_t armed, int64_t deadline)
+{
+	struct sleeper *sleeper = &me->sleeper;
+	struct pollfd latch = {.fd = sleeper->fd, .events = POLLIN};
+
+	if (sleeper->rung) {
+		sleeper->rung = false;
+		sleeper->latch->drain(me);
+		if (!still_armed(me, armed))
+			return 0;
+	}
+	int ready = poll_one(&latch, deadline);
+
 	if (ready <= 0)
 		return ready == 0 || errno == EINTR ? 0 : -errno;
-	if (latch.revents & POLLNVAL)
-		return -EBADF;
-	me->sleeper.latch->drain(me);
-	return 0;
+	if (sleeper->always_armed)
+		sleeper->latch->drain(me); /* the caller polls it too */
+	else
+		sleeper->rung = true;
+	return latch.revents & POLLNVAL ? -EBADF : 0;
 }

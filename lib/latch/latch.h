@@ -33,6 +33,12 @@ void nu_latch_close(struct nudge_member *me);
 /* Moves @me, which is awake, off a futex if we chose that and an fd is now needed. */
 int nu_latch_need_fd(struct nudge_member *me);
 
+/* [sleep] A waker changes the word before its system call: if this holds, none has been made. */
+static inline bool still_armed(const struct nudge_member *me, uint32_t armed)
+{
+	return LOAD(me->slot->sleep, seq_cst) == armed;
+}
+
 /* The block of any latch whose fd can be polled. */
 int nu_latch_poll(struct nudge_member *me, uint32_t armed, int64_t deadline);
 

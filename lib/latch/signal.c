@@ -176,14 +176,21 @@ static int host_open(struct nudge_member *me)
 	return error;
 }
 
+static bool is_masked(int signo)
+{
+	sigset_t mask;
+
+	pthread_sigmask(SIG_BLOCK, NULL, &mask);
+	return sigismember(&mask, signo);
+}
+
 bool nu_signal_in_handler(const struct nudge_member *me)
 {
-	sigset_t blocked;
+	const struct sleeper *sleeper = &me->sleeper;
 
-	if (me->sleeper.kind != NUDGE_LATCH_HOST_SIGNAL)
-		return false;
-	pthread_sigmask(SIG_BLOCK, NULL, &blocked);
-	return me->sleeper.listener->nests || sigismember(&blocked, me->sleeper.signo);
+	return sleeper->kind == NUDGE_LATCH_HOST_SIGNAL &&
+	       (LOAD(sleeper->blocked, relaxed) || sleeper->listener->nests ||
+	        is_masked(sleeper->signo));
 }
 
 bool nu_signal_hold(const struct nudge_member *me, uint32_t armed, sigset_t *before,
@@ -194,19 +201,28 @@ bool nu_signal_hold(const struct nudge_member *me, uint32_t armed, sigset_t *bef
 	pthread_sigmask(SIG_BLOCK, during, before);
 	*during = *before;
 	sigdelset(during, me->sleeper.signo);
-	/* [sleep] A sender changes the word before it signals. */
-	return LOAD(me->slot->sleep, seq_cst) == armed;
+	return still_armed(me, armed);
 }
 
+/* The signal interrupts a futex, whose own test closes the window with no mask to restore. */
 static int handler_block(struct nudge_member *me, uint32_t armed, int64_t deadline)
 {
+	const struct latch *futex = nu_latch(NUDGE_LATCH_FUTEX);
+	bool needs_mask = !futex || is_masked(me->sleeper.signo);
 	sigset_t before, during;
 	struct timespec timeout;
+	int error = 0;
 
-	if (nu_signal_hold(me, armed, &before, &during))
-		pselect(0, NULL, NULL, NULL, timespec_until(deadline, &timeout), &during);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	return 0;
+	STORE(me->sleeper.blocked, true, relaxed);
+	if (needs_mask) {
+		if (nu_signal_hold(me, armed, &before, &during))
+			pselect(0, NULL, NULL, NULL, timespec_until(deadline, &timeout), &during);
+		pthread_sigmask(SIG_SETMASK, &before, NULL);
+	} else {
+		error = futex->block(me, armed, deadline);
+	}
+	STORE(me->sleeper.blocked, false, relaxed);
+	return error;
 }
 
 const struct latch nu_latch_signal = {

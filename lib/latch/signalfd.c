@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "latch/latch.h"
+#include "os/clock.h"
 
 static sigset_t only(int signo)
 {
@@ -32,7 +33,7 @@ static int signalfd_open(struct nudge_member *me)
 	}
 	pthread_sigmask(SIG_BLOCK, &ours, &before);
 	me->sleeper.fd = fd;
-	me->sleeper.blocked_by_us = !sigismember(&before, me->sleeper.signo);
+	me->sleeper.masked_by_us = !sigismember(&before, me->sleeper.signo);
 	return 0;
 }
 
@@ -42,7 +43,7 @@ static void signalfd_close(struct nudge_member *me)
 
 	nu_signal_forget(me);
 	/* Any other signal stays blocked: from a late sender it would be fatal. */
-	if (me->sleeper.blocked_by_us && me->sleeper.signo == SIGURG && !nu_signal_heard(SIGURG))
+	if (me->sleeper.masked_by_us && me->sleeper.signo == SIGURG && !nu_signal_heard(SIGURG))
 		pthread_sigmask(SIG_UNBLOCK, &ours, NULL);
 	close(me->sleeper.fd);
 }
@@ -55,10 +56,21 @@ static void signalfd_drain(struct nudge_member *me)
 		continue;
 }
 
+static int signalfd_block(struct nudge_member *me, uint32_t armed, int64_t deadline)
+{
+	sigset_t ours = only(me->sleeper.signo);
+	struct timespec timeout;
+
+	(void)armed;
+	if (sigtimedwait(&ours, NULL, timespec_until(deadline, &timeout)) > 0)
+		return 0;
+	return errno == EAGAIN || errno == EINTR ? 0 : -errno;
+}
+
 const struct latch nu_latch_signalfd = {
 	.open = signalfd_open,
 	.close = signalfd_close,
 	.wake = nu_signal_wake,
-	.block = nu_latch_poll,
+	.block = signalfd_block,
 	.drain = signalfd_drain,
 };

@@ -36,6 +36,11 @@ int nu_os_borrow_fifo(pid_t pid, int fd, uint32_t inode)
 	return -ENOENT;
 }
 
+void *nu_os_wiped_on_fork(void)
+{
+	return NULL;
+}
+
 /* Shared-memory objects take no record locks here, so it has to be a regular file. */
 int nu_os_lock_file(void)
 {

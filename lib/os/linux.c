@@ -67,6 +67,17 @@ int nu_os_borrow_fifo(pid_t pid, int fd, uint32_t inode)
 	return fd < 0 ? -errno : fd;
 }
 
+void *nu_os_wiped_on_fork(void)
+{
+	void *page = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (page != MAP_FAILED && madvise(page, 1, MADV_WIPEONFORK) == 0)
+		return page;
+	if (page != MAP_FAILED)
+		munmap(page, 1);
+	return NULL;
+}
+
 int nu_os_lock_file(void)
 {
 	int fd = memfd_create("nudge", MFD_CLOEXEC);

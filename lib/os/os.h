@@ -26,6 +26,9 @@ int nu_os_signal(pid_t pid, pid_t thread, int signo);
 /* Opens the FIFO @inode by way of @pid's @fd, when its name is gone. Async-signal-safe. */
 int nu_os_borrow_fifo(pid_t pid, int fd, uint32_t inode);
 
+/* A page that reads as zero in every child, or NULL. */
+void *nu_os_wiped_on_fork(void);
+
 /* Makes a file that has no name and can hold locks. */
 int nu_os_lock_file(void);
 

@@ -7,11 +7,15 @@
 #include "os/clock.h"
 #include "poll/poller.h"
 
-static int control(int poller, int operation, enum source source, int fd, uint32_t events)
+/* An eventfd that is edge-triggered never has to be read, so it is not reported. */
+#define SOURCE_EDGE (SOURCE_PROCESS + 1)
+
+static int control(int poller, int operation, uint32_t source, int fd, uint32_t events)
 {
 	struct epoll_event event = {
 		.events = (events & NUDGE_READABLE ? EPOLLIN : 0) |
-	                  (events & NUDGE_WRITABLE ? EPOLLOUT : 0),
+	                  (events & NUDGE_WRITABLE ? EPOLLOUT : 0) |
+	                  (source == SOURCE_EDGE ? EPOLLET : 0),
 		.data.u64 = (uint64_t)source << 32 | (uint32_t)fd,
 	};
 
@@ -19,7 +23,7 @@ static int control(int poller, int operation, enum source source, int fd, uint32
 }
 
 /* Returns @owned, or closes it on failure. */
-static int add_own(int poller, enum source source, int fd, int owned)
+static int add_own(int poller, uint32_t source, int fd, int owned)
 {
 	int error = control(poller, EPOLL_CTL_ADD, source, fd, NUDGE_READABLE);
 
@@ -30,11 +34,12 @@ static int add_own(int poller, enum source source, int fd, int owned)
 
 int nu_poller_open(const struct nudge_member *me)
 {
+	uint32_t source = me->sleeper.kind == NUDGE_LATCH_EVENTFD ? SOURCE_EDGE : SOURCE_LATCH;
 	int poller = epoll_create1(EPOLL_CLOEXEC);
 
 	if (poller < 0)
 		return -errno;
-	return me->sleeper.fd < 0 ? poller : add_own(poller, SOURCE_LATCH, me->sleeper.fd, poller);
+	return me->sleeper.fd < 0 ? poller : add_own(poller, source, me->sleeper.fd, poller);
 }
 
 void nu_poller_close(int poller, bool inherited)
@@ -74,13 +79,17 @@ int nu_poller_wait(int poller, int64_t deadline, const sigset_t *mask, struct re
 
 	if (n < 0)
 		return errno == EINTR ? 0 : -errno;
+	int found = 0;
+
 	for (int i = 0; i < n; i++)
-		ready[i] = (struct ready){
-			.source = (enum source)(events[i].data.u64 >> 32),
-			.handle = (int)(uint32_t)events[i].data.u64,
-			.events = (events[i].events & EPOLLIN ? NUDGE_READABLE : 0) |
-		                  (events[i].events & EPOLLOUT ? NUDGE_WRITABLE : 0) |
-		                  (events[i].events & (EPOLLHUP | EPOLLERR) ? NUDGE_HANGUP : 0),
-		};
-	return n;
+		if (events[i].data.u64 >> 32 != SOURCE_EDGE)
+			ready[found++] = (struct ready){
+				.source = (enum source)(events[i].data.u64 >> 32),
+				.handle = (int)(uint32_t)events[i].data.u64,
+				.events = (events[i].events & EPOLLIN ? NUDGE_READABLE : 0) |
+			                  (events[i].events & EPOLLOUT ? NUDGE_WRITABLE : 0) |
+			                  (events[i].events & (EPOLLHUP | EPOLLERR) ? NUDGE_HANGUP
+			                                                            : 0),
+			};
+	return found;
 }
