@@ -63,7 +63,13 @@ NUDGE_API const char *nudge_strerror(int error);
 #define NUDGE_BUS_EXCLUSIVE 0x08u   /* open: -EEXIST unless this call creates the bus */
 #define NUDGE_BUS_GROUP 0x10u       /* open: give the bus's files to `group` */
 
-/** A bus's limits, fixed when it is created. A value out of range gives -EINVAL. */
+/**
+ * A bus's limits, fixed when it is created. A value out of range gives -EINVAL.
+ *
+ * backlog_limit is tested when the queue fills, so a stalled member can be owed a whole queue more.
+ * If the backlogs together outgrow backlog_size, any publish may be refused. The default has room
+ * for three members that stall on channels running flat out, or hundreds on quiet ones.
+ */
 struct nudge_bus_options {
 	size_t size;
 	uint32_t flags;
@@ -261,8 +267,8 @@ NUDGE_API uint64_t nudge_pending(const struct nudge_member *me);
 /**
  * Wait until reasons are pending, and take them.
  *
- * With @reasons NULL they stay pending, for nudge_dispatch(). If a signal handler took reasons
- * since the last wait, it returns at once, perhaps with none, so that the caller sees its work.
+ * With @reasons NULL they stay pending, for nudge_dispatch(). If the handler of the latch's own
+ * signal took reasons since the last wait, it returns at once, perhaps with none.
  *
  * Return: 0, or -ETIMEDOUT.
  */
@@ -306,7 +312,7 @@ NUDGE_API int nudge_off(struct nudge_member *me, uint64_t reason);
 
 /**
  * Take the pending reasons and run their handlers, lowest bit first. Acknowledges a barrier if
- * all of the application's reasons had a handler.
+ * all of the application's reasons had a handler, so act on any that you took before calling it.
  *
  * Signals: async-signal-safe on the thread that joined; keeps errno.
  * Return:  the reasons that are left for the caller to act on.
@@ -361,7 +367,8 @@ NUDGE_API int nudge_waitset_remove(struct nudge_waitset *set, int fd);
 
 /**
  * Report NUDGE_GONE when @member leaves or dies, reaping it. Where no process fd can report the
- * death, as from another pid namespace, the set probes for it every 100 ms.
+ * death, as from another pid namespace, the set probes for it every 100 ms. On Linux, a member
+ * that calls exec without leaving is reported once somebody reaps it.
  *
  * Return: 0, -EEXIST, or -ESRCH if it is gone already.
  */
@@ -432,7 +439,8 @@ NUDGE_API int nudge_receive(struct nudge_member *me, struct nudge_message *messa
 /**
  * Publish one message, without waiting or allocating.
  *
- * After -EAGAIN, NUDGE_ROOM tells when to try again and nudge_held_by() who is behind.
+ * After -EAGAIN, NUDGE_ROOM tells when to try again and nudge_held_by() who is behind. If that
+ * member dies it sends nothing: watch it, or also retry on a timer.
  *
  * Return: 0, or the number of subscribers that will get it but could not be woken, for the
  *         reasons of nudge_send(). Nothing was published after -EAGAIN, -ENAMETOOLONG, -EMSGSIZE,
@@ -557,7 +565,7 @@ NUDGE_API int nudge_barrier_test(struct nudge_member *me, uint64_t barrier, nudg
  * Wait until nobody is late, looking for deaths every 100 ms.
  *
  * Another member's barrier must not wait for @me meanwhile, so it is served by @me's handlers.
- * Reasons that have no handler stay pending.
+ * Reasons that have no handler stay pending; those that you took count as acted on.
  *
  * Return: as nudge_barrier_test(), so above 0 only once @timeout has passed; or -EINTR if such a
  *         barrier came with a reason that has no handler: take it, act, acknowledge, wait again.

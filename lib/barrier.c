@@ -2,7 +2,6 @@
 #include <errno.h>
 
 #include "handlers.h"
-#include "latch/latch.h"
 #include "os/clock.h"
 #include "reap.h"
 #include "reason.h"
@@ -30,7 +29,7 @@ int nudge_barrier_start(struct nudge_member *me, uint64_t reasons, uint64_t *bar
 	}
 	*barrier = FETCH_ADD(bus->header->barrier, 1, seq_cst) + 1; /* [barrier] */
 	/* We are excused from our own, but one number cannot say so while we owe an earlier one. */
-	bool excused = LOAD(me->slot->acked, relaxed) == *barrier - 1;
+	bool excused = acked(me) == *barrier - 1;
 
 	if (excused) {
 		nu_acknowledge(me, *barrier);
@@ -52,9 +51,9 @@ static nudge_id late_at(const struct nudge_member *me, uint32_t index, uint64_t 
 {
 	struct slot *slot = &me->bus->slots[index];
 	nudge_id id = occupant(me->bus, index);
-	bool acked = LOAD(slot->acked, seq_cst) >= barrier; /* [waiters] */
+	bool passed = LOAD(slot->acked, seq_cst) >= barrier; /* [waiters] */
 
-	return id != me->id && !acked && takes_part(slot) ? id : 0;
+	return id != me->id && !passed && takes_part(slot) ? id : 0;
 }
 
 static bool anyone_late(const struct nudge_member *me, uint64_t barrier)
@@ -97,13 +96,14 @@ int nudge_barrier_test(struct nudge_member *me, uint64_t barrier, nudge_id *late
 /* Two waiters that did not serve each other's barriers would wait for ever. */
 static bool serve_others(struct nudge_member *me)
 {
-	if (peek(me) & NUDGE_BARRIER) {
-		if (!me->sleeper.latch->interrupts &&
-		    nudge_barrier_due(me) <= LOAD(me->slot->acked, relaxed)) /* our own */
-			STORE(me->taker.owed, false, relaxed);
-		nu_handlers_serve(me);
-	}
-	return nudge_barrier_due(me) <= LOAD(me->slot->acked, relaxed);
+	if (nudge_barrier_due(me) > acked(me))
+		return false;
+	if (!(peek(me) & NUDGE_BARRIER))
+		return true;
+	/* Only the host's signal handler can have given the caller work without its knowing. */
+	if (me->sleeper.kind != NUDGE_LATCH_HOST_SIGNAL)
+		STORE(me->taker.owed, false, relaxed);
+	return nu_handlers_serve(me);
 }
 
 int nudge_barrier_wait(struct nudge_member *me, uint64_t barrier, int64_t timeout, nudge_id *late,

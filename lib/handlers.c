@@ -20,7 +20,7 @@ static bool is_one_reason(uint64_t reason)
 	return reason & HANDLEABLE && !(reason & (reason - 1));
 }
 
-/* Without them a child's grace period would wait for a thread that only its parent has. */
+/* Without them a child could wait, inside liburcu, for a thread that only its parent has. */
 static void install_fork_hooks(void)
 {
 	pthread_atfork(urcu_bp_before_fork, urcu_bp_after_fork_parent, urcu_bp_after_fork_child);
@@ -37,7 +37,7 @@ static int claim(struct handlers *handlers, uint64_t reason)
 {
 	if (!(FETCH_OR(handlers->claimed, reason, acquire) & reason)) /* pairs with nudge_off() */
 		return 0;
-	if (!(LOAD(handlers->retired, relaxed) & reason))
+	if (!(LOAD(handlers->retired, relaxed) & reason)) /* a hint, for the exchange below */
 		return -EEXIST;
 	if (urcu_bp_read_ongoing())
 		return -EDEADLK;
@@ -47,22 +47,24 @@ static int claim(struct handlers *handlers, uint64_t reason)
 	return 0;
 }
 
+static void interrupt_self(struct nudge_member *me)
+{
+	if (LOAD(me->sleeper.on_signal, relaxed)) /* [listen] */
+		nu_signal_wake(me->bus, me->id);
+}
+
 int nudge_on(struct nudge_member *me, uint64_t reason, nudge_handler *handler, void *data)
 {
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
-
 	if (!me || !handler || !is_one_reason(reason))
 		return -EINVAL;
-	pthread_once(&once, install_fork_hooks);
 	int error = claim(&me->handlers, reason);
 
 	if (error)
 		return error;
 	me->handlers.entries[__builtin_ctzll(reason)] = (struct handler){handler, data};
-	FETCH_OR(me->handlers.enabled, reason, release); /* [handler] */
+	FETCH_OR(me->handlers.enabled, reason, seq_cst); /* [handler] */
 	/* A signal that came when there was no handler left the latch unarmed. */
-	if (LOAD(me->sleeper.on_signal, relaxed) && LOAD(*me->pending, seq_cst)) /* [sleep] */
-		nu_signal_wake(me->bus, me->id);
+	interrupt_self(me);
 	return 0;
 }
 
@@ -104,17 +106,17 @@ static uint64_t run_handlers(struct nudge_member *me, uint64_t reasons)
  * A barrier is acknowledged only when nothing that was taken is still to be acted on: by the
  * caller, or by a dispatch that this one has interrupted. The outermost does it for all.
  */
-static uint64_t finish(struct nudge_member *me, uint64_t left)
+static bool finish(struct nudge_member *me)
 {
 	if (!taking_end(me))
-		return left;
+		return false;
 	uint64_t due = nudge_barrier_due(me);
 
 	atomic_signal_fence(memory_order_seq_cst);
-	if (left & NUDGE_APP_REASONS || LOAD(me->taker.owed, relaxed))
-		return left;
+	if (LOAD(me->taker.owed, relaxed))
+		return false;
 	nu_acknowledge(me, due);
-	return left & ~NUDGE_BARRIER;
+	return true;
 }
 
 uint64_t nudge_dispatch(struct nudge_member *me)
@@ -127,35 +129,67 @@ uint64_t nudge_dispatch(struct nudge_member *me)
 	if (!me->sleeper.latch->interrupts && !LOAD(me->taker.depth, relaxed))
 		STORE(me->taker.owed, false, relaxed);
 	taking_begin(me);
-	uint64_t reasons = nu_take(me), left = reasons & ~run_handlers(me, reasons);
+	uint64_t barrier, reasons = nu_take(me, &barrier);
+	uint64_t left = reasons & ~run_handlers(me, reasons);
 
 	if (left & NUDGE_APP_REASONS)
 		STORE(me->taker.owed, true, relaxed);
-	left = finish(me, left);
+	raise_to(&me->taker.barrier_due, barrier);
+	if (finish(me))
+		left &= ~NUDGE_BARRIER;
+	/* Our signal handler, if it interrupted us, had to leave its barrier for later. */
+	if (peek(me) & NUDGE_BARRIER)
+		interrupt_self(me);
 	if (reasons && nu_signal_in_handler(me))
 		note_interruption(me);
 	errno = saved;
 	return left;
 }
 
+/* Returns the reasons that it put back, and those that were @handled. */
+static uint64_t serve(struct nudge_member *me, uint64_t *handled)
+{
+	bool outermost = !LOAD(me->taker.depth, relaxed);
+
+	taking_begin(me);
+	uint64_t barrier, reasons = nu_take(me, &barrier);
+
+	*handled = run_handlers(me, reasons & NUDGE_APP_REASONS);
+	uint64_t left = reasons & ~*handled;
+
+	/* A barrier is put back with its reasons, which the call that we interrupted may hold. */
+	if (outermost && !(left & NUDGE_APP_REASONS) && !LOAD(me->taker.owed, relaxed)) {
+		raise_to(&me->taker.barrier_due, barrier);
+		left &= ~NUDGE_BARRIER;
+	}
+	nu_put_back(me, left);
+	finish(me);
+	return left;
+}
+
 bool nu_handlers_serve(struct nudge_member *me)
 {
-	taking_begin(me);
-	uint64_t reasons = nu_take(me), handled = run_handlers(me, reasons & NUDGE_APP_REASONS);
+	uint64_t handled;
 
-	nu_put_back(me, finish(me, reasons & ~handled));
-	return handled;
+	return !(serve(me, &handled) & NUDGE_BARRIER);
 }
 
 /* With no handler there is nothing to interrupt for, so senders may go on coalescing. */
 static void on_signal(struct nudge_member *me)
 {
-	if (LOAD(me->handlers.enabled, relaxed) & NUDGE_APP_REASONS && nu_handlers_serve(me))
+	uint64_t handled = 0;
+
+	if (LOAD(me->handlers.enabled, seq_cst) & NUDGE_APP_REASONS) /* [handler] */
+		serve(me, &handled);
+	if (handled)
 		note_interruption(me);
 }
 
 void nu_handlers_start(struct nudge_member *me)
 {
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, install_fork_hooks);
 	urcu_bp_register_thread();
 	if (me->sleeper.kind == NUDGE_LATCH_SIGNAL)
 		STORE(me->sleeper.on_signal, on_signal, release); /* [listen] */

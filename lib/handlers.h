@@ -7,7 +7,10 @@
 /* Makes dispatch async-signal-safe on this thread. */
 void nu_handlers_start(struct nudge_member *me);
 
-/* Runs the handlers of the application's reasons, if any, and leaves every other pending. */
+/*
+ * Runs the handlers of the application's reasons, and leaves every other reason pending. Returns
+ * false if a barrier had to be left with them.
+ */
 bool nu_handlers_serve(struct nudge_member *me);
 
 #endif

@@ -32,7 +32,7 @@ struct taker {
 	uint32_t reported;      /* as many as the last wait knew of */
 	shared32 depth;         /* takes and dispatches in progress */
 	atomic_bool owed;       /* the caller may still be acting on reasons that it took */
-	shared64 barrier_due;
+	shared64 barrier_due;   /* all its reasons have been handled, or handed to the caller */
 };
 
 /* spin.c */

@@ -13,6 +13,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -157,6 +158,10 @@ static int reserve(const struct nudge_bus *bus)
 		remove_files(bus->file.directory, DRAFT_PREFIX);
 	}
 	if (state == STORAGE_ABANDONED) {
+		/* One at a time, or a slow one could unlink the bus that has taken this one's
+		 * place. */
+		if (flock(bus->file.fd, LOCK_EX | LOCK_NB))
+			return error ? error : -ENOSPC;
 		if (still_named(bus->file.fd, bus->file.directory, SEGMENT_FILE) &&
 		    unlinkat(bus->file.directory, SEGMENT_FILE, 0) && errno != ENOENT)
 			return -errno;

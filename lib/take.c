@@ -39,25 +39,25 @@ void nu_settle(struct nudge_member *me)
 		wake(me->bus, me->id);
 }
 
-static uint64_t grab_with_barriers(struct nudge_member *me)
+static uint64_t grab_with_barriers(struct nudge_member *me, uint64_t *barrier)
 {
 	uint64_t reasons = grab(me);
 
+	*barrier = 0;
 	for (uint64_t latest = reasons; unlikely(latest & NUDGE_BARRIER); reasons |= latest) {
-		uint64_t barrier = LOAD(me->bus->header->barrier, seq_cst); /* [barrier] */
-
+		*barrier = LOAD(me->bus->header->barrier, seq_cst); /* [barrier] */
 		latest = grab(me);
-		raise_to(&me->taker.barrier_due, barrier);
 	}
-	return reasons;
+	/* A slow starter's NUDGE_BARRIER can arrive after a later one has covered it. */
+	return *barrier > acked(me) ? reasons : reasons & ~NUDGE_BARRIER;
 }
 
-uint64_t nu_take(struct nudge_member *me)
+uint64_t nu_take(struct nudge_member *me, uint64_t *barrier)
 {
 	/* With messages to read the fd would have to be made readable again, so leave it be. */
 	if (me->sleeper.always_armed && !(is_polled(me) && reader_has_news(me)))
 		rearm(me);
-	uint64_t reasons = grab_with_barriers(me) & ~NUDGE_CHANNEL;
+	uint64_t reasons = grab_with_barriers(me, barrier) & ~NUDGE_CHANNEL;
 
 	/* [waiters] Each of these is sent until it is taken; the retry asks again. */
 	if (unlikely(reasons & NUDGE_ROOM))
@@ -73,8 +73,9 @@ uint64_t nu_take(struct nudge_member *me)
 uint64_t nu_hand_over(struct nudge_member *me)
 {
 	taking_begin(me);
-	uint64_t reasons = nu_take(me);
+	uint64_t barrier, reasons = nu_take(me, &barrier);
 
+	raise_to(&me->taker.barrier_due, barrier);
 	if (reasons & NUDGE_APP_REASONS)
 		STORE(me->taker.owed, true, relaxed);
 	taking_end(me);
@@ -120,7 +121,7 @@ int nudge_fd(struct nudge_member *me)
 
 void nu_acknowledge(struct nudge_member *me, uint64_t barrier)
 {
-	if (LOAD(me->slot->acked, relaxed) >= barrier) /* our own */
+	if (acked(me) >= barrier)
 		return;
 	raise_to(&me->slot->acked, barrier); /* [waiters] Also publishes what we did about it. */
 	nu_post_to(me->bus, BITMAP_ACKED, NUDGE_ACKED);

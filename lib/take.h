@@ -23,8 +23,13 @@ static inline bool is_polled(const struct nudge_member *me)
 	return me->sleeper.always_armed && me->sleeper.fd >= 0;
 }
 
-/* Takes the reasons for the library's own use. */
-uint64_t nu_take(struct nudge_member *me);
+static inline uint64_t acked(const struct nudge_member *me)
+{
+	return LOAD(me->slot->acked, relaxed); /* our own */
+}
+
+/* Takes the reasons, with those of every barrier up to @barrier, which is not made due yet. */
+uint64_t nu_take(struct nudge_member *me, uint64_t *barrier);
 
 /* Takes them for the caller. */
 uint64_t nu_hand_over(struct nudge_member *me);
@@ -42,6 +47,12 @@ void nu_settle(struct nudge_member *me);
 static inline void note_interruption(struct nudge_member *me)
 {
 	FETCH_ADD(me->taker.interruptions, 1, relaxed);
+}
+
+static inline uint32_t interruptions(const struct nudge_member *me)
+{
+	atomic_signal_fence(memory_order_seq_cst);
+	return LOAD(me->taker.interruptions, relaxed);
 }
 
 /* Brackets the time from taking reasons to acting on them or owing them. Tells the outermost. */

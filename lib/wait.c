@@ -58,9 +58,10 @@ int nu_wait_for(struct nudge_member *me, struct goal goal, int64_t deadline)
 
 struct goal nu_wait_begin(struct nudge_member *me)
 {
-	/* A caller that waits has acted on what it took, unless a handler has given it more. */
+	/* A caller that waits has acted on what it took, unless its own handler has given it more.
+	 */
 	STORE(me->taker.owed, false, relaxed);
-	if (LOAD(me->taker.interruptions, acquire) != me->taker.reported)
+	if (me->sleeper.kind == NUDGE_LATCH_HOST_SIGNAL && interruptions(me) != me->taker.reported)
 		STORE(me->taker.owed, true, relaxed);
 	return (struct goal){ANY_REASON, me->taker.reported};
 }
@@ -68,7 +69,7 @@ struct goal nu_wait_begin(struct nudge_member *me)
 int nu_wait_end(struct nudge_member *me, int error, uint64_t *reasons)
 {
 	if (!error)
-		me->taker.reported = LOAD(me->taker.interruptions, relaxed);
+		me->taker.reported = interruptions(me);
 	if (reasons)
 		*reasons = error ? 0 : nu_hand_over(me);
 	if (error || !reasons)

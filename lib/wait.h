@@ -12,14 +12,13 @@ struct goal {
 
 static inline struct goal goal_from_now(const struct nudge_member *me, uint64_t reasons)
 {
-	return (struct goal){reasons, LOAD(me->taker.interruptions, relaxed)};
+	return (struct goal){reasons, interruptions(me)};
 }
 
 static inline bool goal_met(const struct nudge_member *me, struct goal goal)
 {
 	/* In this order, or a handler could take the reasons between the two looks. */
-	return peek(me) & goal.reasons ||
-	       LOAD(me->taker.interruptions, acquire) != goal.interruptions;
+	return peek(me) & goal.reasons || interruptions(me) != goal.interruptions;
 }
 
 /* The start and the end of a wait by the caller, who gets the @reasons unless that is NULL. */

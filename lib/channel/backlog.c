@@ -106,8 +106,7 @@ static bool reopen(struct saver *saver, struct label *label, uint64_t position, 
 	    !lock(saver, label))
 		return false;
 	if (can_append(saver, label, position)) {
-		struct pieces walk = {.data = data_of(bus, label),
-		                      .end = LOAD(label->end, relaxed)};
+		struct pieces walk = {.data = data_of(bus, label), .end = end_of(label)};
 
 		while (pieces_next(bus, &walk))
 			continue;
@@ -152,8 +151,7 @@ static bool find_room(struct saver *saver, uint64_t position, uint32_t size)
 {
 	const struct pool *pool = &saver->me->bus->backlog;
 
-	if (saver->label && saver->used <= BLOCK_SIZE - size &&
-	    LOAD(saver->label->end, relaxed) <= position) /* [block] */
+	if (saver->label && saver->used <= BLOCK_SIZE - size && end_of(saver->label) <= position)
 		return true;
 	nu_backlog_finish(saver);
 	for (uint32_t i = 0; size < BLOCK_SIZE && i < pool->count; i++)

@@ -11,11 +11,6 @@ bool nu_block_lock(const struct nudge_member *me, struct label *label, nudge_id 
 	return CAS(label->owner, *previous, me->id, seq_cst); /* [block] */
 }
 
-static uint64_t end_of(struct label *label)
-{
-	return LOAD(label->end, relaxed); /* [block] Only a hint, until the block is locked. */
-}
-
 /*
  * A dead owner wrote no label, so whoever takes its block over assumes the worst. If that one
  * dies in turn, so does the next.

@@ -31,6 +31,11 @@ static inline nudge_id block_owner(const struct nudge_bus *bus, struct label *la
 	return owner && slot_of(bus, owner) ? owner : 0;
 }
 
+static inline uint64_t end_of(struct label *label)
+{
+	return LOAD(label->end, relaxed); /* [block] Only a hint, until the block is locked. */
+}
+
 static inline void block_unlock(struct label *label)
 {
 	STORE(label->owner, 0, release); /* [block] */

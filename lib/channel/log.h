@@ -28,6 +28,7 @@ enum cursor_state {
 };
 
 #define MOVED 4u
+#define MAX_POSITION (UINT64_C(1) << 60) /* only a damaged segment gets there */
 
 static inline uint64_t cursor_at(uint64_t position, enum cursor_state state)
 {

@@ -19,9 +19,9 @@ void nu_reader_start(struct nudge_member *me)
 {
 	uint64_t end = log_end(me->bus);
 
-	STORE(me->slot->done, end, seq_cst); /* [slot] */
-	STORE(me->slot->cursor, cursor_at(end, PARKED), seq_cst);
-	STORE(me->slot->roused, 0, relaxed);
+	STORE(me->slot->done, end, seq_cst);                      /* [slot] */
+	STORE(me->slot->cursor, cursor_at(end, PARKED), seq_cst); /* [slot] */
+	STORE(me->slot->roused, 0, relaxed);                      /* only for the counters */
 	set_idle(me, true);
 }
 
@@ -164,6 +164,8 @@ static int step(struct nudge_member *me, uint64_t *gap)
 		return catch_up(me, cursor, gap);
 	uint64_t position = max64(cursor_position(cursor), log_tail(me->bus));
 
+	if (position > MAX_POSITION)
+		return -EBADMSG;
 	if (log_filled(me->bus, position))
 		return read_log(me, cursor, position);
 	if (reader->may_linger && cursor == cursor_at(position, ACTIVE) &&
@@ -171,8 +173,6 @@ static int step(struct nudge_member *me, uint64_t *gap)
 		STORE(reader->lingering, cursor, relaxed);
 		return FETCHED_NOTHING;
 	}
-	if (cursor_position(cursor_at(position, ACTIVE)) != position)
-		return -EBADMSG;
 	park(me, cursor, position);
 	return AGAIN;
 }

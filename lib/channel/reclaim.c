@@ -159,7 +159,13 @@ static uint64_t clear_away(struct nudge_member *me, nudge_id id, uint64_t goal, 
 		*refuses = slot_is_behind(slot);
 	}
 	if (!*refuses) {
+		uint64_t before = place;
+
 		place = move(me, &laggard, goal);
+		/* [behind] Another publisher may be stuck for want of the block that we were using.
+		 */
+		if (place > before && LOAD(bus->header->stuck_at, seq_cst) > before)
+			nu_post_to(bus, BITMAP_ROOM, NUDGE_ROOM);
 		if (laggard.lossless && owed_too_much(&laggard, head, head))
 			mark_behind(&laggard, min64(place, head), head);
 	}
@@ -178,10 +184,12 @@ int nu_reclaim(struct nudge_member *me, uint64_t need)
 
 	if (tail >= need)
 		return 0;
-	if (need > head || (head - tail > bus->log.size && log_tail(bus) == tail))
+	if (need > head || head > MAX_POSITION ||
+	    (head - tail > bus->log.size && log_tail(bus) == tail))
 		return -EBADMSG;
 	/* A quarter at a time, so that the scan of the slots is shared by many publishes. */
 	uint64_t goal = max64(need, tail + (head - tail) / 4);
+	uint64_t stuck_at = LOAD(bus->header->stuck_at, seq_cst); /* [behind] */
 
 	for (uint32_t i = 0, n = slots_used(bus); i < n; i++) {
 		nudge_id id = occupant(bus, i);
@@ -199,12 +207,11 @@ int nu_reclaim(struct nudge_member *me, uint64_t need)
 	raise_to(&bus->header->tail, least); /* [recycle] */
 	if (least >= need)
 		return 0;
-	raise_to(&bus->header->stuck_at, least + 1); /* [behind] */
-	/* It may have read on before it could see the mark. */
-	struct slot *slot = slot_of(bus, me->writer.held_by);
-
-	if (!slot || place_of(bus, LOAD(slot->cursor, seq_cst)) > least) /* [behind] */
+	/* Refuse only if the mark stood throughout, or the reader could have passed it unawares. */
+	if (stuck_at <= least) {
+		raise_to(&bus->header->stuck_at, least + 1); /* [behind] */
 		return 0;
+	}
 	me->writer.stuck = true;
 	return -EAGAIN;
 }

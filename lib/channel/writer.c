@@ -61,7 +61,11 @@ static int find_space(struct nudge_member *me, uint32_t size)
 	int error = 0;
 
 	if (unlikely(size > BLOCK_SIZE)) {
-		error = find_blocks(me, &me->bus->large, divide_up(size, BLOCK_SIZE), run);
+		/* The entry first: giving the blocks back would wake every waiter, ourselves too.
+		 */
+		error = find_entry(me);
+		if (!error)
+			error = find_blocks(me, &me->bus->large, divide_up(size, BLOCK_SIZE), run);
 	} else if (unlikely(!run->count || size > BLOCK_SIZE - writer->used)) {
 		nu_run_release(run, writer->end);
 		writer->used = 0;
@@ -178,9 +182,9 @@ int nu_writer_prepare(struct nudge_member *me, const struct draft *draft)
 
 	if (draft->batch.size) {
 		audience_refresh(me, draft->batch);
-		error = stage(me, draft);
-		if (!error && (error = find_entry(me)))
-			unstage(me, 0);
+		error = find_entry(me);
+		if (!error)
+			error = stage(me, draft);
 	}
 	me->writer.prepared = !error;
 	return error;

@@ -85,14 +85,16 @@ int nu_os_lock_file(void)
 	return fd < 0 ? -errno : fd;
 }
 
+/* Not posix_fallocate(), whose emulation writes to the file: it may be a live bus by now. */
 int nu_os_reserve(int fd, size_t size)
 {
-	int error;
-
-	do
-		error = posix_fallocate(fd, 0, (off_t)size);
-	while (error == EINTR);
-	return -error;
+	while (fallocate(fd, 0, 0, (off_t)size)) {
+		if (errno == EOPNOTSUPP)
+			return ftruncate(fd, (off_t)size) ? -errno : 0;
+		if (errno != EINTR)
+			return -errno;
+	}
+	return 0;
 }
 
 int nu_os_eventfd(void)
