@@ -80,7 +80,7 @@ struct nudge_bus_options {
 	uint32_t queue_size;    /* bytes: 4 MiB; 32 KiB to 128 MiB */
 	uint32_t backlog_limit; /* unread bytes at which a member holds up its channels: 1 MiB */
 	uint32_t backlog_size;  /* bytes for all members' backlogs: 15 MiB, more for a larger bus */
-	uint32_t mode;          /* permissions of a named bus, whatever the umask: 0600 */
+	uint32_t mode;          /* of a named bus, whatever the umask; x bits are ignored: 0600 */
 	uint32_t group;
 };
 
@@ -147,7 +147,9 @@ NUDGE_API int nudge_bus_limits(const struct nudge_bus *bus, struct nudge_bus_opt
 
 /**
  * How a sleeping member is woken. The last four use a signal and belong to the thread that
- * joined; only senders in its pid namespace that may signal it can wake it.
+ * joined; only senders in its pid namespace that may signal it can wake it. Outside Linux, other
+ * threads must block the signal of the two that have a handler. A signal that would be fatal stays
+ * caught or blocked after the member leaves, in case a sender is late.
  */
 enum nudge_latch {
 	NUDGE_LATCH_AUTO,    /* the fastest that the bus, the platform and the use allow */
@@ -383,6 +385,7 @@ NUDGE_API int nudge_waitset_unwatch(struct nudge_waitset *set, nudge_id member);
 
 /**
  * Wait as nudge_wait() does, or until there are @events. Neither kind starves the other.
+ * @capacity is at least 1.
  *
  * Return: the number of events, which is 0 if there are only reasons, or -ETIMEDOUT.
  */
@@ -460,7 +463,8 @@ NUDGE_API int nudge_publish_wait(struct nudge_member *me, const char *channel, c
 
 /**
  * Tell the subscribers of @channel, or with NUDGE_PREFIX of anything under it, that they may have
- * missed messages. The gap takes its place in the order like a message.
+ * missed messages. The gap takes its place in the order like a message. Keep those for
+ * a prefix rare: they wake every subscriber, and take room in every stalled member's backlog.
  *
  * Return: as nudge_publish_wait().
  */
@@ -551,9 +555,10 @@ NUDGE_API uint64_t nudge_barrier_due(const struct nudge_member *me);
 NUDGE_API int nudge_barrier_ack(struct nudge_member *me, uint64_t barrier);
 
 /**
- * Find which other members have not acknowledged @barrier, reaping the dead among them.
+ * Find which other members have not acknowledged @barrier. Those that it lists are alive, and if
+ * all the late are dead it reaps them and returns 0.
  *
- * While some are late, NUDGE_ACKED tells when to test again. A death sends nothing by itself:
+ * While some are late, one NUDGE_ACKED tells when to test again. A death sends nothing by itself:
  * watch the late, or also test on a timer.
  *
  * Return: how many are late; the first @capacity are in @late.

@@ -33,7 +33,7 @@ struct request {
 
 static int set_access(int fd, const struct nudge_bus_options *options, bool directory)
 {
-	mode_t mode = options->mode ? options->mode : 0600;
+	mode_t mode = options->mode ? options->mode & 0666 : 0600;
 
 	if (directory)
 		mode |= (mode & 0444) >> 2;

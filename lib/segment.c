@@ -111,7 +111,7 @@ int nu_segment_design(const struct nudge_bus_options *given, uint32_t allowed_fl
 		.pid_space = nu_os_pid_space(),
 	};
 	memcpy(header->magic, SEGMENT_MAGIC, sizeof header->magic);
-	if (options->flags & ~allowed_flags || options->mode & ~0666u ||
+	if (options->flags & ~allowed_flags || options->mode & ~0777u ||
 	    !plausible(&header->limits))
 		return -EINVAL;
 	return nu_os_random(&header->nonce);

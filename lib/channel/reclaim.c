@@ -81,7 +81,9 @@ static bool owed_too_much(struct laggard *laggard, uint64_t from, uint64_t to)
 	uint64_t limit = laggard->bus->limits.backlog_limit, owed = 0;
 
 	if (LOAD(laggard->slot->cursor, seq_cst) & MOVED) /* [label] */
-		owed = nu_backlog_held(laggard->bus, laggard->index);
+		/* Less the last block, which may be nearly empty. */
+		owed = max64(nu_backlog_held(laggard->bus, laggard->index), BLOCK_SIZE) -
+		       BLOCK_SIZE;
 	while (owed < limit && (from = find_wanted(laggard, from, to) + 1) <= to)
 		owed += round_up(laggard->size, LINE);
 	return owed >= limit;

@@ -72,7 +72,7 @@ TEST(each_limit_holds_to_the_last_unit)
 		{{.max_batch = 64 * MIB}, {.max_batch = 64 * MIB + 1}},
 		{{.queue_size = 128 * MIB}, {.queue_size = 128 * MIB + 1}},
 		{{.queue_size = 32 * KIB}, {.queue_size = 32 * KIB - 1}},
-		{{.mode = 0666}, {.mode = 0667}},
+		{{.mode = 0777}, {.mode = 01000}},
 	};
 
 	for (size_t i = 0; i < COUNT(cases); i++) {
