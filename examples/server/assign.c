@@ -31,6 +31,17 @@ static bool assign_mode(struct session *session, const char *mode, const char *v
 	return true;
 }
 
+void notice_truncation(struct session *session, const char *name, const char *value)
+{
+	struct error notice;
+
+	if (value && strlen(value) > MAX_NAME && strcasecmp(name, "application_name") == 0) {
+		error_set(&notice, NAME_TOO_LONG, "%s will be truncated to %d bytes", name,
+		          MAX_NAME);
+		session_notice(session, false, &notice);
+	}
+}
+
 static bool assign_one(struct session *session, const struct assignment *assignment, bool local)
 {
 	const struct setting *setting = catalog_find(assignment->name);
@@ -42,12 +53,7 @@ static bool assign_one(struct session *session, const struct assignment *assignm
 		            assignment->name);
 	if (setting && setting->flags & PER_TRANSACTION)
 		return assign_mode(session, setting->name, value);
-	if (value && strlen(value) > MAX_NAME &&
-	    strcasecmp(assignment->name, "application_name") == 0) {
-		error_set(error, NAME_TOO_LONG, "application_name will be truncated to %d bytes",
-		          MAX_NAME);
-		session_notice(session, false, error);
-	}
+	notice_truncation(session, assignment->name, value);
 	return settings_set(&session->settings, assignment->name, value,
 	                    local ? FOR_TRANSACTION : FOR_SESSION, error);
 }

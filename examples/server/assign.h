@@ -6,5 +6,7 @@
 
 /* Carry out a list of assignments. */
 bool assign(struct session *session, const struct assignment *assignments, bool local);
+/* Tell the client if the setting will keep only a part of @value. */
+void notice_truncation(struct session *session, const char *name, const char *value);
 
 #endif

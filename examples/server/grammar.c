@@ -29,6 +29,11 @@ void expect(struct lexer *lexer, const char *text)
 		syntax_error(lexer);
 }
 
+bool at_end(const struct lexer *lexer)
+{
+	return lexer->token.kind == TOKEN_END || sees(lexer, ";");
+}
+
 struct token peek(const struct lexer *lexer)
 {
 	struct error ignored;

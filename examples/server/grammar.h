@@ -12,6 +12,8 @@ bool sees(const struct lexer *lexer, const char *text);
 /* The same, and move past it if so. */
 bool accepts(struct lexer *lexer, const char *text);
 void expect(struct lexer *lexer, const char *text);
+/* Whether the statement has no more tokens. */
+bool at_end(const struct lexer *lexer);
 /* The token after this one. */
 struct token peek(const struct lexer *lexer);
 bool token_is(struct token token, const char *text);

@@ -6,6 +6,7 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <strings.h>
 
 #include "config.h"
@@ -203,6 +204,8 @@ static void scan_dollar(struct lexer *lexer)
 		take(lexer, TOKEN_PARAMETER, end + strspn(end, "0123456789"));
 		if (starts_name(*lexer->at))
 			lexer_fail(lexer, SYNTAX_ERROR, "trailing junk after parameter");
+		if (strtoull(lexer->token.text, NULL, 10) > INT32_MAX)
+			lexer_fail(lexer, SYNTAX_ERROR, "parameter number too large");
 		return;
 	}
 	end = skip_name(end, false);

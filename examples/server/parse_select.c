@@ -88,7 +88,7 @@ static struct expression *parse_number(struct lexer *lexer, bool negative)
 	bool integer = lexer->token.kind == TOKEN_INTEGER;
 
 	if (!integer && lexer->token.kind != TOKEN_NUMERIC)
-		(lexer->token.kind == TOKEN_END ? syntax_error : unsupported)(lexer);
+		(at_end(lexer) ? syntax_error : unsupported)(lexer);
 
 	const char *text = take_token(lexer);
 
@@ -322,7 +322,7 @@ void parse_select(struct lexer *lexer, struct statement *statement)
 		return;
 	}
 	accepts(lexer, "all");
-	if (lexer->token.kind != TOKEN_END && !sees(lexer, ";") && !sees(lexer, "from")) {
+	if (!at_end(lexer) && !sees(lexer, "from")) {
 		do {
 			*end = parse_column(lexer);
 			end = &(*end)->next;

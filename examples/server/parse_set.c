@@ -171,8 +171,11 @@ static struct assignment *parse_special(struct lexer *lexer)
 
 	if (sees(lexer, "interval"))
 		unsupported(lexer);
-	if (!(strcmp(name, "timezone") == 0 && accepts(lexer, "local")))
-		parse_values(lexer, made);
+	if (strcmp(name, "timezone") == 0 && accepts(lexer, "local"))
+		return made;
+	if (strcmp(name, "client_encoding") == 0 && at_end(lexer))
+		return made;
+	parse_values(lexer, made);
 	if (made->list)
 		syntax_error(lexer);
 	return made;

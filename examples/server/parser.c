@@ -167,7 +167,7 @@ bool parse_statement(struct lexer *lexer, struct statement *statement)
 	lexer_next(lexer);
 	if (lexer->token.kind != TOKEN_END)
 		parse_command(lexer, statement);
-	if (lexer->token.kind != TOKEN_END && !sees(lexer, ";"))
+	if (!at_end(lexer))
 		syntax_error(lexer);
 	lexer_skip_semicolons(lexer);
 	statement->parameter_count = lexer->parameters;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "assign.h"
 #include "messages.h"
 #include "types.h"
 #include "utf8.h"
@@ -145,6 +146,7 @@ static bool apply_settings(struct session *session, struct reader pairs, const c
 	settings_preset(settings, "session_authorization", user);
 	preset_number(settings, "max_connections", session->host->config->max_connections);
 	preset_number(settings, "nudge.worker_pid", getpid());
+	notice_truncation(session, "application_name", look_up(pairs, "application_name"));
 	if (!apply_options(settings, look_up(pairs, "options"), pairs.error))
 		return false;
 	for (struct pair pair; read_pair(&pairs, &pair);)

@@ -1,0 +1,37 @@
+server_python = find_program('/usr/bin/python3', 'python3', required: false)
+if not server_python.found()
+  test('server', find_program('sh'), args: ['-c', 'echo "needs Python"; exit 77'], suite: 'server')
+  subdir_done()
+endif
+
+server_peer = executable('peer', 'peer.c', dependencies: nudge_dep)
+server_env = {
+  'NUDGE_SERVER': nudge_server.full_path(),
+  'NUDGE_PEER': server_peer.full_path(),
+  'NUDGE_SANITIZER': get_option('fuzz') ? 'address' : get_option('b_sanitize'),
+}
+
+foreach script, groups : {
+  'test_clients.py': ['Wire', 'Drivers', 'Pgbench'],
+  'test_lifecycle.py': ['CommandLine', 'Stopping', 'Admission'],
+  'test_limits.py': ['Limits', 'Counters'],
+  'test_bus.py': ['Sharing', 'Held'],
+  'test_strain.py': ['Crowds', 'SlowListeners', 'Carnage'],
+}
+  foreach group : groups
+    test('server-' + group.to_lower(), server_python, args: ['-B', files(script), group],
+      env: server_env, depends: [nudge_server, server_peer], suite: 'server', timeout: 600)
+  endforeach
+endforeach
+
+if get_option('fuzz')
+  server_session = static_library('session', session_sources, dependencies: nudge_static_dep)
+  foreach kind : ['sql', 'wire']
+    target = executable('fuzz-' + kind, 'fuzz_@0@.c'.format(kind),
+      include_directories: server_include, link_with: server_session,
+      dependencies: nudge_static_dep, link_args: '-fsanitize=fuzzer')
+    test('server-fuzz-' + kind, server_python,
+      args: ['-B', files('fuzz.py'), kind, target, '-seed=1', '-max_total_time=5'],
+      suite: 'fuzz', timeout: 300)
+  endforeach
+endif
