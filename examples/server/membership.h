@@ -11,6 +11,9 @@ struct server {
 	struct nudge_bus *bus;
 	struct roster *roster;
 	nudge_id supervisor;
+	/* Ends when the supervisor does. Watching its member would wake us whenever anyone leaves.
+	 */
+	int lifeline;
 };
 
 /* A process's place on the bus, and what it waits on. */

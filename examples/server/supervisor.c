@@ -50,6 +50,7 @@ struct supervisor {
 	int listeners[LISTENERS];
 	struct sockaddr_un socket_address;
 	unsigned port;
+	int lifeline; /* the end that only we hold */
 	int spare_fd; /* given up to tell a client that there are no more */
 	int unplaced; /* a client that no worker could take yet, or -1 */
 	bool accepting, announced, failed;
@@ -68,6 +69,7 @@ static void release(struct supervisor *s)
 	membership_end(&s->membership);
 	close_fd(&s->listeners[TCP]);
 	close_fd(&s->listeners[UNIX]);
+	close_fd(&s->lifeline);
 	close_fd(&s->spare_fd);
 	close_fd(&s->unplaced);
 	for (unsigned i = 0; i < s->server.config->workers; i++)
@@ -342,11 +344,15 @@ static bool watch_listeners(struct supervisor *s)
 static bool set_up(struct supervisor *s, unsigned posts)
 {
 	struct server *server = &s->server;
+	int ends[2];
 
-	if (!(server->roster = roster_create(posts, server->config->max_connections))) {
-		log_event("cannot share memory: %s", strerror(errno));
+	server->roster = roster_create(posts, server->config->max_connections);
+	if (!server->roster || pipe(ends) < 0) {
+		log_event("cannot start: %s", strerror(errno));
 		return false;
 	}
+	server->lifeline = ends[0];
+	s->lifeline = ends[1];
 	if (!open_listeners(s) || !(server->bus = open_bus(server->config, posts)) ||
 	    membership_begin(&s->membership, server, "nudge-server") < 0)
 		return false;
@@ -364,6 +370,7 @@ int supervise(const struct config *config)
 		.children = allocate(posts * sizeof(struct child)),
 		.listeners = {-1, -1},
 		.port = config->port,
+		.lifeline = -1,
 		.spare_fd = -1,
 		.unplaced = -1,
 	};

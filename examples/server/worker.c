@@ -76,7 +76,7 @@ static int turn(struct worker *worker)
 	if (tick || reasons & (NUDGE_ROOM | REASON_CANCEL))
 		connections_retry(connections);
 	for (int i = 0; i < count; i++) {
-		if (events[i].events & NUDGE_GONE)
+		if (events[i].fd == worker->server->lifeline)
 			worker->orphaned = true;
 		else if (events[i].data)
 			connection_event(events[i].data, events[i].events);
@@ -101,7 +101,8 @@ static bool has_work(const struct worker *worker)
 static int serve(struct worker *worker, int fd)
 {
 	const struct server *server = worker->server;
-	int result = nudge_waitset_watch(worker->connections.set, server->supervisor, NULL);
+	int result =
+		nudge_waitset_add(worker->connections.set, server->lifeline, NUDGE_READABLE, NULL);
 
 	if (server->config->workers == 0)
 		connections_add(&worker->connections, fd);
@@ -116,7 +117,7 @@ static int serve(struct worker *worker, int fd)
 
 	while (result == 0 && has_work(worker))
 		result = turn(worker);
-	if (worker->orphaned || result == -ESRCH)
+	if (worker->orphaned)
 		log_event("exiting because the supervisor is gone");
 	else if (result < 0)
 		log_event("cannot wait: %s", nudge_strerror(result));
