@@ -20,11 +20,11 @@ enum {
 
 static void fail_here(struct lexer *lexer, const char *code, const char *problem, const char *more)
 {
-	const char *start = lexer->token.start;
-	size_t size = lexer->at > start ? (size_t)(lexer->at - start) : strlen(start);
-
 	if (lexer->failed)
 		return;
+
+	const char *start = lexer->token.start;
+	size_t size = lexer->at > start ? (size_t)(lexer->at - start) : strlen(start);
 	size = utf8_span(start, size < LONGEST_QUOTATION ? size : LONGEST_QUOTATION);
 	if (size == 0)
 		error_set(lexer->error, code, "%s at end of input", problem);

@@ -156,25 +156,36 @@ static void reap(struct supervisor *s, int options)
 				bury(s, i, status);
 }
 
-/* Returns false if no worker can take it now. Equally busy workers take turns. */
-static bool hand_over(struct supervisor *s, int fd)
+/* Equally busy workers take turns. */
+static unsigned least_busy(const struct supervisor *s)
 {
-	struct post *posts = s->server.roster->posts;
-	unsigned count = s->server.config->workers, best = count;
+	const struct post *posts = s->server.roster->posts;
+	unsigned count = s->server.config->workers, best = (s->last_chosen + 1) % count;
 
-	for (unsigned step = 1; step <= count; step++) {
+	for (unsigned step = 2; step <= count; step++) {
 		unsigned i = (s->last_chosen + step) % count;
 
-		if (s->children[i].pid && (best == count || posts[i].sockets < posts[best].sockets))
+		if (s->children[i].pid &&
+		    (!s->children[best].pid || posts[i].sockets < posts[best].sockets))
 			best = i;
 	}
-	if (best == count)
-		return false;
-	s->last_chosen = best;
-	posts[best].sockets++;
-	if (send_fd(s->children[best].channel, fd) == 0)
-		return true;
-	posts[best].sockets--;
+	return best;
+}
+
+/* Returns false if no worker can take it now. One that is stuck or has just died is passed over. */
+static bool hand_over(struct supervisor *s, int fd)
+{
+	unsigned count = s->server.config->workers, best = least_busy(s);
+
+	for (unsigned step = 0; step < count; step++) {
+		unsigned i = (best + step) % count;
+
+		if (s->children[i].pid && send_fd(s->children[i].channel, fd) == 0) {
+			s->server.roster->posts[i].sockets++;
+			s->last_chosen = i;
+			return true;
+		}
+	}
 	return false;
 }
 
