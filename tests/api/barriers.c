@@ -279,3 +279,84 @@ TEST(a_member_can_stay_out_of_barriers)
 	join(); /* the slot's next owner has no such excuse */
 	EXPECT_EQ(nudge_barrier_test(me, start_barrier(me, 0), NULL, 0), 1);
 }
+
+/* In these three the member never gets to see CANCEL, so it must stay late for that barrier. */
+static void expect_still_owed(struct nudge_member *starter, uint64_t barrier,
+                              const struct nudge_member *me)
+{
+	EXPECT_EQ(nudge_barrier_test(starter, barrier, NULL, 0), 1);
+	EXPECT(nudge_pending(me) & CANCEL);
+}
+
+TEST(a_barrier_that_comes_before_the_last_is_acknowledged_stays_owed, .on = ANY_LATCH)
+{
+	struct nudge_member *starter = join(), *me = join_latched();
+	atomic_int calls = 0;
+
+	OK(nudge_on(me, RELOAD, count_call, &calls));
+	start_barrier(starter, CANCEL);
+	EXPECT_EQ(await_reasons(me), CANCEL | NUDGE_BARRIER);
+
+	uint64_t second = start_barrier(starter, CANCEL);
+
+	OK(nudge_barrier_ack(me, nudge_barrier_due(me)));
+	expect_still_owed(starter, second, me);
+}
+
+struct intruder {
+	struct nudge_member *starter;
+	uint64_t barrier;
+};
+
+static void intrude(struct nudge_member *me, uint64_t reason, void *data)
+{
+	struct intruder *intruder = data;
+
+	(void)me, (void)reason;
+	intruder->barrier = start_barrier(intruder->starter, CANCEL);
+}
+
+TEST(a_barrier_that_comes_during_a_dispatch_stays_owed, .on = ANY_LATCH)
+{
+	struct intruder intruder = {.starter = join()};
+	struct nudge_member *me = listening(join_latched(), "a");
+	atomic_int calls = 0;
+
+	OK(nudge_on(me, RELOAD, count_call, &calls));
+	OK(nudge_on(me, NUDGE_CHANNEL, intrude, &intruder));
+	OK(say(intruder.starter, "a", "text"));
+	EXPECT_EQ(nudge_dispatch(me), 0);
+	expect_still_owed(intruder.starter, intruder.barrier, me);
+}
+
+TEST(a_barrier_that_interrupted_a_wait_stays_owed, .on = ANY_LATCH)
+{
+	struct nudge_member *starter = join(), *me = join_latched();
+
+	start_barrier(starter, RELOAD);
+	EXPECT_EQ(await_reasons(me), RELOAD | NUDGE_BARRIER);
+
+	uint64_t mine = start_barrier(me, 0), theirs = start_barrier(starter, CANCEL);
+
+	EXPECT_EQ(nudge_barrier_wait(me, mine, NUDGE_FOREVER, NULL, 0), -EINTR);
+	OK(nudge_barrier_ack(me, nudge_barrier_due(me)));
+	expect_still_owed(starter, theirs, me);
+}
+
+TEST(a_loop_of_wait_and_dispatch_acknowledges_what_its_handlers_served, .on = ANY_LATCH)
+{
+	struct nudge_member *starter = join(), *me = join_latched();
+	atomic_int calls = 0;
+
+	OK(nudge_on(me, RELOAD, count_call, &calls));
+	OK(nudge_send(bus, nudge_self(me), RELOAD));
+	OK(nudge_wait(me, NUDGE_FOREVER, NULL));
+	EXPECT_EQ(nudge_dispatch(me), 0);
+
+	uint64_t barrier = start_barrier(starter, RELOAD);
+
+	OK(nudge_wait(me, NUDGE_FOREVER, NULL));
+	EXPECT_EQ(nudge_dispatch(me), 0);
+	EXPECT_EQ(calls, 2);
+	OK(nudge_barrier_test(starter, barrier, NULL, 0));
+}

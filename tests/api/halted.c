@@ -109,6 +109,45 @@ TEST(a_subscriber_that_read_past_a_publish_is_already_ahead)
 	EXPECT_EQ(nudge_pending(reader), 0);
 }
 
+/* The starter is halted at its first wake-up, so its notice reaches a newcomer, who is excused. */
+TEST(a_late_notice_of_a_barrier_does_not_keep_a_waiter_from_sleeping)
+{
+	struct peer starter, newcomer;
+	struct nudge_member *polled = join(), *placeholder = join();
+	uint64_t barrier;
+
+	pollable_fd(polled);
+	if (spawn(&starter)) {
+		struct nudge_member *me = join();
+
+		ready_to_be_traced(me);
+		OK(nudge_barrier_start(me, 0, &barrier));
+		finish();
+	}
+	run_to_wake_up(&starter);
+	leave(placeholder);
+	if (spawn(&newcomer)) {
+		struct nudge_member *me = join();
+
+		ready(me);
+		await_step(1);
+		OK(nudge_send(bus, nudge_self(me), CANCEL));
+		EXPECT_EQ(nudge_pending(me), CANCEL | NUDGE_BARRIER);
+		OK(nudge_barrier_start(me, 0, &barrier));
+		reach(2);
+		OK(nudge_barrier_wait(me, barrier, NUDGE_FOREVER, NULL, 0));
+		EXPECT(nudge_take(me) & CANCEL);
+		finish();
+	}
+	stop_tracing(&starter);
+	await_exit(&starter);
+	reach(1);
+	await_step(2);
+	await_asleep(&newcomer);
+	leave(polled);
+	await_exit(&newcomer);
+}
+
 static char *trap;
 
 static void pause_at_trap(int signal)

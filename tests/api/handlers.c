@@ -225,6 +225,17 @@ TEST(the_signal_latch_runs_handlers_in_the_midst_of_other_work)
 	kill_peer(&busy);
 }
 
+TEST(the_signal_latch_runs_a_first_handler_though_it_was_signalled_without_one)
+{
+	struct nudge_member *me = join_as(MEMBER_OPTIONS(.latch = NUDGE_LATCH_SIGNAL));
+	struct calls calls = {0};
+
+	OK(say(listening(me, "a"), "a", "text"));
+	OK(nudge_on(me, RELOAD, record, &calls));
+	OK(nudge_send(bus, nudge_self(me), RELOAD));
+	EXPECT_EQ(calls.count, 1);
+}
+
 TEST(the_signal_latch_keeps_the_channel_handler_out_of_the_signal_handler)
 {
 	struct nudge_member *me = join_as(MEMBER_OPTIONS(.latch = NUDGE_LATCH_SIGNAL));

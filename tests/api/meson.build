@@ -2,7 +2,8 @@
 
 # These need nothing that qemu-user lacks.
 core_topics = ['arguments', 'barriers', 'batches', 'buses', 'cancel', 'channels', 'event_loop',
-  'handlers', 'members', 'model', 'named', 'placed', 'reasons', 'stalls', 'stats', 'waitset']
+  'handlers', 'members', 'model', 'named', 'placed', 'reasons', 'room', 'stalls', 'stats',
+  'waitset']
 api_topics = core_topics + ['deaths', 'guest', 'scale']
 api_sources = files('harness/fixture.c', 'harness/process.c', 'harness/runner.c',
   'harness/system.c')

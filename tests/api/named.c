@@ -34,6 +34,13 @@ static void expect_refusal(int error)
 	EXPECT_EQ(count_fds(), fds);
 }
 
+/* A sender that has not opened a FIFO by the time it is removed can find it only in /proc. */
+static void need_proc(void)
+{
+	if (USE_KQUEUE && !ON_LIBKQUEUE)
+		skip("this system has no way to a FIFO that has lost its name");
+}
+
 static struct peer start_sleeper(void)
 {
 	struct peer sleeper;
@@ -137,7 +144,7 @@ TEST(the_mode_holds_whatever_the_umask)
 	EXPECT_EQ(status_of("private/segment").st_mode & 0777, 0600);
 
 	umask(077);
-	open_bus("bus", BUS_OPTIONS(MODEST, .mode = 0660));
+	open_bus("bus", BUS_OPTIONS(MODEST, .mode = 0770));
 	EXPECT_EQ(status_of("bus").st_mode & 0777, 0770);
 	EXPECT_EQ(status_of(SEGMENT).st_mode & 0777, 0660);
 }
@@ -236,6 +243,8 @@ TEST(remove_deletes_the_buss_files_and_no_others)
 
 TEST(members_carry_on_after_their_bus_is_removed)
 {
+	need_proc();
+
 	struct peer sleeper = start_sleeper();
 
 	open_bus("bus", NULL);
@@ -266,6 +275,8 @@ TEST(a_handle_can_tell_that_its_path_names_another_bus)
 
 TEST(a_removed_bus_does_not_wake_its_successor_in_the_same_directory)
 {
+	need_proc();
+
 	struct peer sleeper = start_sleeper();
 	struct nudge_member *newcomer;
 	struct nudge_bus *successor;

@@ -132,6 +132,21 @@ TEST(a_full_backlog_pool_refuses_and_loses_nothing, .bus.queue_size = 32 * KIB,
 	OK(say(me, "a", "room again"));
 }
 
+TEST(the_default_backlogs_have_room_for_three_members_that_stall_flat_out, .bus.members = 256,
+     .bus.flags = NUDGE_BUS_NO_EVENTFDS)
+{
+	struct nudge_member *me = join(), *stalled[3];
+	uint64_t accepted = 0;
+
+	for (size_t i = 0; i < COUNT(stalled); i++)
+		stalled[i] = listening(join(), "a");
+	while (nudge_publish_wait(me, "a", pattern(accepted, KIB), KIB, accepted, 0) == 0)
+		accepted++;
+	carry_queues(3);
+	for (size_t i = 0; i < COUNT(stalled); i++)
+		expect_numbers(stalled[i], 0, accepted);
+}
+
 TEST(reasons_arrive_however_full_the_queue_is, .on = ANY_LATCH, SMALL_BUS)
 {
 	struct nudge_member *slow = listening(join_latched(), "a");
@@ -139,122 +154,6 @@ TEST(reasons_arrive_however_full_the_queue_is, .on = ANY_LATCH, SMALL_BUS)
 	publish_until_refused(join(), "a");
 	OK(nudge_send(bus, nudge_self(slow), CANCEL));
 	EXPECT_EQ(await_reasons(slow), CANCEL | NUDGE_CHANNEL);
-}
-
-/* A publisher that has filled channel "a", and sleeps until it has published one more. */
-static struct peer start_held_publisher(_Atomic uint64_t *accepted)
-{
-	struct peer publisher;
-
-	if (spawn(&publisher)) {
-		struct nudge_member *me = join_latched();
-
-		*accepted = publish_until_refused(me, "a");
-		OK(nudge_send(bus, nudge_self(me), RELOAD));
-		ready(me);
-		OK(publish_number(me, "a", *accepted, NUDGE_FOREVER));
-		EXPECT_EQ(nudge_take(me) & NUDGE_APP_REASONS, RELOAD | CANCEL);
-		finish();
-	}
-	await_asleep(&publisher);
-	OK(nudge_send(bus, publisher.id, CANCEL));
-	await_asleep(&publisher);
-	return publisher;
-}
-
-TEST(a_held_publisher_sleeps_until_the_member_reads, .on = ANY_LATCH, SMALL_BUS)
-{
-	_Atomic uint64_t *accepted = shared_memory(sizeof *accepted);
-	struct nudge_member *slow = listening(join(), "a");
-	struct peer publisher = start_held_publisher(accepted);
-
-	expect_numbers(slow, 0, *accepted + 1);
-	await_exit(&publisher);
-}
-
-TEST(a_held_publisher_goes_on_when_the_member_leaves, .on = ANY_LATCH, SMALL_BUS)
-{
-	struct nudge_member *slow = listening(join(), "a");
-	struct peer publisher = start_held_publisher(shared_memory(sizeof(uint64_t)));
-
-	leave(slow);
-	await_exit(&publisher);
-}
-
-TEST(a_held_publisher_goes_on_when_the_member_unsubscribes, .on = ANY_LATCH, SMALL_BUS)
-{
-	struct nudge_member *slow = listening(join(), "a");
-	struct peer publisher = start_held_publisher(shared_memory(sizeof(uint64_t)));
-
-	OK(nudge_unsubscribe(slow, "a", 0));
-	await_exit(&publisher);
-}
-
-TEST(a_held_publisher_goes_on_when_the_member_dies, .on = ANY_LATCH, SMALL_BUS)
-{
-	struct peer slow = idle_peer("a");
-	struct peer publisher = start_held_publisher(shared_memory(sizeof(uint64_t)));
-
-	kill_peer(&slow);
-	await_exit(&publisher);
-}
-
-TEST(a_wait_for_room_ends_at_its_deadline, .on = ANY_LATCH, SMALL_BUS)
-{
-	struct nudge_member *me = join_latched(), *slow = listening(join(), "a");
-	struct nudge_batch *batch = new_batch(0);
-	uint64_t accepted = publish_until_refused(me, "a");
-	int64_t start = now();
-
-	OK(add_text(batch, "a", "refused"));
-	EXPECT_EQ(publish_number(me, "a", 0, 2 * MS), -EAGAIN);
-	EXPECT_EQ(nudge_publish_batch(me, batch, 2 * MS), -EAGAIN);
-	EXPECT_EQ(nudge_prepare(me, batch, 2 * MS), -EAGAIN);
-	EXPECT_EQ(nudge_publish_gap(me, "a", 0, 2 * MS), -EAGAIN);
-	EXPECT_THAT(now() - start, >=, 8 * MS);
-	EXPECT_EQ(nudge_held_by(me), nudge_self(slow));
-	expect_numbers(slow, 0, accepted);
-	EXPECT_NO_MESSAGE(slow);
-}
-
-TEST(an_event_loop_hears_of_room_through_its_fd, .on = WITH_FD, SMALL_BUS)
-{
-	struct nudge_member *me = join_latched(), *slow = listening(join(), "a");
-	int fd = pollable_fd(me);
-	uint64_t accepted = publish_until_refused(me, "a");
-
-	nudge_take(me);
-	EXPECT_EQ(say(me, "a", "refused"), -EAGAIN);
-	EXPECT(!readable(fd));
-	expect_numbers(slow, 0, accepted);
-	EXPECT(readable(fd));
-	EXPECT_EQ(nudge_take(me), NUDGE_ROOM);
-	OK(say(me, "a", "accepted"));
-}
-
-/* A blocking publish also looks again on a timer, so only these show that it is told. */
-TEST(room_is_announced_however_the_member_gets_out_of_the_way, SMALL_BUS)
-{
-	struct nudge_member *me = join(), *unsubscriber = listening(join(), "a");
-	struct nudge_member *leaver = listening(join(), "b");
-	struct peer victim = idle_peer("c");
-
-	for (int way = 0; way < 3; way++) {
-		const char channel[] = {(char)('a' + way), 0};
-
-		publish_until_refused(me, channel);
-		nudge_take(me);
-		EXPECT_EQ(say(me, channel, "refused"), -EAGAIN);
-		EXPECT_EQ(nudge_pending(me), 0);
-		if (way == 0)
-			OK(nudge_unsubscribe(unsubscriber, "a", 0));
-		else if (way == 1)
-			leave(leaver);
-		else
-			EXPECT_EQ(nudge_reap(bus, kill_peer(&victim)), 1);
-		EXPECT_EQ(nudge_take(me), NUDGE_ROOM);
-		OK(say(me, channel, "accepted"));
-	}
 }
 
 TEST(a_member_that_gave_up_its_unread_messages_holds_up_no_other_channel, SMALL_BUS)
@@ -278,21 +177,6 @@ TEST(a_stalled_member_does_not_hold_up_gaps_for_other_prefixes, SMALL_BUS)
 		EXPECT(await_message(me).flags & NUDGE_GAP);
 	}
 	expect_numbers(slow, 0, accepted);
-}
-
-TEST(a_publisher_does_not_wait_for_its_own_unread_messages, SMALL_BUS)
-{
-	struct nudge_member *me = listening(join(), "a");
-	uint64_t accepted = 0;
-	int result;
-
-	while ((result = publish_number(me, "a", accepted, NUDGE_FOREVER)) == 0)
-		accepted++;
-	EXPECT_EQ(result, -EDEADLK);
-	EXPECT_EQ(say(me, "a", "refused"), -EAGAIN);
-	EXPECT_EQ(nudge_held_by(me), nudge_self(me));
-	expect_numbers(me, 0, accepted);
-	OK(publish_number(me, "a", accepted, NUDGE_FOREVER));
 }
 
 TEST(a_dropping_member_holds_nobody_up_and_gets_one_gap_in_order, SMALL_BUS)
