@@ -13,10 +13,10 @@
 #include <sys/types.h>
 
 #include "bus.h"
+#include "script.h"
 
 #define CHECK(condition) ((condition) ? (void)0 : broken(#condition))
 #define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
-#define MEMBERS 4
 #define MAX_PAYLOAD 20000 /* more than a block, so that the large pool is used */
 
 static const char *const channels[] = {"a/1", "a/2", "b", "a/"};
@@ -100,7 +100,7 @@ static void damage(void)
 	uint64_t *word = choose_word();
 
 	switch (next(1) % 5) {
-	case 0:
+	case OVERWRITE:
 		*word = next(8);
 		break;
 	case 1:
@@ -240,7 +240,7 @@ static void play_step(void)
 		nudge_reap(bus, 0);
 		nudge_broadcast(bus, NUDGE_REASON(0));
 		break;
-	case 4 ... 9:
+	case DAMAGE ... CALL - 1:
 		damage();
 		break;
 	default:
@@ -282,7 +282,6 @@ static void build_bus(void)
 	CHECK(nudge_prepare(members[2], batch, 0) == 0);
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	build_bus();

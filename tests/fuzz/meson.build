@@ -1,10 +1,19 @@
-if get_option('fuzz') and linux and not use_kqueue
+# Whatever the segment comes to say, the target cannot reach another process.
+harmless = '-Wl,--wrap=kill,--wrap=tgkill,--wrap=nu_os_borrow_fifo'
+native_linux = linux and not use_kqueue
+
+if native_linux
+  extremes = executable('extremes', 'extremes.c', 'damaged_segment.c',
+    include_directories: private_include, link_args: harmless, dependencies: nudge_static_dep)
+  test('extreme values', extremes, suite: 'fuzz', timeout: 600)
+endif
+
+if native_linux and get_option('fuzz')
   damaged_segment = executable('damaged_segment', 'damaged_segment.c',
-    include_directories: private_include,
-    link_args: ['-fsanitize=fuzzer', '-Wl,--wrap=kill,--wrap=tgkill,--wrap=nu_os_borrow_fifo'],
+    include_directories: private_include, link_args: [harmless, '-fsanitize=fuzzer'],
     dependencies: nudge_static_dep)
   test('damaged segment', damaged_segment,
-    args: ['-seed=1', '-runs=1000', '-max_len=128', '-len_control=0', '-timeout=60'],
+    args: ['-seed=1', '-runs=2000', '-max_len=128', '-len_control=0', '-timeout=60'],
     suite: 'fuzz', timeout: 600)
 else
   test('damaged segment', find_program('sh'), suite: 'fuzz',
