@@ -63,6 +63,33 @@ static void newcomer_subscribes(void)
 	enter(NEWCOMER, 1 << HOT);
 }
 
+static void newcomer_begins_to_park(void)
+{
+	newcomer_subscribes();
+	undo_parking(actors[NEWCOMER].me);
+}
+
+static void newcomer_parks(void)
+{
+	finish_parking(actors[NEWCOMER].me);
+}
+
+static void laggard_subscribes(void)
+{
+	lagging = true;
+	enter(LAGGARD, 1 << HOT);
+}
+
+/* If the victim is dead, its block is up for reuse while the laggard still needs it. */
+static void reap_and_fill_blocks(void)
+{
+	MUST(nudge_reap(bus, 0));
+	for (int i = 0; i < 5; i++) {
+		say(FLOOD, MAX_PADDING);
+		let_others_act();
+	}
+}
+
 /* == In two steps == */
 
 static void compose_one(void)
@@ -164,15 +191,14 @@ static void replace_laggard(void)
 
 static void fill_log_past_parker(void)
 {
-	enter(NEWCOMER, 1 << HOT);
-	undo_parking(actors[NEWCOMER].me);
+	newcomer_begins_to_park();
 	flood(log_room(bus));
 }
 
 /* Its filter now matches the whole log, of which it is owed nothing. */
 static void parker_subscribes(void)
 {
-	finish_parking(actors[NEWCOMER].me);
+	newcomer_parks();
 	actor_subscribe(&actors[NEWCOMER], FLOOD);
 }
 
@@ -197,6 +223,20 @@ static void laggard_falls_behind(void)
 	lagging = true;
 	enter(LAGGARD, 1 << HOT);
 	fill_until_refused();
+}
+
+static void waiter_publishes(void)
+{
+	struct shape shape = {.parts = 1, .channels = {FLOOD}};
+
+	enter(WAITER, 0);
+	note_refusal(&actors[WAITER], actor_publish(&actors[WAITER], shape, 0));
+}
+
+/* It was refused only for want of the block that the victim had, so must not await the laggard. */
+static void expect_waiter_told(void)
+{
+	EXPECT(!board->posts[WAITER].refused);
 }
 
 static void note_refused(void)
@@ -230,6 +270,17 @@ const struct scenario publish_scenarios[] = {
          .approach = plan_second,
          .meanwhile = newcomer_subscribes,
          PUBLISH},
+	{.name = "publish-to-parker",
+         .every_pass = true,
+         .arrange = newcomer_begins_to_park,
+         .approach = plan_one,
+         .meanwhile = newcomer_parks,
+         PUBLISH},
+	{.name = "publish-to-laggard",
+         .arrange = laggard_subscribes,
+         .approach = plan_one,
+         .meanwhile = reap_and_fill_blocks,
+         PUBLISH},
 	{.name = "publish-batch", .hears = 1 << HOT, .approach = plan_batch, PUBLISH},
 	{.name = "publish-large", .approach = plan_large, .meanwhile = say_hot, PUBLISH},
 	{.name = "prepare",
@@ -258,8 +309,16 @@ const struct scenario publish_scenarios[] = {
          .arrange = fill_log_past_parker,
          .approach = plan_one,
          .meanwhile = parker_subscribes,
-         PUBLISH},
+         .call = call_publish,
+         .conclude = note_refused},
+	{.name = "room-from-evacuation",
+         .one_backlog_block = true,
+         .arrange = fill_log,
+         .meanwhile = waiter_publishes,
+         .verify = expect_waiter_told,
+         RECLAIM},
 	{.name = "room-refused",
+         .low_limit = true,
          .arrange = laggard_falls_behind,
          .approach = plan_one,
          .call = call_publish,

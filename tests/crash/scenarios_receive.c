@@ -122,7 +122,7 @@ const struct scenario receive_scenarios[] = {
          .arrange = send_three_and_wrap,
          .meanwhile = say_hot,
          RECEIVE},
-	{.name = "receive-making-room", .arrange = fill_until_refused, RECEIVE},
+	{.name = "receive-making-room", .low_limit = true, .arrange = fill_until_refused, RECEIVE},
 	{.name = "receive-backlog-making-room", .arrange = fall_behind_and_wrap, RECEIVE},
 	{.name = "receive-last-and-wait",
          .hears = 1 << HOT,

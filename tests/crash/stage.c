@@ -154,6 +154,10 @@ void say(enum channel channel, unsigned padding)
 {
 	struct shape shape = {.parts = 1, .channels = {channel}, .padding = padding};
 
+	if (actor_publish(&actors[AUTHOR], shape, 0) == 0)
+		return;
+	/* A reader that is free to act may hold us up, but only until it has its turn. */
+	let_others_act();
 	if (actor_publish(&actors[AUTHOR], shape, 0) == -EAGAIN)
 		fail("no progress: a publish on %s was refused, on account of member %#llx",
 		     channel_names[channel], (unsigned long long)nudge_held_by(actors[AUTHOR].me));
@@ -174,6 +178,8 @@ static void wrap_log(unsigned laps)
 {
 	struct nudge_stats before = bus_stats();
 
+	if (scenario->one_backlog_block && lagging)
+		return; /* no progress is promised while the victim has the whole pool */
 	flood(laps * before.queue_capacity + 1);
 	EXPECT(bus_stats().position > before.position + laps * before.queue_capacity);
 }
@@ -206,7 +212,7 @@ static void open_bus(void)
 		.max_batch = 20 << 10,
 		.queue_size = 32 << 10,
 		.backlog_limit = scenario->low_limit ? 20 << 10 : 40 << 10,
-		.backlog_size = 256 << 10};
+		.backlog_size = (scenario->one_backlog_block ? 16 : 256) << 10};
 
 	MUST(nudge_bus_size(&options, &segment_size));
 	MUST(nudge_bus_create(&options, &bus));
@@ -267,8 +273,7 @@ static void kill_victim(pid_t victim, enum fate fate, struct findings *findings)
 	murder(VICTIM);
 	if (fate == KILL_THEN_REAP) {
 		MUST(nudge_reap(bus, 0));
-		lagging = false;
-		expect_none(unfinished, "after the reaping");
+		expect_none(lagging ? undelivered : unfinished, "after the reaping");
 		carry_on();
 		return;
 	}
@@ -335,12 +340,13 @@ void run_trial(const struct scenario *what, const struct manner *how, enum fate 
 		kill_victim(victim, fate, findings);
 	else
 		stop_victim(victim, fate);
-	lagging = false;
 	let_others_act();
 	if (zombie_count)
 		MUST(nudge_reap(bus, 0));
-	expect_none(unfinished, "in the end");
+	let_others_act();
 	run(scenario->verify);
+	lagging = false;
+	expect_none(unfinished, "in the end");
 	expect_bus_to_work();
 	close_bus();
 	_exit(0);

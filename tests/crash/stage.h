@@ -56,16 +56,18 @@ struct scenario {
 	bool on_futex;       /* or waits on a futex */
 	bool must_strand;    /* some kill must leave the sleeper asleep with MARK pending */
 	bool low_limit;      /* less than the log holds makes a member behind */
-	bool outsider;       /* the victim does not join beforehand */
-	uint32_t flags;      /* for its join */
-	unsigned hears;      /* a bit for each channel that it subscribes to */
+	bool one_backlog_block;
+	bool every_pass; /* the race is in a later pass of a loop, so the sample has them all */
+	bool outsider;   /* the victim does not join beforehand */
+	uint32_t flags;  /* for its join */
+	unsigned hears;  /* a bit for each channel that it subscribes to */
 
 	void (*arrange)(void);   /* survivors, once the victim has joined */
 	void (*approach)(void);  /* victim */
 	void (*call)(void);      /* victim, step by step */
 	void (*meanwhile)(void); /* survivors, with the victim stopped or dead */
 	void (*conclude)(void);  /* victim, if it is resumed; it then does its duties */
-	void (*verify)(void);    /* survivors, once all is quiet */
+	void (*verify)(void);    /* survivors, once all is quiet; laggards read after this */
 };
 
 /* What trials tell the process that runs them. */

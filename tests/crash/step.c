@@ -7,9 +7,9 @@
  * instruction, and one kill and one stop with a wrap before each of the others. The default is a
  * sample: two fates before each visible instruction, the first time that it is reached.
  */
+#include <fnmatch.h>
 #include <getopt.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/wait.h>
 
 #include "scenarios.h"
@@ -66,7 +66,9 @@ static unsigned choose_fates(const struct scenario *scenario, const struct point
 		turn += 2;
 		return 1 << in_turn[turn % 4] | 1 << in_turn[turn % 4 + 1];
 	}
-	return at->visible && at->previous < 0 ? 1 << STOP_BRIEFLY | 1 << in_turn[turn++ % 4] : 0;
+	return at->visible && (at->previous < 0 || scenario->every_pass)
+	               ? 1 << STOP_BRIEFLY | 1 << in_turn[turn++ % 4]
+	               : 0;
 }
 
 static void step_through(const struct scenario *scenario, const struct manner *how)
@@ -101,12 +103,12 @@ static void play(const struct scenario *scenario)
 		step_through(scenario, &manners[i]);
 }
 
-static bool is_chosen(const char *name, char **prefixes)
+static bool is_chosen(const char *name, char **patterns)
 {
-	for (char **prefix = prefixes; *prefix; prefix++)
-		if (strncmp(name, *prefix, strlen(*prefix)) == 0)
+	for (char **pattern = patterns; *pattern; pattern++)
+		if (fnmatch(*pattern, name, 0) == 0)
 			return true;
-	return !*prefixes;
+	return !*patterns;
 }
 
 int main(int argc, char **argv)
@@ -117,7 +119,7 @@ int main(int argc, char **argv)
 
 	for (int flag; (flag = getopt_long(argc, argv, "", flags, NULL)) != -1; every_point = true)
 		if (flag != 'e')
-			fail("usage: step [--every-point] [START_OF_A_SCENARIO'S_NAME]...");
+			fail("usage: step [--every-point] [SCENARIO_OR_WILDCARD]...");
 	if (!tracing_is_allowed()) {
 		puts("skipped: this system forbids ptrace");
 		return SKIPPED;
