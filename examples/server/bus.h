@@ -2,11 +2,9 @@
 #ifndef SERVER_BUS_H
 #define SERVER_BUS_H
 
-#include <nudge.h>
+#include "membership.h"
 
-#include "config.h"
-
-/* Create or open the bus, for at most @workers at once. Returns NULL, having logged why. */
-struct nudge_bus *open_bus(const struct config *config, unsigned workers);
+/* Give @server its bus and latch, for at most @workers at once. On failure, logs why. */
+bool open_bus(struct server *server, unsigned workers);
 
 #endif

@@ -47,38 +47,22 @@ bool told_to_stop(void)
 	return stop;
 }
 
-static int join(const struct server *server, const char *name, struct nudge_member **me)
-{
-	const struct config *config = server->config;
-	struct nudge_member_options options = {
-		.size = sizeof options, .name = name, .latch = config->latch};
-
-	if (config->latch == NUDGE_LATCH_HOST_SIGNAL)
-		handle(SIGURG, on_latch_signal);
-	/* This bus has no eventfds, and the library takes a signal for itself only when asked. */
-	if (config->latch == NUDGE_LATCH_AUTO && !config->workers && !config->bus)
-		options.latch = NUDGE_LATCH_SIGNALFD;
-
-	int result = nudge_join(server->bus, &options, me);
-
-	if (result != -ENOTSUP)
-		return result;
-	options.latch = config->latch;
-	return nudge_join(server->bus, &options, me);
-}
-
 int membership_begin(struct membership *membership, const struct server *server, const char *name)
 {
-	*membership = (struct membership){0};
+	struct nudge_member_options options = {
+		.size = sizeof options, .name = name, .latch = server->latch};
 
-	int result = join(server, name, &membership->me);
+	*membership = (struct membership){0};
+	if (server->latch == NUDGE_LATCH_HOST_SIGNAL)
+		handle(SIGURG, on_latch_signal);
+
+	int result = nudge_join(server->bus, &options, &membership->me);
 
 	if (result == 0)
 		result = nudge_waitset_create(membership->me, &membership->set);
 	if (result < 0) {
 		if (result == -ENOTSUP)
-			log_event("cannot use the %s latch: %s",
-			          nudge_latch_name(server->config->latch),
+			log_event("cannot use the %s latch: %s", nudge_latch_name(server->latch),
 			          membership->me ? "it cannot wait for sockets as well"
 			                         : "this platform or kind of bus does not have it");
 		else

@@ -9,6 +9,7 @@
 struct server {
 	const struct config *config;
 	struct nudge_bus *bus;
+	int latch;
 	struct roster *roster;
 	nudge_id supervisor;
 	/* Ends when the supervisor does. Watching its member would wake us whenever anyone leaves.

@@ -364,7 +364,7 @@ static bool set_up(struct supervisor *s, unsigned posts)
 	}
 	server->lifeline = ends[0];
 	s->lifeline = ends[1];
-	if (!open_listeners(s) || !(server->bus = open_bus(server->config, posts)) ||
+	if (!open_listeners(s) || !open_bus(server, posts) ||
 	    membership_begin(&s->membership, server, "nudge-server") < 0)
 		return false;
 	server->supervisor = nudge_self(s->membership.me);

@@ -3,6 +3,7 @@
 import ctypes
 import os
 import re
+import resource
 import shutil
 import signal
 import socket
@@ -40,6 +41,13 @@ def postgres_tool(name):
     return Path(found[-1])
 
 
+def allow_files(count):
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if most != resource.RLIM_INFINITY and most < count:
+        raise unittest.SkipTest(f"needs {count} open files")
+    resource.setrlimit(resource.RLIMIT_NOFILE, (count, most))
+
+
 def cpu_seconds(pid):
     clock = ctypes.c_int()
     assert ctypes.CDLL(None).clock_getcpuclockid(pid, ctypes.byref(clock)) == 0
@@ -54,9 +62,10 @@ linux_only = unittest.skipUnless(sys.platform == "linux", "needs Linux's view of
 
 
 class Server:
-    def __init__(self, *options):
-        self.process = subprocess.Popen([SERVER, "--port", "0", *map(str, options)],
-                                        stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+    def __init__(self, *options, launcher=()):
+        self.process = subprocess.Popen([*launcher, SERVER, "--port", "0", *map(str, options)],
+                                        text=True, stdout=subprocess.DEVNULL,
+                                        stderr=subprocess.PIPE)
         self.log = []
         self.reader = threading.Thread(target=self.read_log, daemon=True)
         self.reader.start()
@@ -170,7 +179,7 @@ class Client:
             if kind == b"E":
                 error = Refused(body)
             elif kind == b"T":
-                self.columns = [name.decode() for name in re.findall(rb"(?s)(.*?)\0.{18}", body[2:])]
+                self.columns = re.findall(r"(?s)(.*?)\0.{18}", body[2:].decode("latin-1"))
             elif kind == b"D":
                 rows.append(list(fields(body[2:])))
         if error:
@@ -222,8 +231,8 @@ def fields(data):
 
 
 class Case(unittest.TestCase):
-    def start(self, *options):
-        server = Server(*options)
+    def start(self, *options, launcher=()):
+        server = Server(*options, launcher=launcher)
         self.addCleanup(self.check_exit, server)
         self.assertTrue(server.port, server.log)
         return server

@@ -25,10 +25,9 @@ foreach script, groups : {
 endforeach
 
 if get_option('fuzz')
-  server_session = static_library('session', session_sources, dependencies: nudge_static_dep)
   foreach kind : ['sql', 'wire']
     target = executable('fuzz-' + kind, 'fuzz_@0@.c'.format(kind),
-      include_directories: server_include, link_with: server_session,
+      include_directories: server_include, objects: nudge_server.extract_objects(session_sources),
       dependencies: nudge_static_dep, link_args: '-fsanitize=fuzzer')
     test('server-fuzz-' + kind, server_python,
       args: ['-B', files('fuzz.py'), kind, target, '-seed=1', '-max_total_time=5'],

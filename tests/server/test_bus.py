@@ -118,7 +118,8 @@ class Held(OnBus):
 
     def test_each_kind_of_commit_waits_and_then_goes_on(self):
         self.fill("--notify-timeout", 600)
-        self.assertGreater(float(self.listener.run("SELECT pg_notification_queue_usage()")[0][0]), 0)
+        (usage,), = self.listener.run("SELECT pg_notification_queue_usage()")
+        self.assertTrue(0 < float(usage) <= 1, usage)
         first = self.blocked(query("NOTIFY c, '1'"))
         self.assertEqual(select.select([first.sock], [], [], 0)[0], [])
         run = bind("", "") + execute("")

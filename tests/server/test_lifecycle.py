@@ -2,6 +2,7 @@
 
 import collections
 import os
+import re
 import resource
 import signal
 import subprocess
@@ -9,8 +10,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from harness import (MODES, SERVER, Case, Client, Refused, Server, cpu_seconds, eventually,
-                     linux_only, main)
+from harness import (MODES, SERVER, Case, Client, Refused, Server, allow_files, cpu_seconds,
+                     eventually, linux_only, main)
 
 
 def run(*options):
@@ -77,6 +78,19 @@ class Stopping(Case):
             self.assertEqual(spared.hear(1), ["on the seat that it left"])
         self.each_mode(test, "--max-connections", 2)
 
+    @linux_only
+    def test_a_departure_wakes_no_other_worker(self):
+        server = self.start("--workers", "per-connection")
+        status = Path(f"/proc/{self.connect(server, 'LISTEN c').worker()}/status")
+
+        def sleeps():
+            return int(re.search(r"\nvoluntary_ctxt_switches:\s*(\d+)", status.read_text())[1])
+
+        before = sleeps()
+        for _ in range(30):
+            self.connect(server).close()
+        self.assertLess(sleeps() - before, 5)
+
     def test_a_dead_worker_is_replaced(self):
         server = self.start("--workers", 1)
         first = self.connect(server).worker()
@@ -111,6 +125,16 @@ class Admission(Case):
         loads = collections.Counter(self.connect(server).worker() for _ in range(30))
         self.assertEqual(loads, dict.fromkeys(server.workers(), 10))
 
+    @linux_only
+    def test_a_stopped_worker_does_not_block_admission(self):
+        server = self.start("--workers", 2)
+        stopped, running = server.workers()
+        os.kill(stopped, signal.SIGSTOP)
+        self.addCleanup(os.kill, stopped, signal.SIGCONT)
+        allow_files(1600)
+        clients = [self.dial(server) for _ in range(1500)]
+        self.assertEqual(clients[-1].start().worker(), running)
+
     def test_a_client_beyond_the_limit_is_refused_until_one_leaves(self):
         def test(server):
             clients = [self.connect(server) for _ in range(3)]
@@ -133,6 +157,14 @@ class Admission(Case):
         server = self.start("--workers", 1)
         self.assert_refused("42704", "forged", self.connect, server, None, "d\0\nforged\x1b\0on")
         eventually(lambda: server.logged(r'"\\x0aforged\\x1b"'))
+
+    def test_it_raises_a_soft_limit_on_files_and_lives_within_a_hard_one(self):
+        for limit, mode in ("-Sn", "1"), ("-n", "per-connection"):
+            server = self.start("--workers", mode,
+                                launcher=["sh", "-c", f'ulimit {limit} 48 && exec "$0" "$@"'])
+            listeners = [self.connect(server, "LISTEN c") for _ in range(60)]
+            self.connect(server, "NOTIFY c, 'all'")
+            self.assertEqual([each.hear(1) for each in listeners], [["all"]] * 60)
 
     def assert_idle(self, pid):
         before = cpu_seconds(pid)

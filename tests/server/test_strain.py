@@ -3,25 +3,16 @@
 import collections
 import io
 import os
-import resource
 import subprocess
 import tempfile
 import threading
 import time
-import unittest
 from pathlib import Path
 
-from harness import (PATIENCE, Case, cpu_seconds, eventually, linux_only, main, postgres_tool,
-                     query, resident_bytes)
+from harness import (PATIENCE, Case, allow_files, cpu_seconds, eventually, linux_only, main,
+                     postgres_tool, query, resident_bytes)
 
 SANITIZED = os.environ.get("NUDGE_SANITIZER", "none") != "none"
-
-
-def allow_files(count):
-    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
-    if most != resource.RLIM_INFINITY and most < count:
-        raise unittest.SkipTest(f"needs {count} open files")
-    resource.setrlimit(resource.RLIMIT_NOFILE, (count, most))
 
 
 class Crowds(Case):
