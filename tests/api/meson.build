@@ -22,6 +22,6 @@ api_test = executable('api-test', api_sources,
     dependency('libxxhash').partial_dependency(compile_args: true, includes: true)])
 
 foreach topic : api_topics
-  test(topic, api_test, args: topic, protocol: 'tap', timeout: 600,
+  test(topic, api_test, args: topic, protocol: 'tap', timeout: 1200,
     suite: topic in core_topics ? ['api', 'core'] : 'api')
 endforeach

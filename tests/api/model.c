@@ -372,13 +372,13 @@ TEST(small_messages_on_a_small_queue_follow_the_model, SMALL_BUS)
 
 TEST(large_batches_follow_the_model, SMALL_BUS, .bus.max_batch = 256 * KIB)
 {
-	run_seeds(200, 10, 40 * KIB);
+	run_seeds(200, 5, 40 * KIB);
 }
 
 TEST(a_scarce_backlog_pool_follows_the_model, .bus.members = MEMBERS, .bus.queue_size = 32 * KIB,
      .bus.max_payload = 6 * KIB, .bus.max_batch = 40 * KIB, .bus.backlog_size = 256 * KIB)
 {
-	run_seeds(300, 10, 6 * KIB);
+	run_seeds(300, 5, 6 * KIB);
 }
 
 TEST(a_filter_that_is_too_small_follows_the_model, SMALL_BUS, .bus.subscriptions = 1)

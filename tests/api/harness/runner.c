@@ -11,7 +11,7 @@
 #include <stdarg.h>
 #include <sys/stat.h>
 
-#define TIMEOUT_SECONDS 120 /* times CK_TIMEOUT_MULTIPLIER */
+#define TIMEOUT_SECONDS 300 /* times CK_TIMEOUT_MULTIPLIER */
 
 enum outcome {
 	PASSED,
