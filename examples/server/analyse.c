@@ -63,6 +63,13 @@ static bool analyse_column(struct scope *scope, struct expression *column)
 	return fail(scope->error, UNKNOWN_COLUMN, "column \"%s\" does not exist", column->text);
 }
 
+/* A value of a type that we cannot read can still be printed, unless a client would supply it. */
+static bool can_cast(const struct expression *expression, uint32_t type)
+{
+	return expression->type == TYPE_UNKNOWN || type_has_input(expression->type) ||
+	       (type_is_text(type) && expression->kind != PARAMETER);
+}
+
 /* Turn @expression, in its place, into one of @type. A constant is converted at once. */
 static bool coerce(struct scope *scope, struct expression *expression, uint32_t type)
 {
@@ -70,8 +77,7 @@ static bool coerce(struct scope *scope, struct expression *expression, uint32_t 
 
 	if (from == type)
 		return true;
-	if (from != TYPE_UNKNOWN && !type_has_input(from) &&
-	    (from != TYPE_FLOAT8 || !type_is_text(type)))
+	if (!can_cast(expression, type))
 		return left_out(scope, "a cast from this type");
 	if (expression->kind == CONSTANT) {
 		expression->type = type;
@@ -221,13 +227,6 @@ static bool expand(struct scope *scope, struct expression *star)
 	return true;
 }
 
-static bool can_be_shown(const struct expression *column)
-{
-	if (column->kind == PARAMETER)
-		return type_has_input(column->type);
-	return column->type != TYPE_NUMERIC;
-}
-
 static bool analyse_select(struct scope *scope)
 {
 	struct statement *statement = scope->statement;
@@ -246,7 +245,7 @@ static bool analyse_select(struct scope *scope)
 	for (column = statement->columns; column; column = column->next) {
 		if (column->type == TYPE_UNKNOWN && !coerce(scope, column, TYPE_TEXT))
 			return false;
-		if (!can_be_shown(column))
+		if (column->kind == PARAMETER && !type_has_input(column->type))
 			return left_out(scope, "a column of this type");
 	}
 	return true;

@@ -1,7 +1,7 @@
 # Everything from the bytes of a message to the bus, which needs no socket and so can be fuzzed.
 session_sources = files(
   'alloc.c', 'analyse.c', 'assign.c', 'catalog.c', 'error.c', 'execute.c', 'extended.c',
-  'functions.c', 'grammar.c', 'hub.c', 'keywords.c', 'lexer.c', 'log.c', 'messages.c',
+  'functions.c', 'grammar.c', 'hub.c', 'keywords.c', 'lexer.c', 'log.c', 'messages.c', 'numeric.c',
   'parse_select.c', 'parse_set.c', 'parser.c', 'protocol.c', 'query.c', 'quotes.c', 'roster.c',
   'rows.c', 'session.c', 'settings.c', 'startup.c', 'store.c', 'table.c', 'transaction.c',
   'types.c', 'utf8.c')

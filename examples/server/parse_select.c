@@ -9,6 +9,7 @@
 #include "functions.h"
 #include "grammar.h"
 #include "keywords.h"
+#include "numeric.h"
 #include "types.h"
 
 /* The `postgres` package for Node.js asks this on each connection, and is content with no rows. */
@@ -90,13 +91,16 @@ static struct expression *parse_number(struct lexer *lexer, bool negative)
 	if (!integer && lexer->token.kind != TOKEN_NUMERIC)
 		(at_end(lexer) ? syntax_error : unsupported)(lexer);
 
-	const char *text = take_token(lexer);
+	const char *text =
+		lexer->failed ? "0"
+			      : numeric_from_literal(lexer->token.text, negative, lexer->arena);
 
-	if (negative && strcmp(text, "0") != 0)
-		text = arena_format(lexer->arena, "-%s", text);
+	if (!text)
+		unsupported(lexer);
+	lexer_next(lexer);
 	errno = 0;
 
-	long long value = strtoll(text, NULL, 10);
+	long long value = integer && text ? strtoll(text, NULL, 10) : 0;
 
 	if (!integer || errno)
 		return make(lexer, CONSTANT, TYPE_NUMERIC, text);

@@ -7,6 +7,7 @@
 #include <strings.h>
 
 #include "config.h"
+#include "numeric.h"
 #include "utf8.h"
 
 #define SPACE " \t\n\r\f\v"
@@ -243,6 +244,8 @@ void put_value(struct buffer *out, uint32_t type, bool binary, const char *value
 
 		put_integer(out, size, 4);
 		buffer_append(out, value, size);
+	} else if (type == TYPE_NUMERIC) {
+		put_numeric(out, value);
 	} else {
 		put_integer(out, type_size(type), 4);
 		put_integer(out, bits_of(type, value), type_size(type));
