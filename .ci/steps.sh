@@ -33,20 +33,25 @@ scripts() {
 	} | sort -u
 }
 
+configure_gcc() { CC=gcc configure gcc -Dtests=enabled; }
+# Unlike gcc's, clang's warnings need no optimiser.
+configure_clang() { CC=clang configure clang -Dtests=enabled -Dbuildtype=debug; }
 configure_fuzz() { CC=clang configure fuzz -Dtests=enabled -Dfuzz=true; }
 configure_kqueue() { configure kqueue -Dtests=enabled -Dkqueue=enabled; }
 
+# This shares the gcc step's build, to save compiling everything once more.
 step_tests() {
-	BUILD_DIR=$out/tests count_tests "$out/tests" tests/run
+	configure_gcc
+	BUILD_DIR=$out/gcc count_tests "$out/gcc" tests/run
 }
 
 step_gcc() {
-	CC=gcc configure gcc -Dtests=enabled -Dbuildtype=release
+	configure_gcc
 	build gcc
 }
 
 step_clang() {
-	CC=clang configure clang -Dtests=enabled
+	configure_clang
 	build clang
 }
 
@@ -79,7 +84,7 @@ step_format() {
 
 step_tidy() {
 	local builds=("$out/clang" "$out/fuzz") file
-	CC=clang configure clang -Dtests=enabled
+	configure_clang
 	configure_fuzz
 	if pkg-config --exists libkqueue; then
 		configure_kqueue
