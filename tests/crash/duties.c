@@ -72,7 +72,7 @@ void before_barrier(struct actor *actor)
 {
 	for (int number = 0; number < ACTORS; number++)
 		actor->bound[number] = number == actor->number ? 0 : board->posts[number].id;
-	actor->version = ++board->version;
+	post_of(actor)->version_seen = actor->version = ++board->version;
 	post_of(actor)->in_barrier = true;
 }
 
@@ -100,7 +100,17 @@ void start_barrier(struct actor *actor)
 {
 	before_barrier(actor);
 	EXPECT(nudge_barrier_start(actor->me, RELOAD, &actor->barrier) == 0);
+	board->started = actor->barrier << 32 | actor->version;
 	test_barrier(actor);
+}
+
+static void acknowledge(struct actor *actor)
+{
+	uint64_t due = nudge_barrier_due(actor->me), started = board->started;
+
+	if (due >= started >> 32 && post_of(actor)->version_seen < (uint32_t)started)
+		fail("actor %d was due to acknowledge a barrier without its reason", actor->number);
+	MUST(nudge_barrier_ack(actor->me, due));
 }
 
 /* == Waiting and acting == */
@@ -143,7 +153,7 @@ void act_on(struct actor *actor, uint64_t reasons, unsigned most)
 	if (reasons & RELOAD)
 		post->version_seen = board->version;
 	if (reasons & NUDGE_BARRIER)
-		MUST(nudge_barrier_ack(actor->me, nudge_barrier_due(actor->me)));
+		acknowledge(actor);
 	if (reasons & NUDGE_ACKED && post->in_barrier)
 		test_barrier(actor);
 	if (reasons & NUDGE_ROOM)

@@ -33,6 +33,7 @@ struct post {
 struct board {
 	struct post posts[ACTORS];
 	_Atomic uint64_t version; /* the state that barriers guard */
+	_Atomic uint64_t started; /* a recent barrier's number, and in the low half its version */
 	_Atomic uint64_t refusals, barriers;
 };
 

@@ -19,6 +19,8 @@ extern const struct shape large_batch;
 /* Steps that scenarios of several lists share. */
 void call_take(void);
 void call_wait(void);
+void call_receive(void);
+void note_message(void);
 void act_on_reasons(void);
 void expect_success(void);
 void say_hot(void);

@@ -122,6 +122,12 @@ static void plan_commit(void)
 	note_attempt(victim);
 }
 
+/* The author would leave no entry, if none were kept for the commit. */
+static void fill_every_entry(void)
+{
+	flood(bus_stats().queue_capacity - bus_stats().position % bus_stats().queue_capacity);
+}
+
 static void prepare_large(void)
 {
 	actor_compose(victim, large_batch);
@@ -233,10 +239,31 @@ static void waiter_publishes(void)
 	note_refusal(&actors[WAITER], actor_publish(&actors[WAITER], shape, 0));
 }
 
-/* It was refused only for want of the block that the victim had, so must not await the laggard. */
+/* A dead victim may have left the pool's one block unfit for the next saver. */
 static void expect_waiter_told(void)
 {
-	EXPECT(!board->posts[WAITER].refused);
+	EXPECT(!board->posts[WAITER].refused || !board->posts[VICTIM].id);
+}
+
+/* The laggard has the whole pool, so the victim cannot be moved and holds up everybody. */
+static void jam_log(void)
+{
+	struct shape shape = {.parts = 1, .channels = {FLOOD}};
+	int outcome = 0;
+
+	lagging = true;
+	enter(LAGGARD, 1 << OTHER);
+	say(OTHER, 0);
+	flood(bus_stats().queue_capacity);
+	say_hot();
+	enter(WAITER, 0);
+	for (int count = 0; outcome == 0; count++) {
+		EXPECT(count < 1000);
+		outcome = actor_publish(&actors[WAITER], shape, 0);
+		if (count % 64 == 0)
+			let_others_act();
+	}
+	note_refusal(&actors[WAITER], outcome);
 }
 
 static void note_refused(void)
@@ -293,6 +320,11 @@ const struct scenario publish_scenarios[] = {
          .call = call_commit,
          .meanwhile = newcomer_subscribes,
          .conclude = note_published},
+	{.name = "commit-to-full-log",
+         .approach = plan_commit,
+         .call = call_commit,
+         .meanwhile = fill_every_entry,
+         .conclude = note_published},
 	{.name = "abort", .approach = prepare_large, .call = call_abort},
 	{.name = "reclaim", .arrange = fill_log, .meanwhile = say_hot, RECLAIM},
 	{.name = "reclaim-under-reader",
@@ -324,6 +356,14 @@ const struct scenario publish_scenarios[] = {
          .call = call_publish,
          .meanwhile = laggards_catch_up,
          .conclude = note_refused},
+	{.name = "room-from-reader",
+         .one_backlog_block = true,
+         .hears = 1 << HOT,
+         .arrange = jam_log,
+         .approach = call_take,
+         .call = call_receive,
+         .conclude = note_message,
+         .verify = expect_waiter_told},
 	{.name = "room-wait",
          .arrange = laggard_falls_behind,
          .approach = plan_to_wait,

@@ -96,6 +96,14 @@ void waiter_starts_barrier(void)
 	start_barrier(&actors[WAITER]);
 }
 
+/* With no reason, so that acting on it does not pass for acting on the next. */
+static void start_bare_barrier(void)
+{
+	uint64_t barrier;
+
+	EXPECT(nudge_barrier_start(actors[AUTHOR].me, 0, &barrier) == 0);
+}
+
 static void plan_barrier(void)
 {
 	before_barrier(victim);
@@ -180,7 +188,7 @@ const struct scenario reason_scenarios[] = {
          .conclude = note_barrier},
 	{.name = "barrier-ack", .arrange = waiter_starts_barrier, .call = call_take_and_ack},
 	{.name = "barrier-ack-before-another",
-         .arrange = waiter_starts_barrier,
+         .arrange = start_bare_barrier,
          .call = call_take_and_ack,
          .meanwhile = waiter_starts_barrier},
 	{0}};

@@ -29,13 +29,13 @@ static void send_large_and_wrap(void)
 	flood(bus_stats().queue_capacity + 1);
 }
 
-static void call_receive(void)
+void call_receive(void)
 {
 	result = nudge_receive(victim->me, &message);
 }
 
 /* Whatever is left must raise NUDGE_CHANNEL again. */
-static void note_message(void)
+void note_message(void)
 {
 	if (MUST(result))
 		note_received(victim, &message);
