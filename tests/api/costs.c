@@ -123,6 +123,7 @@ TEST(a_thousand_sleepers_on_other_channels_are_not_woken)
 {
 	static struct peer sleepers[1000];
 	static long before[COUNT(sleepers)];
+	atomic_size_t *started = shared_memory(sizeof *started);
 
 	need_fds(3 * COUNT(sleepers));
 	replace_bus(NULL);
@@ -131,8 +132,19 @@ TEST(a_thousand_sleepers_on_other_channels_are_not_woken)
 		char channel[32];
 
 		snprintf(channel, sizeof channel, "channel_%zu", i);
-		sleepers[i] = start_sleeper(channel);
+		if (!spawn(&sleepers[i]))
+			continue;
+		ready(NULL); /* at once, so that a loaded machine starts them side by side */
+
+		struct nudge_member *me = join_as(MEMBER_OPTIONS(.flags = NUDGE_MEMBER_NO_SPIN));
+
+		listening(me, channel);
+		++*started;
+		EXPECT_EQ(await_reasons(me), QUIT);
+		finish();
 	}
+	while (*started < COUNT(sleepers))
+		nap(MS);
 	for (size_t i = 0; i < COUNT(sleepers); i++)
 		before[i] = sleeps(&sleepers[i]);
 

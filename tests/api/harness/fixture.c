@@ -65,7 +65,7 @@ void fixture_open(const struct test *test)
 {
 	if (latch && latch->kind == NUDGE_LATCH_KQUEUE && !USE_KQUEUE)
 		skip("this build has no kqueue: configure it with -Dkqueue=enabled");
-	if (test->on & WITH_SET && !has_waitset())
+	if (latch && test->on & WITH_SET && !has_waitset())
 		skip("libkqueue takes a signal that it watches away from its handler");
 	OK(make_bus(&test->bus));
 }
