@@ -245,17 +245,17 @@ static void expect_waiter_told(void)
 	EXPECT(!board->posts[WAITER].refused || !board->posts[VICTIM].id);
 }
 
-/* The laggard has the whole pool, so the victim cannot be moved and holds up everybody. */
-static void jam_log(void)
+/* The reader of @first gets the whole pool, so that of @second cannot be moved. */
+static void jam_log(enum channel first, enum channel second)
 {
 	struct shape shape = {.parts = 1, .channels = {FLOOD}};
 	int outcome = 0;
 
 	lagging = true;
 	enter(LAGGARD, 1 << OTHER);
-	say(OTHER, 0);
+	say(first, 0);
 	flood(bus_stats().queue_capacity);
-	say_hot();
+	say(second, 0);
 	enter(WAITER, 0);
 	for (int count = 0; outcome == 0; count++) {
 		EXPECT(count < 1000);
@@ -264,6 +264,28 @@ static void jam_log(void)
 			let_others_act();
 	}
 	note_refusal(&actors[WAITER], outcome);
+}
+
+static void victim_holds_log(void)
+{
+	jam_log(OTHER, HOT);
+}
+
+static void victim_holds_pool(void)
+{
+	jam_log(HOT, OTHER);
+}
+
+static void read_backlog(void)
+{
+	EXPECT(actor_read(victim, 1) == 1);
+}
+
+/* Before the victim reads on, which would send NUDGE_ROOM for another cause. */
+static void expect_waiter_told_already(void)
+{
+	let_others_act();
+	EXPECT(!board->posts[WAITER].refused);
 }
 
 static void note_refused(void)
@@ -359,11 +381,19 @@ const struct scenario publish_scenarios[] = {
 	{.name = "room-from-reader",
          .one_backlog_block = true,
          .hears = 1 << HOT,
-         .arrange = jam_log,
+         .arrange = victim_holds_log,
          .approach = call_take,
          .call = call_receive,
          .conclude = note_message,
          .verify = expect_waiter_told},
+	{.name = "room-from-backlog",
+         .one_backlog_block = true,
+         .hears = 1 << HOT,
+         .arrange = victim_holds_pool,
+         .approach = read_backlog,
+         .call = call_take,
+         .meanwhile = expect_waiter_told_already,
+         .conclude = act_on_reasons},
 	{.name = "room-wait",
          .arrange = laggard_falls_behind,
          .approach = plan_to_wait,
