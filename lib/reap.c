@@ -6,6 +6,28 @@
 #include "os/os.h"
 #include "reason.h"
 
+/* Only this slot's: where every worker watches one supervisor, a worker's exit must wake none. */
+static void wake_watchers(struct nudge_bus *bus, struct slot *slot)
+{
+	const uint32_t fold = WATCHER_BITS / 64;
+	uint32_t index;
+
+	FETCH_ADD(bus->header->departures, 1, seq_cst); /* [sleep] */
+	for (uint32_t word = 0, n = words_used(bus); word < n; word++) {
+		uint64_t bits = LOAD(slot->watchers[word % fold], seq_cst) & /* [waiters] */
+		                LOAD(bus->bitmaps[BITMAP_WATCHERS][word], seq_cst);
+
+		FOR_EACH_BIT(index, word * 64, bits & slot_bits(bus, word)) {
+			nudge_id id = occupant(bus, index);
+
+			if (id)
+				wake(bus, id);
+		}
+	}
+	for (uint32_t word = 0; word < fold; word++)
+		STORE(slot->watchers[word], 0, relaxed); /* [slot] */
+}
+
 void nu_slot_clean(struct nudge_bus *bus, uint32_t index, uint64_t word)
 {
 	nu_filter_wipe(bus, index);
@@ -13,8 +35,7 @@ void nu_slot_clean(struct nudge_bus *bus, uint32_t index, uint64_t word)
 		if (bitmap_test(bus->bitmaps[bitmap], index)) /* [slot] */
 			bitmap_clear(bus->bitmaps[bitmap], index);
 	/* [waiters] Before FREE, so that if we die here the next reaper sends them again. */
-	FETCH_ADD(bus->header->departures, 1, seq_cst); /* [sleep] */
-	nu_post_to(bus, BITMAP_WATCHERS, 0);
+	wake_watchers(bus, &bus->slots[index]);
 	nu_post_to(bus, BITMAP_ACKED, NUDGE_ACKED);
 	nu_post_to(bus, BITMAP_ROOM, NUDGE_ROOM);
 	STORE(bus->slots[index].word, word_with_state(word, SLOT_FREE), seq_cst); /* [slot] */

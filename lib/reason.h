@@ -55,7 +55,7 @@ static inline int wake(struct nudge_bus *bus, nudge_id id)
 	return nu_wake_from(bus, id, sleep);
 }
 
-/* A send of any reasons to @id, which was present. With none it only wakes. */
+/* A send of any reasons, or none, to @id, which was present. */
 int nu_post(struct nudge_bus *bus, nudge_id id, uint64_t reasons);
 
 /*

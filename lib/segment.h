@@ -21,6 +21,7 @@
 #define BLOCK_SIZE 16384
 #define MAX_MEMBERS 32768
 #define MAX_WORDS (MAX_MEMBERS / 64)
+#define WATCHER_BITS 512
 #define MAX_BATCH (64 << 20)
 #define REGIONS 256   /* of the filter; a channel's rows all lie in one */
 #define LARGE_SPANS 4 /* the large pool holds this many of the largest batches */
@@ -43,7 +44,7 @@ enum bitmap {
 	BITMAP_PREFIXERS,   /* has a prefix subscription */
 	BITMAP_ROOM,        /* wants NUDGE_ROOM */
 	BITMAP_ACKED,       /* wants NUDGE_ACKED */
-	BITMAP_WATCHERS,    /* wants waking when a member goes */
+	BITMAP_WATCHERS,    /* is watching some member */
 	BITMAPS
 };
 
@@ -121,7 +122,9 @@ struct slot {
 
 	/* Only the owner writes them, and they outlive it. */
 	alignas(LINE) shared64 counters[COUNTERS];
-	alignas(LINE) char unused[LINE];
+
+	/* A bit for the index of each member that has watched this one, modulo WATCHER_BITS. */
+	alignas(LINE) shared64 watchers[WATCHER_BITS / 64];
 };
 
 /* See channel/blocks.h, and channel/backlog.c for the last two. */

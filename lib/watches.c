@@ -69,7 +69,8 @@ int nu_watches_add(struct watches *watches, nudge_id member, void *data)
 
 	*watch = (struct watch){member, data, handle < 0 ? PROBED : handle};
 	bitmap_set(me->bus->bitmaps[BITMAP_WATCHERS], me->index); /* [waiters] */
-	/* Alive after both, so the handle is of the right process and a departure will wake us. */
+	bitmap_set(me->bus->slots[id_index(member)].watchers, me->index % WATCHER_BITS);
+	/* Alive after those, so the handle is of the right process and a departure will wake us. */
 	if (nu_reap_member(me->bus, member, &me->ticket)) {
 		drop(watches, watch, false);
 		return -ESRCH;

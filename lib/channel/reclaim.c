@@ -38,6 +38,8 @@ bool nu_reclaim_refuses(struct nudge_member *me)
 			if (!id || !slot_is_behind(&me->bus->slots[index])) {
 				bitmap_clear(behind, index);
 			} else if (!audience_is_everyone(audience)) {
+				wake(me->bus,
+				     id); /* whoever marked it may have stopped before this */
 				me->writer.held_by = id;
 				return true;
 			}
@@ -164,6 +166,7 @@ static uint64_t clear_away(struct nudge_member *me, nudge_id id, uint64_t goal, 
 		uint64_t before = place;
 
 		place = move(me, &laggard, goal);
+		FENCE(seq_cst);
 		/* [behind] Another publisher may be stuck for want of the block that we were using.
 		 */
 		if (place > before && LOAD(bus->header->stuck_at, seq_cst) > before)

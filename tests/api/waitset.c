@@ -310,6 +310,18 @@ TEST(the_leaving_of_a_watched_member_wakes_its_watcher, .on = WITH_SET)
 	await_exit(&watcher);
 }
 
+TEST(the_leaving_of_another_member_does_not_wake_a_watcher, .on = WITH_SET)
+{
+	struct nudge_member *watched = join();
+	struct peer watcher = start_watcher(nudge_self(watched));
+
+	await_asleep(&watcher);
+	leave(join());
+	EXPECT_EQ(stats().wake_calls, 0);
+	leave(watched);
+	await_exit(&watcher);
+}
+
 TEST(a_stopped_member_is_not_gone, .on = WITH_SET)
 {
 	struct peer child = idle_peer(NULL);
