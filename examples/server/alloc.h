@@ -43,8 +43,8 @@ struct arena {
 __attribute__((returns_nonnull)) void *arena_allocate(struct arena *arena, size_t size);
 /* Copy @size bytes and add a NUL. */
 char *arena_copy(struct arena *arena, const char *data, size_t size);
-__attribute__((format(printf, 2, 3))) char *arena_format(struct arena *arena, const char *format,
-                                                         ...);
+__attribute__((format(printf, 2, 3), nonnull)) char *arena_format(struct arena *arena,
+                                                                  const char *format, ...);
 /* Free the contents, but keep a small chunk so that the next use needs no allocation. */
 void arena_reset(struct arena *arena);
 void arena_free(struct arena *arena);

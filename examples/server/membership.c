@@ -47,14 +47,19 @@ bool told_to_stop(void)
 	return stop;
 }
 
-int membership_begin(struct membership *membership, const struct server *server, const char *name)
+int membership_begin(struct membership *membership, const struct server *server, enum role role)
 {
+	/* Under libkqueue, a child never hears the signal that its parent was waiting for. */
 	struct nudge_member_options options = {
-		.size = sizeof options, .name = name, .latch = server->latch};
+		.size = sizeof options,
+		.name = role == SUPERVISOR ? "nudge-server" : "nudge-server worker",
+		.latch = server->latch,
+		.signal = role == SUPERVISOR ? SIGWINCH : SIGURG,
+	};
 
 	*membership = (struct membership){0};
 	if (server->latch == NUDGE_LATCH_HOST_SIGNAL)
-		handle(SIGURG, on_latch_signal);
+		handle((int)options.signal, on_latch_signal);
 
 	int result = nudge_join(server->bus, &options, &membership->me);
 

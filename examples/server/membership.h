@@ -17,6 +17,11 @@ struct server {
 	int lifeline;
 };
 
+enum role {
+	SUPERVISOR,
+	WORKER
+};
+
 /* A process's place on the bus, and what it waits on. */
 struct membership {
 	struct nudge_member *me;
@@ -24,10 +29,10 @@ struct membership {
 };
 
 /*
- * Join the bus as @name. From then on SIGTERM, SIGINT and SIGCHLD, once unblocked, arrive as
+ * Join the bus. From then on SIGTERM, SIGINT and SIGCHLD, once unblocked, arrive as
  * reasons. Returns a negative errno, having logged it.
  */
-int membership_begin(struct membership *membership, const struct server *server, const char *name);
+int membership_begin(struct membership *membership, const struct server *server, enum role role);
 /* Blocks those signals again. */
 void membership_end(struct membership *membership);
 void block_signals(bool block);

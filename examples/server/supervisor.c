@@ -365,7 +365,7 @@ static bool set_up(struct supervisor *s, unsigned posts)
 	server->lifeline = ends[0];
 	s->lifeline = ends[1];
 	if (!open_listeners(s) || !open_bus(server, posts) ||
-	    membership_begin(&s->membership, server, "nudge-server") < 0)
+	    membership_begin(&s->membership, server, SUPERVISOR) < 0)
 		return false;
 	server->supervisor = nudge_self(s->membership.me);
 	s->spare_fd = open("/dev/null", O_RDONLY);

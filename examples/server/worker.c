@@ -131,7 +131,7 @@ static int serve(struct worker *worker, int fd)
 int worker_run(const struct server *server, struct post *post, int fd)
 {
 	struct membership membership;
-	int result = membership_begin(&membership, server, "nudge-server worker");
+	int result = membership_begin(&membership, server, WORKER);
 
 	if (result < 0) {
 		if (server->config->workers == 0)

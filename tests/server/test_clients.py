@@ -49,9 +49,11 @@ class Wire(Check):
                         self.replay(server, "--only", "idle listener")
                     else:
                         self.assertEqual(server.process.wait(), 1)
-                        self.assertTrue(server.logged("does not have it"), server.log)
+                        self.assertTrue(server.logged(f"cannot use the {latch} latch"), server.log)
                         lacking.add(latch)
-        self.assertIn(lacking, [{"kqueue"}, {"eventfd", "signalfd"}])
+        linux, bsd = {"kqueue"}, {"eventfd", "signalfd"}
+        libkqueue = bsd | {"signal", "host-signal"}
+        self.assertIn(lacking, [linux, bsd, libkqueue])
 
 
 class Drivers(Check):
