@@ -17,7 +17,9 @@ endif
 foreach script, groups : bench_groups
   foreach group : groups
     test('bench ' + group, bench_python, args: ['-B', files(script), group],
-      env: {'NUDGE_BENCH': nudge_bench.full_path()},
+      # Perturbing would fill every member's unused buffer.
+      env: {'NUDGE_BENCH': nudge_bench.full_path(), 'NUDGE_KQUEUE': use_kqueue.to_string(),
+        'MALLOC_PERTURB_': '0'},
       depends: [nudge_bench, bench_servers], suite: 'bench', timeout: 300)
   endforeach
 endforeach

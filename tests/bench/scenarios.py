@@ -2,6 +2,7 @@
 
 import os
 import sys
+import unittest
 
 from harness import MOMENT, BenchTest, bench, main
 
@@ -153,6 +154,7 @@ class Server(ServerTest):
 
 
 class Coalescing(ServerTest):
+    @unittest.skipIf(os.environ["NUDGE_KQUEUE"] == "true", "the kqueue back ends have no signalfd")
     def test_on_and_off(self):
         records = self.measure_server("nudge-uncoalesced,nudge-coalesced")
         self.assertIn("nudge-uncoalesced", records[1]["ratios"])
