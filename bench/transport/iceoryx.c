@@ -2,10 +2,14 @@
  * iceoryx.c: iceoryx through its C binding, with an iox-roudi of the trial's own.
  * Messages are written and read in place. Publishers wait for a full queue, so nothing is dropped.
  */
+#include <fcntl.h>
+#include <grp.h>
 #include <sched.h>
 #include <semaphore.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/file.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <iceoryx_binding_c/api.h>
@@ -19,6 +23,7 @@
 #define MAX_PROCESSES 256 /* iceoryx's limit on a publisher's subscribers */
 #define CHUNKS 2048       /* more than the queues and all processes can hold at once */
 #define AT_ONCE 4
+#define ROUDI_LOCK "/tmp/iox-unique-roudi.lock"
 #define RUNTIME_NAME "nudge-bench-%d"
 
 static const char *const events[TOPICS] = {"ping", "pong"};
@@ -33,17 +38,36 @@ static iox_sub_t subscriber;
 static iox_ws_t waitset;
 static bool crowded; /* there are more processes than processors */
 
-/* A runtime that is killed leaves its socket and its lock behind. */
-static void remove_runtime_files(void)
+static void remove_runtime_files(int index)
 {
 	char path[64];
 
-	for (int i = 0; i < shared->runtimes; i++) {
-		snprintf(path, sizeof path, "/tmp/" RUNTIME_NAME, i);
-		unlink(path);
-		snprintf(path, sizeof path, "/tmp/" RUNTIME_NAME ".lock", i);
-		unlink(path);
+	snprintf(path, sizeof path, "/tmp/" RUNTIME_NAME, index);
+	unlink(path);
+	snprintf(path, sizeof path, "/tmp/" RUNTIME_NAME ".lock", index);
+	unlink(path);
+}
+
+/* What killed processes leave behind. Holding RouDi's lock proves that none is another's. */
+static void remove_files(void)
+{
+	int lock = open(ROUDI_LOCK, O_RDONLY);
+
+	if (lock < 0)
+		return;
+	if (flock(lock, LOCK_EX | LOCK_NB) == 0) {
+		const struct group *group = getgrgid(getegid());
+
+		for (int i = 0; i < shared->runtimes; i++)
+			remove_runtime_files(i);
+		if (group)
+			shm_unlink(group->gr_name); /* the segment of the messages */
+		shm_unlink("iceoryx_mgmt");
+		unlink("/tmp/roudi");
+		unlink("/tmp/roudi.lock");
+		unlink(ROUDI_LOCK);
 	}
+	close(lock);
 }
 
 static const char *start_roudi(void)
@@ -58,19 +82,18 @@ static const char *start_roudi(void)
 	           "%d\n",
 	           plan.size, CHUNKS);
 
-	/* Monitoring would take a process that waits long for a processor for dead. */
-	struct program roudi = {
-		.argv = ARGV("iox-roudi", "--config-file", config, "--monitoring-mode", "off",
-	                     "--kill-delay", "0"),
-		.stop_signal = SIGTERM,
-	};
-	if (!program_start(&roudi, "RouDi is ready for clients"))
-		return "iox-roudi is not installed, or another is running";
-
 	shared = crew_memory(sizeof *shared);
 	sem_init(&shared->door, true, AT_ONCE);
 	crowded = plan.senders + plan.receivers > processor_count();
-	after_children(remove_runtime_files);
+	after_children(remove_files);
+
+	/* Monitoring would take a process that waits long for a processor for dead. */
+	struct program roudi = {
+		.argv = ARGV("iox-roudi", "--config-file", config, "--monitoring-mode", "off"),
+		.stop_signal = SIGKILL, /* its orderly shutdown can hang once a client was killed */
+	};
+	if (!program_start(&roudi, "RouDi is ready for clients"))
+		return "iox-roudi is not installed, or another is running";
 	return NULL;
 }
 

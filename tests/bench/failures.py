@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -100,6 +101,16 @@ class ServerEndings(Running):
     def test_sigkill(self):
         for server in ("nudge-per-connection", "postgres"):
             self.check_sigkill(f"server --contenders {server}", 3)
+
+
+class RoudiEndings(Running):
+    STREAM = "stream --size 64 --subscribers 3 --contenders iceoryx"
+
+    def test_sigkill_and_ctrl_c(self):
+        self.check_sigkill(self.STREAM, 5)
+        for leftover in self.scratch.iterdir():
+            shutil.rmtree(leftover)
+        self.check_ctrl_c(self.STREAM, 5)
 
 
 class FaultyServer(Running):

@@ -9,7 +9,7 @@ if linux
   bench_groups = {
     'scenarios.py': ['Storm', 'Mistakes', 'Library', 'ZeroMQ', 'Iceoryx', 'Server', 'Coalescing',
       'Postgres'],
-    'failures.py': ['Endings', 'ServerEndings', 'FaultyServer'],
+    'failures.py': ['Endings', 'ServerEndings', 'RoudiEndings', 'FaultyServer'],
     'figures.py': ['Figures'],
   }
 endif
@@ -20,6 +20,7 @@ foreach script, groups : bench_groups
       # Perturbing would fill every member's unused buffer.
       env: {'NUDGE_BENCH': nudge_bench.full_path(), 'NUDGE_KQUEUE': use_kqueue.to_string(),
         'MALLOC_PERTURB_': '0'},
-      depends: [nudge_bench, bench_servers], suite: 'bench', timeout: 300)
+      depends: [nudge_bench, bench_servers], suite: 'bench', timeout: 300,
+      is_parallel: group != 'RoudiEndings') # a machine has room for one iox-roudi
   endforeach
 endforeach
