@@ -153,7 +153,7 @@ static bool concatenate(struct call *call)
 }
 
 static const struct function functions[] = {
-	{"pg_notify", TYPE_VOID, notify, .arguments = {TYPE_TEXT, TYPE_TEXT}},
+	{"pg_notify", TYPE_VOID, .run = notify, .arguments = {TYPE_TEXT, TYPE_TEXT}},
 	{"pg_listening_channels", TYPE_TEXT, .source = EACH_CHANNEL},
 	{"pg_notification_queue_usage", TYPE_FLOAT8, .run = queue_usage},
 	{"pg_get_async_wakeup_stats", TYPE_INT8, .source = WAKEUP_STATS},
@@ -161,9 +161,10 @@ static const struct function functions[] = {
 	{"pg_backend_pid", TYPE_INT4, .run = backend_pid},
 	{"pg_advisory_unlock_all", TYPE_VOID, .run = unlock_all},
 	{"pg_is_in_recovery", TYPE_BOOL, .run = in_recovery},
-	{"current_setting", TYPE_TEXT, current_setting, .arguments = {TYPE_TEXT}},
-	{"current_setting", TYPE_TEXT, current_setting, .arguments = {TYPE_TEXT, TYPE_BOOL}},
-	{"set_config", TYPE_TEXT, set_config, .arguments = {TYPE_TEXT, TYPE_TEXT, TYPE_BOOL}},
+	{"current_setting", TYPE_TEXT, .run = current_setting, .arguments = {TYPE_TEXT}},
+	{"current_setting", TYPE_TEXT, .run = current_setting, .arguments = {TYPE_TEXT, TYPE_BOOL}},
+	{"set_config", TYPE_TEXT, .run = set_config,
+         .arguments = {TYPE_TEXT, TYPE_TEXT, TYPE_BOOL}},
 	{"current_database", TYPE_NAME, .run = current_database},
 	{"current_catalog", TYPE_NAME, .run = current_database},
 	{"current_schema", TYPE_NAME, .run = current_schema},
@@ -172,7 +173,7 @@ static const struct function functions[] = {
 	{"user", TYPE_NAME, .run = current_user},
 	{"session_user", TYPE_NAME, .run = session_user},
 	{"version", TYPE_TEXT, .run = version},
-	{"||", TYPE_TEXT, concatenate, .arguments = {TYPE_TEXT, TYPE_TEXT}},
+	{"||", TYPE_TEXT, .run = concatenate, .arguments = {TYPE_TEXT, TYPE_TEXT}},
 };
 
 bool is_function(const char *name)

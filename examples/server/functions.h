@@ -20,11 +20,11 @@ struct call {
 struct function {
 	const char *name;
 	uint32_t result;
+	enum source source;
 	/* Returns false, having set the host's error. NULL for a function that is a source of rows.
 	 */
 	bool (*run)(struct call *call);
 	uint32_t arguments[MAX_ARGUMENTS + 1]; /* their types, up to a 0 */
-	enum source source;
 };
 
 bool is_function(const char *name);

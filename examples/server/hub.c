@@ -312,8 +312,12 @@ void listener_unsubscribe(struct subscription *subscription)
 
 void listener_free(struct listener *listener)
 {
-	for (struct subscription *first; (first = table_first(&listener->subscriptions));)
-		listener_unsubscribe(first);
+	struct subscription *next = table_first(&listener->subscriptions);
+
+	for (struct subscription *subscription; (subscription = next);) {
+		next = table_next(&subscription->entry);
+		listener_unsubscribe(subscription);
+	}
 	backlog_clear(listener);
 	buffer_free(&listener->backlog);
 	free(listener->prefix);

@@ -121,11 +121,11 @@ static struct expression *parse_call(struct lexer *lexer, const char *name, unsi
 
 	call->label = name;
 	expect(lexer, "(");
-	for (struct expression **end = &arguments; !sees(lexer, ")") && !lexer->failed;
-	     end = &(*end)->next) {
-		if (arguments)
-			expect(lexer, ",");
-		*end = parse_expression(lexer, depth + 1);
+	if (!sees(lexer, ")")) {
+		struct expression *last = arguments = parse_expression(lexer, depth + 1);
+
+		while (accepts(lexer, ","))
+			last = last->next = parse_expression(lexer, depth + 1);
 	}
 	expect(lexer, ")");
 	return apply(lexer, call, arguments);

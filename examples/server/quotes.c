@@ -137,19 +137,20 @@ static const char *next_part(const char *close)
 
 char *unquote(struct lexer *lexer, const char *open, bool backslashes)
 {
-	const char *close = open;
+	const char *close = closing_quote(open, backslashes);
 
-	for (const char *part = open; part; part = next_part(close))
+	for (const char *part; (part = next_part(close));)
 		close = closing_quote(part, backslashes);
 	lexer->at = *close ? close + 1 : close;
 
 	char *text = arena_allocate(lexer->arena, close - open);
 	struct decoder decoder = {.lexer = lexer, .to = text};
+	const char *part = open;
 
-	for (const char *part = open; part; part = next_part(close)) {
+	do {
 		close = closing_quote(part, backslashes);
 		decode_part(&decoder, part, close, backslashes);
-	}
+	} while ((part = next_part(close)));
 	if (!*close)
 		lexer_fail(lexer, SYNTAX_ERROR,
 		           *open == '"' ? "unterminated quoted identifier"

@@ -114,6 +114,10 @@ def sized(body):
     return struct.pack("!i", len(body) + 4) + body
 
 
+def startup(database="postgres"):
+    return sized(b"\0\3\0\0" + f"user\0postgres\0database\0{database}\0\0".encode())
+
+
 def query(sql):
     return b"Q" + sized(sql.encode() + b"\0")
 
@@ -142,7 +146,7 @@ class Client:
         self.notes = []  # (channel, payload, pid)
 
     def start(self, database="postgres"):
-        self.send(sized(b"\0\3\0\0" + f"user\0postgres\0database\0{database}\0\0".encode()))
+        self.send(startup(database))
         self.finish()
         return self
 

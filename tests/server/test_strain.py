@@ -10,14 +10,22 @@ import time
 from pathlib import Path
 
 from harness import (PATIENCE, Case, allow_files, cpu_seconds, eventually, linux_only, main,
-                     postgres_tool, query, resident_bytes)
+                     postgres_tool, query, resident_bytes, startup)
 
 SANITIZED = os.environ.get("NUDGE_SANITIZER", "none") != "none"
 
 
 class Crowds(Case):
     def gather(self, server, count):
-        listeners = [self.connect(server, "LISTEN crowd") for _ in range(count)]
+        listeners = []
+        while len(listeners) < count:
+            group = [self.dial(server) for _ in range(50)]
+            for client in group:
+                client.send(startup() + query("LISTEN crowd"))
+            for client in group:
+                client.finish()
+                client.finish()
+            listeners += group
         self.connect(server, "NOTIFY crowd, 'everyone'")
         for listener in listeners:
             self.assertEqual(listener.hear(1), ["everyone"])
