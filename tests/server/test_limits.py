@@ -24,10 +24,11 @@ class Limits(Case):
     def test_other_sql_is_told_what_the_server_does(self):
         for sql in ["CREATE TABLE t (a int)", "insert into t values (1)", "SELECT * FROM t",
                     "SELECT a, b FROM s.t WHERE a = 1", "SELECT now()", "SELECT 1 + 1",
-                    "SELECT count(*) FROM t", "WITH a AS (SELECT 1) SELECT * FROM a", "SELECT 1e9999",
+                    "SELECT count(*) FROM t", "WITH a AS (SELECT 1) SELECT * FROM a",
                     "SELECT (SELECT 1)", "SELECT 1 UNION SELECT 2", "SELECT '{}'::json",
                     "COPY t FROM stdin", "PREPARE TRANSACTION 'x'", "COMMIT PREPARED 'x'",
-                    "SHOW ALL", "SELECT CASE WHEN true THEN 1 END", "SELECT DISTINCT 1"]:
+                    "SHOW ALL", "SELECT CASE WHEN true THEN 1 END", "SELECT DISTINCT 1",
+                    "SELECT 1e9999"]:
             self.refuses(sql, "not a database.*LISTEN", "0A000")
         self.refuses("hello", "not a database.*LISTEN", "42601")
 
