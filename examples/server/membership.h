@@ -12,9 +12,7 @@ struct server {
 	int latch;
 	struct roster *roster;
 	nudge_id supervisor;
-	/* Ends when the supervisor does. Watching its member would wake us whenever anyone leaves.
-	 */
-	int lifeline;
+	int lifeline; /* a pipe that ends when the supervisor does */
 };
 
 enum role {
