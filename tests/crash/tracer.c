@@ -123,6 +123,7 @@ static bool would_sleep(const struct user_regs_struct *registers)
 		return (int)registers->r10 != 0;
 	case SYS_ppoll:
 	case SYS_pselect6:
+	case SYS_rt_sigtimedwait:
 	case SYS_epoll_pwait2:
 		return true;
 	default:
