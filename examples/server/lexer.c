@@ -282,6 +282,7 @@ void lexer_next(struct lexer *lexer)
 {
 	if (lexer->failed)
 		return;
+	lexer->token = (struct token){.kind = TOKEN_END, .text = ""};
 	skip_space(lexer);
 
 	const char *at = lexer->at;

@@ -2,7 +2,7 @@
 
 import struct
 
-from harness import Case, bind, execute, main, parse, query
+from harness import Case, Refused, bind, execute, main, parse, query
 
 COUNTERS = ["signaled_needed", "signaled_uncertain", "avoided_wakeups", "already_advancing",
             "already_ahead", "necessary_wakeups", "unnecessary_wakeups"]
@@ -31,6 +31,11 @@ class Limits(Case):
                     "SELECT 1e9999"]:
             self.refuses(sql, "not a database.*LISTEN", "0A000")
         self.refuses("hello", "not a database.*LISTEN", "42601")
+
+    def test_a_bad_escape_clause_on_the_first_token(self):
+        for clause in "'a#", "", "u", "/* open", "E'\\u1'":
+            with self.assertRaisesRegex(Refused, "ERROR (42601|22025)"):
+                self.client.run(f"U&'a' UESCAPE {clause}")
 
     def test_a_message_is_refused_by_its_length_alone(self):
         self.client.send(b"Q" + struct.pack("!i", 33 << 20))
