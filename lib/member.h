@@ -38,9 +38,11 @@ struct taker {
 /* spin.c */
 struct spinner {
 	uint32_t rest;                /* waits to go before the next spin */
-	uint32_t penalty;             /* the rest after the last failure */
+	uint32_t vain_penalty;        /* the rest that the last spin to catch nothing earned */
+	uint32_t slow_penalty;        /* and the last to give a time slice away */
 	uint32_t received, published; /* since the last wait */
-	uint32_t vain_pauses;         /* spins since pausing last worked */
+	uint32_t catches;
+	uint32_t vain_pauses; /* spins since pausing last worked */
 	bool yield_was_slow;
 	bool hot; /* the last spin paid */
 };

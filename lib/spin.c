@@ -20,18 +20,18 @@
 #define MAX_REST 4096
 /* A yield this long gave somebody a whole time slice. A sleeper would have been woken sooner. */
 #define SLOW_YIELD (500 * MICROSECOND)
-#define GOOD_HARVEST 8
 
-static void fail(struct spinner *spinner, uint32_t least)
+static void earn_rest(struct spinner *spinner, uint32_t *penalty)
 {
-	spinner->penalty = min64(max64(4 * spinner->penalty, least), MAX_REST);
-	spinner->rest = spinner->penalty;
+	spinner->rest = *penalty = min64(4 * *penalty + 1, MAX_REST);
 	spinner->hot = false;
 }
 
 static bool succeed(struct spinner *spinner)
 {
-	spinner->penalty /= 2;
+	spinner->vain_penalty /= 2;
+	/* Slowly: it takes many quick catches to make up for one lost time slice. */
+	spinner->slow_penalty -= spinner->slow_penalty && ++spinner->catches % 128 == 0;
 	spinner->hot = true;
 	return true;
 }
@@ -39,12 +39,15 @@ static bool succeed(struct spinner *spinner)
 /* Settles the account of the last wait, and tells whether to spin in this one. */
 static bool worth_trying(struct spinner *spinner)
 {
-	uint32_t harvest = spinner->received + spinner->published;
+	uint32_t harvest = (uint32_t)max64(spinner->received, spinner->published);
 
-	spinner->received = spinner->published = 0;
-	if (spinner->yield_was_slow && harvest < GOOD_HARVEST)
-		fail(spinner, MAX_REST / 4);
+	/* If several messages piled up meanwhile, nobody was waiting for our answer. */
+	if (spinner->yield_was_slow && harvest > 1)
+		spinner->slow_penalty = 0;
+	else if (spinner->yield_was_slow)
+		earn_rest(spinner, &spinner->slow_penalty);
 	spinner->yield_was_slow = false;
+	spinner->received = spinner->published = 0;
 	if (!spinner->rest)
 		return true;
 	spinner->rest -= min64(spinner->rest, max64(harvest, 1));
@@ -96,6 +99,8 @@ bool nu_spin(struct nudge_member *me, uint64_t reasons, int64_t deadline)
 	/* An always-armed member's senders make their system call whether it spins or not. */
 	if (me->flags & NUDGE_MEMBER_NO_SPIN || me->sleeper.always_armed || !worth_trying(spinner))
 		return false;
+	if (peek(me) & reasons)
+		return true;
 	/* Pausing cannot work while the peer needs this core. */
 	if (spinner->vain_pauses++ % PAUSE_RETRY < 4 && pause_for(me, reasons, streaming)) {
 		spinner->vain_pauses = 0;
@@ -103,6 +108,6 @@ bool nu_spin(struct nudge_member *me, uint64_t reasons, int64_t deadline)
 	}
 	if (yield_for(me, reasons, deadline))
 		return succeed(spinner);
-	fail(spinner, 1);
+	earn_rest(spinner, &spinner->vain_penalty);
 	return false;
 }

@@ -4,7 +4,7 @@
 
 #include "member.h"
 
-/* Returns whether any of @reasons came. It may decline to try. */
+/* Returns whether any of @reasons came. It may decline to try, but wants to hear of every wait. */
 bool nu_spin(struct nudge_member *me, uint64_t reasons, int64_t deadline);
 
 #endif

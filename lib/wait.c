@@ -41,11 +41,9 @@ static int sleep_until(struct nudge_member *me, struct goal goal, int64_t deadli
 
 static int wait_for(struct nudge_member *me, struct goal goal, int64_t deadline)
 {
-	if (goal_met(me, goal))
+	if ((deadline != AT_ONCE && nu_spin(me, goal.reasons, deadline)) || goal_met(me, goal))
 		return 0;
-	if (deadline == AT_ONCE)
-		return -ETIMEDOUT;
-	return nu_spin(me, goal.reasons, deadline) ? 0 : sleep_until(me, goal, deadline);
+	return deadline == AT_ONCE ? -ETIMEDOUT : sleep_until(me, goal, deadline);
 }
 
 int nu_wait_for(struct nudge_member *me, struct goal goal, int64_t deadline)
