@@ -5,6 +5,7 @@ bench_libm = cc.find_library('m', required: false)
 bench_deps = [nudge_static_dep, bench_libm]
 bench_servers = []
 bench_config = configuration_data()
+bench_config.set('SIGNAL_LATCH', use_kqueue ? 'NUDGE_LATCH_KQUEUE' : 'NUDGE_LATCH_SIGNALFD')
 peer_versions = ''
 
 if linux

@@ -1,13 +1,14 @@
 /*
  * storm.c: many processes signal one, as fast as they can.
- * The three contenders that use kill() share one receiver, which takes in its signal handler as a
- * PostgreSQL backend does. They differ only in how they send and take.
+ * The two peers and nudge-handler share one receiver, which takes in its signal handler, so they
+ * differ only in how they send and take. The other contenders' receiver is in nudge_wait().
  */
 #include <signal.h>
 #include <unistd.h>
 
 #include "bus.h"
 #include "clock.h"
+#include "config.h"
 #include "crew.h"
 
 #define REASON NUDGE_REASON(0)
@@ -185,7 +186,9 @@ static const struct method nudge = {send_nudge, take_nudge};
 static const struct contender contenders[] = {
 	{"kill-always", .driver = &kill_always},
 	{"kill-if-zero", &kill_if_zero, .rivals = {"kill-always"}},
-	{"nudge", &nudge, NUDGE_LATCH_HOST_SIGNAL, .rivals = {"kill-always", "kill-if-zero"}},
+	{"nudge", &nudge, SIGNAL_LATCH, .rivals = {"kill-always", "kill-if-zero"}},
+	{"nudge-handler", &nudge, NUDGE_LATCH_HOST_SIGNAL,
+         .rivals = {"kill-always", "kill-if-zero"}},
 	{"nudge-eventfd", &nudge, NUDGE_LATCH_EVENTFD, .rivals = {"kill-always", "kill-if-zero"}},
 	{"nudge-futex", &nudge, NUDGE_LATCH_FUTEX, .rivals = {"kill-always", "kill-if-zero"}},
 	{0},

@@ -131,7 +131,8 @@ NUDGE_API int nudge_bus_attach(void *memory, size_t size, const struct nudge_bus
 NUDGE_API void nudge_bus_close(struct nudge_bus *bus);
 
 /**
- * Delete a named bus's files, and its directory if that leaves it empty. Members carry on.
+ * Delete a named bus's files, and its directory if that leaves it empty. Members carry on,
+ * except that a sender may fail to open a fifo latch that it has never woken.
  *
  * Return: 0, -ENOENT, or -EPROTO if the segment there is no bus.
  */

@@ -43,6 +43,7 @@ struct spinner {
 	uint32_t received, published; /* since the last wait */
 	uint32_t catches;
 	uint32_t vain_pauses; /* spins since pausing last worked */
+	bool had_no_wait;     /* the last wait found its reasons pending */
 	bool yield_was_slow;
 	bool hot; /* the last spin paid */
 };

@@ -54,7 +54,7 @@ static bool worth_trying(struct spinner *spinner)
 	return false;
 }
 
-/* Each look takes a line from the publisher, so a stream is left to get ahead first. */
+/* Each look takes a line from the sender, so a stream or a storm is left to get ahead first. */
 static bool pause_for(struct nudge_member *me, uint64_t reasons, bool streaming)
 {
 	int64_t end = 0;
@@ -94,12 +94,13 @@ static bool yield_for(struct nudge_member *me, uint64_t reasons, int64_t deadlin
 bool nu_spin(struct nudge_member *me, uint64_t reasons, int64_t deadline)
 {
 	struct spinner *spinner = &me->spinner;
-	bool streaming = spinner->received > 1 && !spinner->published;
+	bool streaming = (spinner->received > 1 || spinner->had_no_wait) && !spinner->published;
 
 	/* An always-armed member's senders make their system call whether it spins or not. */
 	if (me->flags & NUDGE_MEMBER_NO_SPIN || me->sleeper.always_armed || !worth_trying(spinner))
 		return false;
-	if (peek(me) & reasons)
+	spinner->had_no_wait = peek(me) & reasons;
+	if (spinner->had_no_wait)
 		return true;
 	/* Pausing cannot work while the peer needs this core. */
 	if (spinner->vain_pauses++ % PAUSE_RETRY < 4 && pause_for(me, reasons, streaming)) {

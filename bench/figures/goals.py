@@ -48,6 +48,8 @@ def storm_goals() -> list[Goal]:
         Goal("Storm, 16 senders", "storm", many, "nudge", ["kill-if-zero"], 3),
         Goal("Storm, 16 senders: takes", "storm", many, "nudge", ["kill-if-zero"], 0.5,
              "takes_per_second"),
+        Goal("Storm, 16 senders: takes in a handler", "storm", many, "nudge-handler",
+             ["kill-if-zero"], 0.5, "takes_per_second"),
         Goal("Storm, 1 sender", "storm", one, "nudge", ["kill-if-zero"], 0.8),
     ]
 

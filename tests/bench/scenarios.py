@@ -22,7 +22,8 @@ class Storm(BenchTest):
         always, nudge = found["kill-always"], found["nudge"]
         self.assertEqual((nudge["senders"], nudge["runs"]), (3, 3))
         self.assertEqual(always["wake_calls_per_send"], 1)
-        self.assertTrue(0 < nudge["wake_calls_per_send"] <= 1)
+        self.assertTrue(0 < found["nudge-handler"]["wake_calls_per_send"] <= 1)
+        self.assertLessEqual(nudge["wake_calls_per_send"], 1)
         self.assertGreater(nudge["takes_per_second"], 0)
         for rival in ("kill-always", "kill-if-zero"):
             expected = nudge["per_second"] / found[rival]["per_second"]
