@@ -19,8 +19,8 @@ int nudge_barrier_start(struct nudge_member *me, uint64_t reasons, uint64_t *bar
 	struct nudge_bus *bus = me->bus;
 	int unwoken = 0;
 
-	full_fence(); /* [slot] The caller's writes, then our look: whoever we miss will see them.
-	               */
+	/* [slot] The caller's writes, then our look: whoever we miss will see them. */
+	full_fence();
 	for (uint32_t i = 0, n = slots_used(bus); i < n; i++) {
 		nudge_id id = occupant(bus, i);
 

@@ -18,8 +18,7 @@ struct sleeper {
 	bool always_armed;   /* the caller sleeps or works where we cannot arm first */
 	int fd;              /* readable after a wake, or -1 */
 	bool rung;           /* it is known to be readable, from a wake that is over */
-	atomic_bool blocked; /* the thread is in the latch's block, or in a handler that interrupted
-	                        it */
+	atomic_bool blocked; /* the thread is inside the latch's block */
 	int signo;
 	bool masked_by_us;
 	struct listener *listener;
@@ -41,9 +40,9 @@ struct spinner {
 	uint32_t vain_penalty;        /* the rest that the last spin to catch nothing earned */
 	uint32_t slow_penalty;        /* and the last to give a time slice away */
 	uint32_t received, published; /* since the last wait */
-	uint32_t catches;
-	uint32_t vain_pauses; /* spins since pausing last worked */
-	bool had_no_wait;     /* the last wait found its reasons pending */
+	uint32_t catches;             /* paces the decay of slow_penalty */
+	uint32_t vain_pauses;         /* spins since pausing last worked */
+	bool had_no_wait;             /* the last wait found its reasons pending */
 	bool yield_was_slow;
 	bool hot; /* the last spin paid */
 };

@@ -1,4 +1,4 @@
-kqueue_dep = dependency('libkqueue', required: linux ? get_option('kqueue') : false)
+kqueue_dep = dependency(linux ? 'libkqueue' : '', required: linux ? get_option('kqueue') : false)
 use_kqueue = not linux or kqueue_dep.found()
 
 # In layers: each file uses only those before it.

@@ -119,7 +119,6 @@ uint32_t nu_arm(struct nudge_member *me)
 
 void nu_disarm(struct nudge_member *me, uint32_t armed)
 {
-	/* [sleep] A waker that reads this is ordered before our next arming and its look for news.
-	 */
+	/* [sleep] A waker that reads this comes before our next arming and look for news. */
 	STORE(me->slot->sleep, with_state(armed, AWAKE), seq_cst);
 }

@@ -56,8 +56,7 @@ int nu_wait_for(struct nudge_member *me, struct goal goal, int64_t deadline)
 
 struct goal nu_wait_begin(struct nudge_member *me)
 {
-	/* A caller that waits has acted on what it took, unless its own handler has given it more.
-	 */
+	/* A caller that waits has acted on what it took, unless its handler has taken more. */
 	STORE(me->taker.owed, false, relaxed);
 	if (me->sleeper.kind == NUDGE_LATCH_HOST_SIGNAL && interruptions(me) != me->taker.reported)
 		STORE(me->taker.owed, true, relaxed);

@@ -90,8 +90,7 @@ bool nu_run_take(const struct nudge_member *me, const struct pool *pool, uint32_
 
 	if (count == 1 && next.first < pool->window && lock_run(me, next, run))
 		return true;
-	/* A lost race leaves the shortage incomplete. It means that a label changed, so this ends.
-	 */
+	/* A lost race leaves the shortage incomplete, but means that a label has changed. */
 	while (raced) {
 		raced = false;
 		if (search(me, next, run, shortage, &raced))

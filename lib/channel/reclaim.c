@@ -167,8 +167,7 @@ static uint64_t clear_away(struct nudge_member *me, nudge_id id, uint64_t goal, 
 
 		place = move(me, &laggard, goal);
 		FENCE(seq_cst);
-		/* [behind] Another publisher may be stuck for want of the block that we were using.
-		 */
+		/* [behind] Another publisher may be stuck for want of the block that we had. */
 		if (place > before && LOAD(bus->header->stuck_at, seq_cst) > before)
 			nu_post_to(bus, BITMAP_ROOM, NUDGE_ROOM);
 		if (laggard.lossless && owed_too_much(&laggard, head, head))

@@ -61,8 +61,7 @@ static int find_space(struct nudge_member *me, uint32_t size)
 	int error = 0;
 
 	if (unlikely(size > BLOCK_SIZE)) {
-		/* The entry first: giving the blocks back would wake every waiter, ourselves too.
-		 */
+		/* The entry first: giving blocks back wakes every waiter, even us. */
 		error = find_entry(me);
 		if (!error)
 			error = find_blocks(me, &me->bus->large, divide_up(size, BLOCK_SIZE), run);
@@ -115,8 +114,7 @@ static void unstage(struct nudge_member *me, uint64_t end)
 	} else if (end) {
 		writer->used += round_up(writer->staged_size, LINE);
 		writer->end = end;
-		/* A commit waits for its record's lines, which readers have had: fetch them early.
-		 */
+		/* A commit waits for its record's lines, which readers have had. */
 		prefetch_for_write((char *)writer->staged + 6 * LINE);
 		prefetch_for_write((char *)writer->staged + 7 * LINE);
 	}

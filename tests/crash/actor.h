@@ -69,10 +69,11 @@ struct shape {
 };
 
 struct actor {
-	int number;
 	struct nudge_member *me;
+	int number;
 	unsigned subscribed;      /* a bit for each channel */
 	uint32_t possible_before; /* what a refusal restores */
+	int fd;                   /* that it polls */
 
 	/* The latest batch that it composed, and that batch's last message. */
 	struct nudge_batch *batch;
@@ -81,7 +82,6 @@ struct actor {
 	uint64_t tag;
 
 	/* For duties.h: how it sleeps, and the barrier that it waits for. */
-	int fd;
 	struct nudge_waitset *waitset;
 	uint64_t barrier, version;
 	nudge_id bound[ACTORS]; /* who was there when the barrier started */
