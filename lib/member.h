@@ -36,11 +36,11 @@ struct taker {
 
 /* spin.c */
 struct spinner {
-	uint32_t rest;                /* waits to go before the next spin */
-	uint32_t vain_penalty;        /* the rest that the last spin to catch nothing earned */
-	uint32_t slow_penalty;        /* and the last to give a time slice away */
+	struct rest {
+		uint32_t left, length; /* in waits */
+	} from_spinning, from_yielding;
 	uint32_t received, published; /* since the last wait */
-	uint32_t catches;             /* paces the decay of slow_penalty */
+	uint32_t catches;             /* paces the shortening of the rest from yielding */
 	uint32_t vain_pauses;         /* spins since pausing last worked */
 	bool had_no_wait;             /* the last wait found its reasons pending */
 	bool yield_was_slow;

@@ -2,8 +2,10 @@
  * spin.c: pause a little, then yield, before sleeping.
  *
  * Pausing catches a peer on another core. Yielding lets one on this core go on, so that a single
- * turn delivers many messages where a wake-up would pre-empt it for each. A spin that does not
- * pay earns a rest, in which waits sleep at once; each failure in a row makes that longer.
+ * turn delivers many messages where a wake-up would pre-empt it for each.
+ *
+ * A spin that catches nothing earns a rest from spinning. A yield that gives a time slice away
+ * while somebody waits for us earns a rest from yielding. Each relapse makes the rest longer.
  */
 #include "spin.h"
 
@@ -14,6 +16,7 @@
 #include "take.h"
 
 #define PAUSE_TIME (3 * MICROSECOND)
+#define LONG_PAUSE_TIME (40 * MICROSECOND) /* instead of the yields: a peer can wake up in it */
 #define PAUSES_PER_CLOCK 16
 #define PAUSE_RETRY 64 /* waits after which pausing gets a few more tries */
 #define YIELDS 32
@@ -21,41 +24,61 @@
 /* A yield this long gave somebody a whole time slice. A sleeper would have been woken sooner. */
 #define SLOW_YIELD (500 * MICROSECOND)
 
-static void earn_rest(struct spinner *spinner, uint32_t *penalty)
+static void rest_earn(struct rest *rest)
 {
-	spinner->rest = *penalty = min64(4 * *penalty + 1, MAX_REST);
-	spinner->hot = false;
+	rest->left = rest->length = min64(4 * rest->length + 1, MAX_REST);
 }
 
-static bool succeed(struct spinner *spinner)
+/* A wait counts once for each message that it brought. */
+static bool rest_take(struct rest *rest, uint32_t harvest)
 {
-	spinner->vain_penalty /= 2;
-	/* Slowly: it takes many quick catches to make up for one lost time slice. */
-	spinner->slow_penalty -= spinner->slow_penalty && ++spinner->catches % 128 == 0;
-	spinner->hot = true;
+	if (!rest->left)
+		return false;
+	rest->left -= min64(rest->left, max64(harvest, 1));
 	return true;
 }
 
-/* Settles the account of the last wait, and tells whether to spin in this one. */
-static bool worth_trying(struct spinner *spinner)
+enum plan {
+	SLEEP,
+	PAUSE,
+	PAUSE_AND_YIELD
+};
+
+/* Settles the account of the last wait. */
+static enum plan make_plan(struct spinner *spinner)
 {
 	uint32_t harvest = (uint32_t)max64(spinner->received, spinner->published);
 
 	/* If several messages piled up meanwhile, nobody was waiting for our answer. */
 	if (spinner->yield_was_slow && harvest > 1)
-		spinner->slow_penalty = 0;
+		spinner->from_yielding.length = 0;
 	else if (spinner->yield_was_slow)
-		earn_rest(spinner, &spinner->slow_penalty);
+		rest_earn(&spinner->from_yielding);
 	spinner->yield_was_slow = false;
 	spinner->received = spinner->published = 0;
-	if (!spinner->rest)
-		return true;
-	spinner->rest -= min64(spinner->rest, max64(harvest, 1));
-	return false;
+	bool may_yield = !rest_take(&spinner->from_yielding, harvest);
+
+	if (rest_take(&spinner->from_spinning, harvest))
+		return SLEEP;
+	return may_yield ? PAUSE_AND_YIELD : PAUSE;
+}
+
+static bool judge(struct spinner *spinner, bool caught)
+{
+	spinner->hot = caught;
+	if (!caught) {
+		rest_earn(&spinner->from_spinning);
+		return false;
+	}
+	spinner->from_spinning.length /= 2;
+	/* Slowly: it takes many quick catches to make up for one lost time slice. */
+	if (spinner->from_yielding.length && ++spinner->catches % 128 == 0)
+		spinner->from_yielding.length--;
+	return true;
 }
 
 /* Each look takes a line from the sender, so a stream or a storm is left to get ahead first. */
-static bool pause_for(struct nudge_member *me, uint64_t reasons, bool streaming)
+static bool pause_for(struct nudge_member *me, uint64_t reasons, int64_t time, bool streaming)
 {
 	int64_t end = 0;
 
@@ -66,7 +89,7 @@ static bool pause_for(struct nudge_member *me, uint64_t reasons, bool streaming)
 				return true;
 		}
 		if (!end)
-			end = deadline_after(PAUSE_TIME);
+			end = deadline_after(time);
 		else if (deadline_passed(end))
 			return peek(me) & reasons;
 	}
@@ -97,18 +120,20 @@ bool nu_spin(struct nudge_member *me, uint64_t reasons, int64_t deadline)
 	bool streaming = (spinner->received > 1 || spinner->had_no_wait) && !spinner->published;
 
 	/* An always-armed member's senders make their system call whether it spins or not. */
-	if (me->flags & NUDGE_MEMBER_NO_SPIN || me->sleeper.always_armed || !worth_trying(spinner))
+	if (me->flags & NUDGE_MEMBER_NO_SPIN || me->sleeper.always_armed)
 		return false;
+	enum plan plan = make_plan(spinner);
+
 	spinner->had_no_wait = peek(me) & reasons;
-	if (spinner->had_no_wait)
-		return true;
+	if (spinner->had_no_wait || plan == SLEEP)
+		return spinner->had_no_wait;
+	if (plan == PAUSE)
+		return judge(spinner, pause_for(me, reasons, LONG_PAUSE_TIME, false));
 	/* Pausing cannot work while the peer needs this core. */
-	if (spinner->vain_pauses++ % PAUSE_RETRY < 4 && pause_for(me, reasons, streaming)) {
+	if (spinner->vain_pauses++ % PAUSE_RETRY < 4 &&
+	    pause_for(me, reasons, PAUSE_TIME, streaming)) {
 		spinner->vain_pauses = 0;
-		return succeed(spinner);
+		return judge(spinner, true);
 	}
-	if (yield_for(me, reasons, deadline))
-		return succeed(spinner);
-	earn_rest(spinner, &spinner->vain_penalty);
-	return false;
+	return judge(spinner, yield_for(me, reasons, deadline));
 }
