@@ -75,7 +75,7 @@ def goals_table(results: Results) -> str:
         ratio = goal.ratio(results)
         rows.append([goal.work, " or ".join(goal.rivals),
                      f"{'≤' if is_time(goal.metric) else '≥'} {goal.bound:g}",
-                     "" if ratio is None else f"{ratio:,.{2 if ratio < 100 else 0}f}",
+                     "" if ratio is None else f"{ratio:,.{3 if ratio < 0.1 else 2 if ratio < 100 else 0}f}",
                      goal.verdict(results)])
     return table(["Work", "Beside", "Goal", "Ratio", "Verdict"], rows, "---")
 
