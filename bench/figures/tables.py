@@ -69,13 +69,17 @@ def view_table(view: View, results: Results) -> str:
     return text + (f"\n\n**A peer wins:** {'; '.join(losses)}." if losses else "")
 
 
+def decimals(ratio: float) -> int:
+    return 3 if ratio < 0.1 else 2 if ratio < 100 else 0
+
+
 def goals_table(results: Results) -> str:
     rows = []
     for goal in GOALS:
         ratio = goal.ratio(results)
         rows.append([goal.work, " or ".join(goal.rivals),
                      f"{'≤' if is_time(goal.metric) else '≥'} {goal.bound:g}",
-                     "" if ratio is None else f"{ratio:,.{3 if ratio < 0.1 else 2 if ratio < 100 else 0}f}",
+                     "" if ratio is None else f"{ratio:,.{decimals(ratio)}f}",
                      goal.verdict(results)])
     return table(["Work", "Beside", "Goal", "Ratio", "Verdict"], rows, "---")
 
