@@ -9,9 +9,9 @@
 
 #include <nudge.h>
 
-#include "children.h"
 #include "config.h"
-#include "contest.h"
+#include "harness/children.h"
+#include "harness/contest.h"
 
 #define WANTED_FDS 10240 /* the most that macOS grants */
 

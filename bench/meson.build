@@ -1,5 +1,5 @@
-bench_sources = files('main.c', 'options.c', 'contest.c', 'report.c', 'children.c', 'crew.c',
-  'bus.c', 'storm.c')
+bench_sources = files('main.c', 'scenarios/storm.c', 'harness/bus.c', 'harness/children.c',
+  'harness/contest.c', 'harness/crew.c', 'harness/options.c', 'harness/report.c')
 bench_include = include_directories('.')
 bench_libm = cc.find_library('m', required: false)
 bench_deps = [nudge_static_dep, bench_libm]
@@ -9,16 +9,16 @@ bench_config.set('SIGNAL_LATCH', use_kqueue ? 'NUDGE_LATCH_KQUEUE' : 'NUDGE_LATC
 peer_versions = ''
 
 if linux
-  bench_histogram = files('histogram.c')
-  bench_sources += bench_histogram + files('cpus.c', 'program.c',
-    'roundtrip.c', 'stream.c', 'idle.c', 'trickle.c',
+  bench_histogram = files('harness/histogram.c')
+  bench_sources += bench_histogram + files('harness/cpus.c', 'harness/program.c',
+    'scenarios/roundtrip.c', 'scenarios/stream.c', 'scenarios/idle.c', 'scenarios/trickle.c',
     'transport/transport.c', 'transport/nudge.c', 'transport/raw.c',
-    'server/server.c', 'server/nudge_server.c', 'server/postgres.c')
+    'scenarios/server/server.c', 'scenarios/server/nudge_server.c', 'scenarios/server/postgres.c')
 
   bench_libpq = dependency('libpq', required: false)
   bench_config.set10('HAVE_LIBPQ', bench_libpq.found())
   if bench_libpq.found()
-    bench_sources += files('server/load.c')
+    bench_sources += files('scenarios/server/load.c')
     bench_deps += bench_libpq
   endif
 

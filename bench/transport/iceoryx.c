@@ -14,10 +14,10 @@
 
 #include <iceoryx_binding_c/api.h>
 
-#include "../children.h"
-#include "../cpus.h"
-#include "../crew.h"
-#include "../program.h"
+#include "harness/children.h"
+#include "harness/cpus.h"
+#include "harness/crew.h"
+#include "harness/program.h"
 #include "transport.h"
 
 #define MAX_PROCESSES 256 /* iceoryx's limit on a publisher's subscribers */

@@ -1,8 +1,8 @@
 /* nudge.c: libnudge as two transports: messages on a channel, and bare reasons. */
 #include <signal.h>
 
-#include "../bus.h"
-#include "../crew.h"
+#include "harness/bus.h"
+#include "harness/crew.h"
 #include "transport.h"
 
 #define REASON NUDGE_REASON(0)

@@ -9,8 +9,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "../children.h"
-#include "../crew.h"
+#include "harness/children.h"
+#include "harness/crew.h"
 #include "transport.h"
 
 static struct mailbox {

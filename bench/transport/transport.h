@@ -12,7 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../contest.h"
+#include "harness/contest.h"
 
 #define TOPICS 2
 #define NO_TOPIC (-1)

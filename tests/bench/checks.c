@@ -2,7 +2,7 @@
 #include <check.h>
 #include <math.h>
 
-#include "histogram.h"
+#include "harness/histogram.h"
 #include "transport/transport.h"
 
 #define WORDS 16

@@ -12,7 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "../program.h"
+#include "harness/program.h"
 #include "servers.h"
 
 #define RESERVED_CONNECTIONS 10 /* covers those that PostgreSQL keeps for superusers */

@@ -17,8 +17,8 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "../clock.h"
-#include "../crew.h"
+#include "harness/clock.h"
+#include "harness/crew.h"
 #include "servers.h"
 
 /* A payload is three hexadecimal fields of these widths. */

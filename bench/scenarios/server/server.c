@@ -7,9 +7,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "../clock.h"
-#include "../report.h"
 #include "config.h"
+#include "harness/clock.h"
+#include "harness/report.h"
 #include "load.h"
 #include "servers.h"
 

@@ -5,10 +5,10 @@
  */
 #include <nudge.h>
 
-#include "clock.h"
-#include "cpus.h"
-#include "crew.h"
-#include "histogram.h"
+#include "harness/clock.h"
+#include "harness/cpus.h"
+#include "harness/crew.h"
+#include "harness/histogram.h"
 #include "transport/transport.h"
 
 #define MESSAGE_SIZE 64

@@ -6,10 +6,10 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "bus.h"
-#include "clock.h"
 #include "config.h"
-#include "crew.h"
+#include "harness/bus.h"
+#include "harness/clock.h"
+#include "harness/crew.h"
 
 #define REASON NUDGE_REASON(0)
 

@@ -4,8 +4,8 @@
  */
 #include <nudge.h>
 
-#include "clock.h"
-#include "crew.h"
+#include "harness/clock.h"
+#include "harness/crew.h"
 #include "transport/transport.h"
 
 #define MAX_PUBLISHERS 64

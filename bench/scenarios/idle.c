@@ -6,10 +6,10 @@
 #include <pthread.h>
 #include <stdio.h>
 
-#include "bus.h"
-#include "clock.h"
-#include "cpus.h"
-#include "crew.h"
+#include "harness/bus.h"
+#include "harness/clock.h"
+#include "harness/cpus.h"
+#include "harness/crew.h"
 #include "transport/transport.h"
 
 #define MESSAGE_SIZE 64

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "../program.h"
+#include "harness/program.h"
 #include "servers.h"
 
 const char *nudge_server_path;

@@ -5,8 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "../contest.h"
-#include "../histogram.h"
+#include "harness/contest.h"
+#include "harness/histogram.h"
 
 #define MAX_CONNECTIONS 8000
 #define MAX_BATCH 1000

@@ -4,9 +4,9 @@
  */
 #include <nudge.h>
 
-#include "clock.h"
-#include "cpus.h"
-#include "crew.h"
+#include "harness/clock.h"
+#include "harness/cpus.h"
+#include "harness/crew.h"
 #include "transport/transport.h"
 
 #define MESSAGE_SIZE 64

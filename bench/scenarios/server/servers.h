@@ -2,7 +2,7 @@
 #ifndef BENCH_SERVERS_H
 #define BENCH_SERVERS_H
 
-#include "../contest.h"
+#include "harness/contest.h"
 
 #define SERVER_ROLE "bench"
 
