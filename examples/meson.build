@@ -11,7 +11,7 @@ example_deps = {
 }
 example_programs = []
 foreach name, deps : example_deps
-  program = executable(name, name + '.c', dependencies: [nudge_dep] + deps,
+  program = executable(name, 'basic' / name + '.c', dependencies: [nudge_dep] + deps,
     c_args: '-Wno-unused-parameter')
   if not is_disabler(program)
     example_programs += program

@@ -4,7 +4,7 @@
  */
 #include "bridge.h"
 
-#include "../standard_fds.h"
+#include "../common/standard_fds.h"
 
 #include <signal.h>
 #include <unistd.h>

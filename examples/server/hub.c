@@ -7,10 +7,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "config.h"
-#include "log.h"
-#include "protocol.h"
-#include "utf8.h"
+#include "base/config.h"
+#include "base/log.h"
+#include "wire/protocol.h"
+#include "wire/utf8.h"
 
 /* One turn of receiving, after which the worker's sockets get theirs. */
 enum {

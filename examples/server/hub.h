@@ -8,8 +8,8 @@
 
 #include <nudge.h>
 
-#include "alloc.h"
-#include "table.h"
+#include "base/alloc.h"
+#include "base/table.h"
 
 struct hub {
 	struct nudge_bus *bus;

@@ -3,7 +3,7 @@
 
 #include <errno.h>
 
-#include "config.h"
+#include "base/config.h"
 
 enum {
 	LARGEST_SPARE_BATCH = 64 * 1024

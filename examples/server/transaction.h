@@ -6,8 +6,8 @@
 #define SERVER_TRANSACTION_H
 
 #include "hub.h"
-#include "settings.h"
-#include "store.h"
+#include "state/settings.h"
+#include "state/store.h"
 
 enum transaction_state {
 	NO_BLOCK,       /* at most one statement has started */

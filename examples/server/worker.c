@@ -8,9 +8,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "connection.h"
-#include "log.h"
-#include "sockets.h"
+#include "base/log.h"
+#include "client/connection.h"
+#include "process/sockets.h"
 
 enum {
 	EVENTS = 512,

@@ -2,7 +2,7 @@
 #ifndef SERVER_WORKER_H
 #define SERVER_WORKER_H
 
-#include "membership.h"
+#include "process/membership.h"
 
 /*
  * Serve until it is time to stop, and return the exit status. @fd is the channel on which clients

@@ -5,8 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "../../examples/must.h"
-#include "config.h"
+#include "../../examples/basic/must.h"
+#include "base/config.h"
 #include "hub.h"
 
 enum {

@@ -2,9 +2,9 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-#include "config.h"
-#include "parser.h"
-#include "utf8.h"
+#include "base/config.h"
+#include "parse/parser.h"
+#include "wire/utf8.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -6,7 +6,7 @@
  */
 #include <stdlib.h>
 
-#include "messages.h"
+#include "client/messages.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

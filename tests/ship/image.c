@@ -14,7 +14,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "../../examples/must.h"
+#include "../../examples/basic/must.h"
 
 #define ROW 32
 #define RELOAD NUDGE_REASON(3)

@@ -48,8 +48,8 @@ def every_sample_compiles_and_those_of_the_guide_run():
 
 
 def the_readme_shows_prefork_as_it_is():
-    program = (ROOT / "examples/prefork.c").read_text()
-    assert program in [code for code, _ in samples(README)], "copy examples/prefork.c to README.md"
+    program = (ROOT / "examples/basic/prefork.c").read_text()
+    assert program in [code for code, _ in samples(README)], "copy examples/basic/prefork.c to README.md"
     assert program.count("\n") <= 80
 
 

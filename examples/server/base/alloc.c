@@ -1,0 +1,131 @@
+/* alloc.c: the heap, growing buffers and arenas. */
+#include "base/alloc.h"
+
+#include <stdarg.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/log.h"
+
+enum {
+	SMALLEST = 512,
+	KEPT = 8192
+};
+
+struct chunk {
+	struct chunk *older;
+	size_t used, capacity;
+	_Alignas(uint64_t) char data[];
+};
+
+static void *checked(void *memory)
+{
+	if (!memory) {
+		log_event("out of memory");
+		exit(EXIT_FAILURE);
+	}
+	return memory;
+}
+
+void *allocate(size_t size)
+{
+	return checked(calloc(1, size));
+}
+
+char *duplicate(const char *text)
+{
+	return text ? checked(strdup(text)) : NULL;
+}
+
+void buffer_reserve(struct buffer *buffer, size_t more)
+{
+	size_t capacity = buffer->capacity ? buffer->capacity : SMALLEST;
+
+	while (capacity <= buffer->size + more)
+		capacity *= 2;
+	buffer->data = checked(realloc(buffer->data, capacity));
+	buffer->capacity = capacity;
+}
+
+void buffer_consume(struct buffer *buffer, size_t size)
+{
+	buffer->size -= size;
+	if (buffer->size > 0 && size > 0)
+		memmove(buffer->data, buffer->data + size, buffer->size);
+	else if (buffer->size == 0 && buffer->capacity > KEPT)
+		buffer_free(buffer);
+}
+
+void buffer_free(struct buffer *buffer)
+{
+	free(buffer->data);
+	*buffer = (struct buffer){0};
+}
+
+void *arena_allocate(struct arena *arena, size_t size)
+{
+	struct chunk *chunk = arena->chunks;
+
+	size = (size + sizeof(uint64_t) - 1) & ~(sizeof(uint64_t) - 1);
+	if (!chunk || chunk->capacity - chunk->used < size) {
+		size_t capacity = SMALLEST + size + arena->size / 2;
+
+		chunk = checked(malloc(sizeof *chunk + capacity));
+		*chunk = (struct chunk){.older = arena->chunks, .capacity = capacity};
+		arena->chunks = chunk;
+		arena->size += capacity;
+	}
+	chunk->used += size;
+	return memset(chunk->data + chunk->used - size, 0, size);
+}
+
+char *arena_copy(struct arena *arena, const char *data, size_t size)
+{
+	char *copy = arena_allocate(arena, size + 1);
+
+	return size ? memcpy(copy, data, size) : copy;
+}
+
+char *arena_format(struct arena *arena, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
+	va_end(arguments);
+
+	char *text = arena_allocate(arena, size);
+
+	va_start(arguments, format);
+	vsnprintf(text, size, format, arguments);
+	va_end(arguments);
+	return text;
+}
+
+static void free_chunks(struct chunk *chunk)
+{
+	for (struct chunk *older; chunk; chunk = older) {
+		older = chunk->older;
+		free(chunk);
+	}
+}
+
+void arena_reset(struct arena *arena)
+{
+	struct chunk *newest = arena->chunks;
+
+	if (!newest || newest->capacity > KEPT) {
+		arena_free(arena);
+		return;
+	}
+	free_chunks(newest->older);
+	*newest = (struct chunk){.capacity = newest->capacity};
+	arena->size = newest->capacity;
+}
+
+void arena_free(struct arena *arena)
+{
+	free_chunks(arena->chunks);
+	*arena = (struct arena){0};
+}

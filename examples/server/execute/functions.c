@@ -1,0 +1,198 @@
+/* functions.c: notifying, watching the bus, and the questions that drivers ask of any server. */
+#include "execute/functions.h"
+
+#include <inttypes.h>
+
+#include "execute/assign.h"
+#include "wire/types.h"
+
+static struct host *host_of(const struct call *call)
+{
+	return call->session->host;
+}
+
+static bool notify(struct call *call)
+{
+	const char *channel = call->arguments[0], *payload = call->arguments[1];
+
+	return transaction_notify(&call->session->transaction, channel ? channel : "",
+	                          payload ? payload : "", call->session->pid,
+	                          &host_of(call)->error);
+}
+
+static struct nudge_stats stats_of(const struct session *session)
+{
+	struct nudge_stats stats = {.size = sizeof stats};
+
+	nudge_stats_read(session->host->hub.bus, &stats);
+	return stats;
+}
+
+/* The fuller of the bus's queue and of its memory for members that are behind. */
+static bool queue_usage(struct call *call)
+{
+	struct host *host = host_of(call);
+	struct nudge_bus_options limits = {.size = sizeof limits};
+
+	hub_catch_up(&host->hub);
+	nudge_bus_limits(host->hub.bus, &limits);
+
+	struct nudge_stats stats = stats_of(call->session);
+	double queue = (double)stats.queue_used / (double)stats.queue_capacity;
+	double backlog = (double)stats.backlog_used / limits.backlog_size;
+
+	call->result = arena_format(&host->values, "%.15g", queue > backlog ? queue : backlog);
+	return true;
+}
+
+const char *const wakeup_counter_names[] = {
+	"signaled_needed", "signaled_uncertain", "avoided_wakeups",    "already_advancing",
+	"already_ahead",   "necessary_wakeups",  "unnecessary_wakeups"};
+
+void read_wakeup_counters(struct session *session, const char *values[WAKEUP_COUNTERS])
+{
+	struct nudge_stats s = stats_of(session);
+	uint64_t counters[] = {s.signaled_needed,    s.signaled_uncertain, s.avoided_wakeups,
+	                       s.already_advancing,  s.already_ahead,      s.necessary_wakeups,
+	                       s.unnecessary_wakeups};
+
+	for (size_t i = 0; i < WAKEUP_COUNTERS; i++)
+		values[i] = arena_format(&session->host->values, "%" PRIu64, counters[i]);
+}
+
+static bool reset_wakeup_counters(struct call *call)
+{
+	nudge_stats_reset(host_of(call)->hub.bus);
+	return true;
+}
+
+static bool backend_pid(struct call *call)
+{
+	call->result = arena_format(&host_of(call)->values, "%d", call->session->pid);
+	return true;
+}
+
+/* The result is a copy, because a later call in the same row may change the setting. */
+static bool show(struct call *call, const char *name)
+{
+	struct host *host = host_of(call);
+	const char *value = settings_get(&call->session->settings, name, &host->error);
+
+	call->result = value ? arena_copy(&host->values, value, strlen(value)) : NULL;
+	return value != NULL;
+}
+
+static bool current_setting(struct call *call)
+{
+	const char *name = call->arguments[0], *missing_ok = call->arguments[1];
+
+	call->result = NULL;
+	return !name || show(call, name) || (missing_ok && *missing_ok == 't');
+}
+
+static bool set_config(struct call *call)
+{
+	struct assignment assignment = {.name = call->arguments[0], .value = call->arguments[1]};
+	const char *local = call->arguments[2];
+
+	if (!assignment.name)
+		return fail(&host_of(call)->error, NULL_NOT_ALLOWED, "SET requires parameter name");
+	return assign(call->session, &assignment, local && *local == 't') &&
+	       show(call, assignment.name);
+}
+
+static bool session_user(struct call *call)
+{
+	return show(call, "session_authorization");
+}
+
+static bool current_user(struct call *call)
+{
+	return show(call, "role") && (strcmp(call->result, "none") != 0 || session_user(call));
+}
+
+static bool current_database(struct call *call)
+{
+	call->result = call->session->database;
+	return true;
+}
+
+static bool current_schema(struct call *call)
+{
+	call->result = "public";
+	return true;
+}
+
+static bool version(struct call *call)
+{
+	call->result = arena_format(&host_of(call)->values, "PostgreSQL 18.0 (nudge-server %s)",
+	                            nudge_version());
+	return true;
+}
+
+static bool in_recovery(struct call *call)
+{
+	call->result = "f";
+	return true;
+}
+
+/* No lock can be taken, so none is held. */
+static bool unlock_all(struct call *call)
+{
+	(void)call;
+	return true;
+}
+
+static bool concatenate(struct call *call)
+{
+	const char *left = call->arguments[0], *right = call->arguments[1];
+
+	call->result =
+		left && right ? arena_format(&host_of(call)->values, "%s%s", left, right) : NULL;
+	return true;
+}
+
+static const struct function functions[] = {
+	{"pg_notify", TYPE_VOID, .run = notify, .arguments = {TYPE_TEXT, TYPE_TEXT}},
+	{"pg_listening_channels", TYPE_TEXT, .source = EACH_CHANNEL},
+	{"pg_notification_queue_usage", TYPE_FLOAT8, .run = queue_usage},
+	{"pg_get_async_wakeup_stats", TYPE_INT8, .source = WAKEUP_STATS},
+	{"pg_reset_async_wakeup_stats", TYPE_VOID, .run = reset_wakeup_counters},
+	{"pg_backend_pid", TYPE_INT4, .run = backend_pid},
+	{"pg_advisory_unlock_all", TYPE_VOID, .run = unlock_all},
+	{"pg_is_in_recovery", TYPE_BOOL, .run = in_recovery},
+	{"current_setting", TYPE_TEXT, .run = current_setting, .arguments = {TYPE_TEXT}},
+	{"current_setting", TYPE_TEXT, .run = current_setting, .arguments = {TYPE_TEXT, TYPE_BOOL}},
+	{"set_config", TYPE_TEXT, .run = set_config,
+         .arguments = {TYPE_TEXT, TYPE_TEXT, TYPE_BOOL}},
+	{"current_database", TYPE_NAME, .run = current_database},
+	{"current_catalog", TYPE_NAME, .run = current_database},
+	{"current_schema", TYPE_NAME, .run = current_schema},
+	{"current_user", TYPE_NAME, .run = current_user},
+	{"current_role", TYPE_NAME, .run = current_user},
+	{"user", TYPE_NAME, .run = current_user},
+	{"session_user", TYPE_NAME, .run = session_user},
+	{"version", TYPE_TEXT, .run = version},
+	{"||", TYPE_TEXT, .run = concatenate, .arguments = {TYPE_TEXT, TYPE_TEXT}},
+};
+
+bool is_function(const char *name)
+{
+	for (size_t i = 0; i < COUNT(functions); i++)
+		if (strcmp(functions[i].name, name) == 0)
+			return true;
+	return false;
+}
+
+const struct function *function_find(const char *name, size_t count)
+{
+	for (const struct function *f = functions; f < functions + COUNT(functions); f++) {
+		size_t wanted = 0;
+
+		while (f->arguments[wanted])
+			wanted++;
+		if (wanted == count && strcmp(f->name, name) == 0)
+			return f;
+	}
+	return NULL;
+}

@@ -1,0 +1,67 @@
+/* store.h: one connection's prepared statements and portals. All zeros is an empty store. */
+#ifndef SERVER_STORE_H
+#define SERVER_STORE_H
+
+#include "base/alloc.h"
+#include "base/table.h"
+#include "state/statement.h"
+#include "wire/error.h"
+
+struct parameters {
+	uint32_t *types; /* 0 while unknown */
+	size_t count;
+};
+
+/* Lives in its own arena, as a portal does. */
+struct prepared {
+	struct entry entry;
+	struct arena arena;
+	size_t references; /* its name, and each of its portals */
+	struct statement statement;
+	struct parameters parameters;
+};
+
+/* A statement that is ready to run, and how far it has got. */
+struct portal {
+	struct entry entry;
+	struct arena arena;
+	struct prepared *prepared;
+	const struct statement *statement;
+	const char **values;
+	const char *formats; /* of the result, as on the wire: none, one for all, or one for each */
+	size_t format_count;
+	size_t size; /* as counted in the store */
+	uint64_t serial;
+	size_t rows;                        /* sent so far */
+	const struct subscription *channel; /* in the latest row */
+	bool done;
+};
+
+struct store {
+	struct table statements, portals;
+	size_t bytes;
+	uint64_t serial; /* of the next portal; serves as a savepoint */
+};
+
+struct prepared *prepared_create(void);
+void prepared_destroy(struct prepared *prepared);
+/* On success the store owns @prepared. */
+bool store_add_statement(struct store *store, const char *name, struct prepared *prepared,
+                         struct error *error);
+struct prepared *store_find_statement(const struct store *store, const char *name,
+                                      struct error *error);
+void store_drop_statement(struct store *store, const char *name);
+/* All but the unnamed one. */
+void store_drop_statements(struct store *store);
+
+/* Make a portal with room for @size bytes of values, replacing the unnamed one. */
+struct portal *store_add_portal(struct store *store, const char *name, struct prepared *prepared,
+                                size_t size, struct error *error);
+struct portal *store_find_portal(const struct store *store, const char *name, struct error *error);
+void store_drop_portal(struct store *store, const char *name);
+/* Those made since the store's serial was @serial, except @spared, which may be NULL. */
+void store_drop_portals(struct store *store, uint64_t serial, const struct portal *spared);
+
+void store_free(struct store *store);
+
+#endif

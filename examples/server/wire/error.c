@@ -1,0 +1,19 @@
+/* error.c: a message is always valid text, even if it quotes bad input or is cut short. */
+#include "wire/error.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "wire/utf8.h"
+
+void error_set(struct error *error, const char *code, const char *format, ...)
+{
+	va_list arguments;
+
+	*error = (struct error){.code = code};
+	va_start(arguments, format);
+	vsnprintf(error->message, sizeof error->message, format, arguments);
+	va_end(arguments);
+	error->message[utf8_span(error->message, strlen(error->message))] = '\0';
+}
