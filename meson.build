@@ -31,7 +31,17 @@ else
     libraries: ['-L${libdir}', '-lnudge'],
     libraries_private: '-pthread',
     requires_private: ['liburcu-bp'] + (kqueue_dep.found() ? ['libkqueue'] : []))
-  foreach part : ['examples', 'bench', 'tests', 'docs']
-    subdir(part)
-  endforeach
+
+  build_examples = get_option('examples').allowed()
+  build_benchmarks = get_option('benchmarks').allowed()
+  if build_examples
+    subdir('examples')
+  endif
+  if build_benchmarks
+    subdir('bench')
+  endif
+  if get_option('tests').allowed()
+    subdir('tests')
+  endif
+  subdir('docs')
 endif

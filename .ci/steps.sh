@@ -116,6 +116,14 @@ step_abi() {
 	BUILD_DIR=$out/abi tests/ship/abi
 }
 
+step_options() {
+	tests/ship/packaging options "$out/options"
+}
+
+step_alone() {
+	tests/ship/packaging alone "$out/alone"
+}
+
 # A directory outside the checkout, and an ordinary user.
 step_release() {
 	local as=()

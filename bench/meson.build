@@ -1,36 +1,28 @@
-bench_sources = files('main.c', 'scenarios/storm.c', 'harness/bus.c', 'harness/children.c',
-  'harness/contest.c', 'harness/crew.c', 'harness/options.c', 'harness/report.c')
 bench_include = include_directories('.')
 bench_libm = cc.find_library('m', required: false)
+bench_histogram = files('harness/histogram.c')
+
+# Only the storm runs on every platform.
+bench_sources = files('main.c', 'scenarios/storm.c', 'harness/bus.c', 'harness/children.c',
+  'harness/contest.c', 'harness/crew.c', 'harness/options.c', 'harness/report.c')
 bench_deps = [nudge_static_dep, bench_libm]
-bench_servers = []
 bench_config = configuration_data()
 bench_config.set('SIGNAL_LATCH', use_kqueue ? 'NUDGE_LATCH_KQUEUE' : 'NUDGE_LATCH_SIGNALFD')
 peer_versions = ''
 
 if linux
-  bench_histogram = files('harness/histogram.c')
   bench_sources += bench_histogram + files('harness/cpus.c', 'harness/program.c',
     'scenarios/roundtrip.c', 'scenarios/stream.c', 'scenarios/idle.c', 'scenarios/trickle.c',
-    'transport/transport.c', 'transport/nudge.c', 'transport/raw.c',
-    'scenarios/server/server.c', 'scenarios/server/nudge_server.c', 'scenarios/server/postgres.c')
+    'scenarios/server/server.c', 'scenarios/server/nudge_server.c', 'scenarios/server/postgres.c',
+    'transport/transport.c', 'transport/nudge.c', 'transport/raw.c')
 
+  # nudge-bench reports a contender as skipped if its library is missing here.
   bench_libpq = dependency('libpq', required: false)
   bench_config.set10('HAVE_LIBPQ', bench_libpq.found())
   if bench_libpq.found()
     bench_sources += files('scenarios/server/load.c')
     bench_deps += bench_libpq
   endif
-
-  # The same server, on a library that makes a system call for every wake-up.
-  uncoalesced_lib = static_library('nudge-uncoalesced', nudge_sources,
-    c_args: nudge_args + ['-DNUDGE_NO_COALESCING'],
-    include_directories: [public_include, private_include],
-    implicit_include_directories: false,
-    dependencies: nudge_deps)
-  bench_servers = [nudge_server, executable('nudge-server-uncoalesced',
-    objects: nudge_server.extract_objects(server_sources),
-    link_with: uncoalesced_lib, dependencies: nudge_deps)]
 
   zeromq_dep = dependency('libzmq', required: false)
   bench_config.set10('HAVE_ZEROMQ', zeromq_dep.found())
@@ -40,17 +32,13 @@ if linux
     peer_versions += ', ZeroMQ ' + zeromq_dep.version()
   endif
 
-  # iceoryx has no pkg-config file, and keeps its headers in a directory named for its version.
-  iceoryx_lib = cc.find_library('iceoryx_binding_c', required: false)
-  iceoryx_headers = run_command('find', '/usr/local/include/iceoryx', '/usr/include/iceoryx',
-    '-maxdepth', '1', '-name', 'v2.*', check: false).stdout().split()
-  have_iceoryx = iceoryx_lib.found() and iceoryx_headers.length() > 0
-  bench_config.set10('HAVE_ICEORYX', have_iceoryx)
-  if have_iceoryx
+  iceoryx_dep = dependency('iceoryx_binding_c', method: 'cmake', version: ['>=2', '<3'],
+    modules: 'iceoryx_binding_c::iceoryx_binding_c', include_type: 'system', required: false)
+  bench_config.set10('HAVE_ICEORYX', iceoryx_dep.found())
+  if iceoryx_dep.found()
     bench_sources += files('transport/iceoryx.c')
-    bench_deps += declare_dependency(dependencies: iceoryx_lib,
-      include_directories: include_directories(iceoryx_headers[0], is_system: true))
-    peer_versions += ', iceoryx ' + iceoryx_headers[0].split('/v')[-1]
+    bench_deps += iceoryx_dep
+    peer_versions += ', iceoryx ' + iceoryx_dep.version()
   endif
 endif
 
@@ -63,3 +51,17 @@ nudge_bench = executable('nudge-bench', bench_sources,
   dependencies: bench_deps,
   override_options: ['optimization=3'],
   install: true)
+
+# The servers that the scenario `server` starts.
+bench_servers = []
+if linux and build_examples
+  # The same server, on a library that makes a system call for every wake-up.
+  uncoalesced_lib = static_library('nudge-uncoalesced', nudge_sources,
+    c_args: nudge_args + ['-DNUDGE_NO_COALESCING'],
+    include_directories: [public_include, private_include],
+    implicit_include_directories: false,
+    dependencies: nudge_deps)
+  bench_servers = [nudge_server, executable('nudge-server-uncoalesced',
+    objects: nudge_server.extract_objects(server_sources),
+    link_with: uncoalesced_lib, dependencies: nudge_deps)]
+endif

@@ -7,6 +7,13 @@ if not check_dep.found() or not python.found()
   subdir_done()
 endif
 
-foreach suite : ['api', 'os', 'crash', 'models', 'weak', 'fuzz', 'server', 'bridge', 'ctl', 'examples', 'bench', 'ship']
+suites = ['api', 'os', 'crash', 'models', 'weak', 'fuzz', 'ship']
+if build_examples
+  suites += ['server', 'bridge', 'ctl', 'examples']
+endif
+if build_benchmarks
+  suites += 'bench'
+endif
+foreach suite : suites
   subdir(suite)
 endforeach
