@@ -34,6 +34,9 @@ else
 
   build_examples = get_option('examples').allowed()
   build_benchmarks = get_option('benchmarks').allowed()
+  if build_examples or build_benchmarks
+    subdir('examples/common')
+  endif
   if build_examples
     subdir('examples')
   endif

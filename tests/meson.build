@@ -8,6 +8,9 @@ if not check_dep.found() or not python.found()
 endif
 
 suites = ['api', 'os', 'crash', 'models', 'weak', 'fuzz', 'ship']
+if build_examples or build_benchmarks
+  suites += 'common'
+endif
 if build_examples
   suites += ['server', 'bridge', 'ctl', 'examples']
 endif

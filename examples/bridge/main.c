@@ -4,7 +4,7 @@
  */
 #include "bridge.h"
 
-#include "../common/standard_fds.h"
+#include "common/fds.h"
 
 #include <signal.h>
 #include <unistd.h>

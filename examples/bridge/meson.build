@@ -21,5 +21,5 @@ endif
 
 nudge_bridge = executable('nudge-bridge', bridge_sources, 'options.c',
   c_args: bridge_args,
-  dependencies: [nudge_static_dep, nats_dep, pq_dep, dependency('threads')],
+  dependencies: [nudge_static_dep, common_dep, nats_dep, pq_dep, dependency('threads')],
   install: true)

@@ -5,7 +5,7 @@
  */
 #include "ctl.h"
 
-#include "../common/standard_fds.h"
+#include "common/fds.h"
 
 #include <errno.h>
 #include <limits.h>

@@ -18,5 +18,5 @@ server_sources = session_sources + files(
   'process/membership.c', 'process/sockets.c')
 server_include = include_directories('.')
 
-nudge_server = executable('nudge-server', server_sources, dependencies: nudge_static_dep,
+nudge_server = executable('nudge-server', server_sources, dependencies: [nudge_static_dep, common_dep],
   install: true)

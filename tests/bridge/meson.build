@@ -31,7 +31,7 @@ endif
 if bridge_tests['test_process']
   titled = executable('nudge-bridge-titled', 'titled.c', c_args: bridge_args,
     objects: nudge_bridge.extract_objects(bridge_sources),
-    dependencies: [nudge_static_dep, nats_dep, pq_dep, dependency('threads')])
+    dependencies: [nudge_static_dep, common_dep, nats_dep, pq_dep, dependency('threads')])
   bridge_env += {'NUDGE_BRIDGE_TITLED': titled.full_path()}
   bridge_programs += titled
 endif

@@ -7,7 +7,8 @@ if host_machine.system() == 'linux'
 endif
 
 test('server-catch-up', executable('catch-up', 'catch_up.c', include_directories: server_include,
-  objects: nudge_server.extract_objects(session_sources), dependencies: nudge_static_dep),
+  objects: nudge_server.extract_objects(session_sources),
+  dependencies: [nudge_static_dep, common_dep]),
   suite: 'server')
 
 server_python = find_program('/usr/bin/python3', 'python3', required: false)
@@ -41,7 +42,7 @@ if get_option('fuzz')
   foreach kind : ['sql', 'wire']
     target = executable('fuzz-' + kind, 'fuzz_@0@.c'.format(kind),
       include_directories: server_include, objects: nudge_server.extract_objects(session_sources),
-      dependencies: nudge_static_dep, link_args: '-fsanitize=fuzzer')
+      dependencies: [nudge_static_dep, common_dep], link_args: '-fsanitize=fuzzer')
     test('server-fuzz-' + kind, server_python,
       args: ['-B', files('fuzz.py'), kind, target, '-seed=1', '-max_total_time=5'],
       suite: 'fuzz', timeout: 300)

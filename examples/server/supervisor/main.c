@@ -12,7 +12,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "../../common/standard_fds.h"
+#include "common/fds.h"
 #include "supervisor/supervisor.h"
 
 enum {

@@ -1,0 +1,19 @@
+/* random.c: getentropy(), which keeps no state that a fork could copy. */
+#include "common/random.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+#include "common/log.h"
+
+uint64_t random_number(void)
+{
+	uint64_t number;
+
+	if (getentropy(&number, sizeof number) < 0)
+		die(EXIT_FAILURE, "cannot get a random number: %s", strerror(errno));
+	return number;
+}
