@@ -26,13 +26,6 @@ pc_file() {
 		'Cflags: -I/include' "Libs: $3" >"$1/pkgconfig/$2.pc"
 }
 
-# conda_root ROOT PACKAGE...: install packages from conda-forge there, unless that has been done.
-conda_root() {
-	[ ! -d "$1" ] || return 0
-	command -v micromamba >/dev/null || skip "there is no micromamba to get ${*:2}"
-	micromamba create -q -y -p "$1" -c conda-forge "${@:2}"
-}
-
 need_zig() {
 	PATH=$PATH:$out/zig/bin
 	[[ $(zig version 2>/dev/null) != 0.15.* ]] || return 0
@@ -74,7 +67,7 @@ debian_root() (
 	[ ! -f "$1/cross.ini" ] || return 0
 	mkdir -p "$1/apt/lists/partial"
 	cd "$1/apt" || exit
-	"${apt[@]}" update || true # as in .ci/install
+	"${apt[@]}" update || true # as in .ci/apt.sh
 	"${apt[@]}" download check libsubunit-dev libsubunit0 liburcu-dev '?name(^liburcu[0-9])' \
 		libxxhash-dev libxxhash0
 	for package in *.deb; do

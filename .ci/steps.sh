@@ -33,16 +33,28 @@ scripts() {
 	} | sort -u
 }
 
+# conda_root ROOT PACKAGE...: install packages from conda-forge there, unless that has been done.
+conda_root() {
+	[ ! -d "$1" ] || return 0
+	command -v micromamba >/dev/null || skip "there is no micromamba to get ${*:2}"
+	micromamba create -q -y -p "$1" -c conda-forge "${@:2}"
+}
+
 configure_gcc() { CC=gcc configure gcc -Dtests=enabled; }
 # Unlike gcc's, clang's warnings need no optimiser.
 configure_clang() { CC=clang configure clang -Dtests=enabled -Dbuildtype=debug; }
 configure_fuzz() { CC=clang configure fuzz -Dtests=enabled -Dfuzz=true; }
 configure_kqueue() { configure kqueue -Dtests=enabled -Dkqueue=enabled; }
 
-# This shares the gcc step's build, to save compiling everything once more.
+# On Linux this shares the gcc step's build, to save compiling everything once more. Elsewhere
+# the compiler is not known, so tests/run sets up a build in which a warning is no error.
 step_tests() {
-	configure_gcc
-	BUILD_DIR=$out/gcc count_tests "$out/gcc" tests/run
+	local directory=$out/native
+	if [ "$(uname)" = Linux ]; then
+		configure_gcc
+		directory=$out/gcc
+	fi
+	BUILD_DIR=$directory count_tests "$directory" tests/run
 }
 
 step_gcc() {
@@ -112,6 +124,11 @@ step_python() {
 		xargs mypy --strict --scripts-are-modules --cache-dir "$out/mypy"
 }
 
+step_workflow() {
+	conda_root "$out/actionlint" actionlint
+	"$out/actionlint/bin/actionlint" .github/workflows/*.yml
+}
+
 step_abi() {
 	BUILD_DIR=$out/abi tests/ship/abi
 }
@@ -126,14 +143,15 @@ step_alone() {
 
 # A directory outside the checkout, and an ordinary user.
 step_release() {
-	local as=()
+	local as=() path
 	work=$(mktemp -d)
 	trap 'rm -rf "$work"' EXIT
 	git clone -q . "$work/checkout"
 	if [ "$(id -u)" = 0 ]; then
 		chown -R nobody: "$work"
+		path=$(PATH=/usr/bin:/bin:/usr/sbin:/sbin .ci/servers postgresql nats-server)
 		as=(setpriv --reuid=nobody --regid=nogroup --clear-groups
-			env -i HOME="$work" PATH=/usr/bin:/bin:/usr/sbin:/sbin LANG=C.UTF-8)
+			env -i HOME="$work" PATH="$path" LANG=C.UTF-8)
 	fi
 	cd "$work" || return
 	count_tests "$work/build" "${as[@]}" checkout/tests/ship/release "$work"

@@ -1,3 +1,4 @@
+# Every check is a step of .ci/run, so that it runs the same way on a developer's machine.
 name: CI
 
 on: [push, pull_request]
@@ -6,7 +7,22 @@ permissions:
   contents: read
 
 jobs:
-  linux:
+  # All steps, on the release whose compilers and linters the sources are kept clean for.
+  debian:
+    runs-on: ubuntu-24.04
+    container:
+      image: debian:12
+      options: --init # the tests leave orphans, which a container does not otherwise reap
+    timeout-minutes: 90
+    steps:
+      # Without git, the checkout would be a bare tree, and .ci/run lists the sources through git.
+      - run: apt-get update && apt-get install -y --no-install-recommends git ca-certificates
+      - uses: actions/checkout@v4
+      - run: git config --global --add safe.directory '*'
+      - run: .ci/run
+
+  # The other jobs run the tests, and then print figures from machines that we do not have.
+  ubuntu:
     strategy:
       fail-fast: false
       matrix:
@@ -15,31 +31,22 @@ jobs:
     timeout-minutes: 40
     steps:
       - uses: actions/checkout@v4
-      - run: tests/run
+      - run: .ci/run tests
       - if: ${{ !cancelled() }}
         run: |
           for scenario in storm roundtrip stream idle trickle; do
-            build/bench/nudge-bench "$scenario"
+            build-ci/gcc/bench/nudge-bench "$scenario"
           done
-
-  musl-and-i386:
-    runs-on: ubuntu-24.04
-    container: debian:12
-    timeout-minutes: 40
-    steps:
-      - uses: actions/checkout@v4
-      - run: .ci/run musl i386 time64
 
   macos:
     runs-on: macos-15
     timeout-minutes: 40
     steps:
       - uses: actions/checkout@v4
-      - run: brew install meson pkgconf userspace-rcu xxhash check libuv
-      - run: meson setup -Dtests=enabled build && meson compile -C build
-      - run: meson test -C build --print-errorlogs
+      - run: brew install bash meson pkgconf userspace-rcu xxhash utf8proc check libuv pytest
+      - run: .ci/run tests
       - if: ${{ !cancelled() }}
-        run: build/bench/nudge-bench storm
+        run: build-ci/native/bench/nudge-bench storm
 
   freebsd:
     runs-on: ubuntu-24.04
@@ -50,9 +57,10 @@ jobs:
         with:
           usesh: true
           copyback: false
-          prepare: pkg install -y meson pkgconf python3 liburcu xxhash check libuv
+          prepare: >-
+            pkg install -y bash meson pkgconf python3 devel/py-pytest
+            liburcu xxhash utf8proc check libuv
           run: |
-            meson setup -Dtests=enabled build && meson compile -C build || exit
-            meson test -C build --print-errorlogs
+            .ci/run tests
             status=$?
-            build/bench/nudge-bench storm && exit $status
+            build-ci/native/bench/nudge-bench storm && exit $status
