@@ -7,6 +7,8 @@ if not check_dep.found() or not python.found()
   subdir_done()
 endif
 
+subdir('support')
+
 suites = ['api', 'os', 'crash', 'models', 'weak', 'fuzz', 'ship']
 if build_examples or build_benchmarks
   suites += 'common'

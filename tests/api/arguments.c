@@ -1,5 +1,5 @@
 /* arguments.c: names and texts, the rules for structs, and the refusal of bad arguments. */
-#include "harness/harness.h"
+#include "support/api.h"
 
 #define INVALID(call) EXPECT_EQ(call, -EINVAL)
 #define UNKNOWN_FLAG 0x40000000u
@@ -27,6 +27,13 @@ TEST(each_documented_error_has_a_text_of_its_own)
 			EXPECT(strcmp(nudge_strerror(-errors[i]), nudge_strerror(-errors[j])) != 0);
 	}
 	EXPECT(strstr(nudge_strerror(-EPROTONOSUPPORT), "version"));
+}
+
+TEST(the_errors_of_misuse_are_explained)
+{
+	EXPECT(strstr(nudge_strerror(-ECHILD), "child"));
+	EXPECT(strstr(nudge_strerror(-EIDRM), "slot"));
+	EXPECT(strstr(nudge_strerror(-EBADF), "closed"));
 }
 
 TEST(any_number_has_an_error_text)

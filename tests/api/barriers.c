@@ -1,5 +1,5 @@
 /* barriers.c: broadcasts whose sender learns when everyone has acted. */
-#include "harness/harness.h"
+#include "support/api.h"
 
 static uint64_t start_barrier(struct nudge_member *me, uint64_t reasons)
 {

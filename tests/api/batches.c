@@ -1,5 +1,5 @@
 /* batches.c: messages that commit together, in one step or two. */
-#include "harness/harness.h"
+#include "support/api.h"
 
 static struct nudge_batch *batch_of(const char *channel, const char *text)
 {

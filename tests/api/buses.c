@@ -1,5 +1,5 @@
 /* buses.c: anonymous buses, and the limits that every bus has. */
-#include "harness/harness.h"
+#include "support/api.h"
 
 static struct nudge_bus_options limits_for(const struct nudge_bus_options *options)
 {

@@ -3,7 +3,7 @@
  * A reason says only "look": the canceller names the request by its number, and the worker
  * ignores any number but that of the request in hand.
  */
-#include "harness/harness.h"
+#include "support/api.h"
 
 struct recipe {
 	void (*cancel)(struct nudge_member *me, nudge_id worker, uint64_t request);

@@ -1,5 +1,5 @@
 /* cancellation.c: threads that are cancelled in a call, or have a cancellation pending. */
-#include "harness/threads.h"
+#include "support/api.h"
 
 static struct nudge_member *member;
 
@@ -201,7 +201,7 @@ TEST(a_thread_is_cancelled_in_nudge_wait, .on = ANY_LATCH)
 	pthread_t thread = start_thread(join_and_sleep);
 
 	await_step(1);
-	nap(20 * MS); /* if it is not yet asleep, the test is only easier */
+	await_threads_asleep(getpid());
 	OK(pthread_cancel(thread));
 	EXPECT(result_of(thread) == PTHREAD_CANCELED);
 }

@@ -1,5 +1,5 @@
 /* channels.c: names, prefixes, payloads and gaps. */
-#include "harness/harness.h"
+#include "support/api.h"
 
 static struct nudge_member *listening_under(struct nudge_member *me, const char *prefix)
 {
@@ -83,7 +83,8 @@ TEST(every_publish_that_starts_after_subscribe_returns_is_heard, SMALL_BUS)
 	if (spawn(&publisher)) {
 		me = join();
 		ready(me);
-		for (;; nap(1))
+		/* It keeps a pace, or on one CPU each round would wait out its time slice. */
+		for (;; let_time_pass(1))
 			for (int i = 0; i < 10; i++)
 				OK(publish_number(me, "a", ++*started, NUDGE_FOREVER));
 	}

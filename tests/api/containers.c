@@ -1,38 +1,27 @@
 /* containers.c: members in other pid namespaces, of other users, and on a small tmpfs. */
-#include "harness/harness.h"
+#include "support/api.h"
+#include "support/confine.h"
 
-#include <sched.h>
-#include <sys/mount.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 
 #define GROUP 60000
 #define ALICE 60001
 #define BOB 60002
 
-static void unshare_or_skip(int namespaces)
-{
-	need_root();
-	if (unshare(namespaces) != 0)
-		skip("cannot make namespaces");
-}
-
 /* In a child: go on as pid 1 of a new namespace. The process left behind ends as that one does. */
 static void become_pid_1(void)
 {
-	int status;
+	need_root();
+	if (unshare(CLONE_NEWPID) != 0)
+		skip("cannot make namespaces");
 
-	unshare_or_skip(CLONE_NEWPID);
+	pid_t inner = fork_child();
 
-	pid_t inner = fork();
-
-	EXPECT(inner >= 0);
 	if (inner == 0) {
 		EXPECT_EQ(getpid(), 1);
 		return;
 	}
-	EXPECT_EQ(waitpid(inner, &status, 0), inner);
-	OK(status);
+	await_success(inner);
 	_exit(EXIT_SUCCESS);
 }
 
@@ -238,16 +227,8 @@ TEST(a_signal_that_is_not_permitted_is_reported, .on = WITH_SIGNAL)
 
 TEST(a_latch_without_a_signal_wakes_across_pid_namespaces, .on = WITH_NO_SIGNAL)
 {
-	struct peer sleeper, sender;
+	struct peer sleeper = waiting_peer(RELOAD), sender;
 
-	if (spawn(&sleeper)) {
-		struct nudge_member *me = join_latched();
-
-		ready(me);
-		EXPECT_EQ(await_reasons(me), RELOAD);
-		finish();
-	}
-	await_asleep(&sleeper);
 	if (spawn(&sender)) {
 		become_pid_1();
 		OK(nudge_reap(bus, 0));
@@ -270,7 +251,7 @@ TEST(a_stranger_with_a_dead_members_pid_is_not_signalled_or_taken_for_it)
 		if (spawn(&member)) {
 			ready(join_as(
 				MEMBER_OPTIONS(.latch = NUDGE_LATCH_SIGNAL, .signal = SIGUSR2)));
-			linger();
+			idle_until_killed();
 		}
 
 		pid_t pid = kill_peer(&member);
@@ -319,13 +300,10 @@ TEST(a_small_tmpfs_is_refused_at_creation_and_a_full_one_harms_no_bus)
 {
 	struct nudge_bus *refused;
 
-	unshare_or_skip(CLONE_NEWNS);
+	need_root();
 	OK(mkdir("small", 0700));
-	if (mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) != 0 ||
-	    mount("tmpfs", "small", "tmpfs", 0, "size=40m") != 0)
-		skip("cannot mount a tmpfs");
-	replace_bus(NULL);
-	OK(nudge_bus_open("small/first", NULL, &bus));
+	mount_or_skip("tmpfs", "small", "tmpfs", 0, "size=40m");
+	open_bus("small/first", NULL);
 	EXPECT_EQ(nudge_bus_open("small/second", NULL, &refused), -ENOSPC);
 	EXPECT_EQ(count_files("small"), 1);
 

@@ -1,5 +1,6 @@
 /* costs.c: the system calls, instructions and wake-ups that calls take, as Linux counts them. */
-#include "harness/trace.h"
+#include "support/api.h"
+#include "support/counting.h"
 
 #include <malloc.h>
 
@@ -17,30 +18,12 @@ static long calls_to_wake(void)
 	return CALLS_TO_WRITE + (latch->named ? CALLS_TO_OPEN : 0);
 }
 
-static long status_field(const struct peer *peer, const char *name)
-{
-	char path[64], line[256];
-	long value = -1;
-
-	snprintf(path, sizeof path, "/proc/%d/status", (int)peer->pid);
-
-	FILE *file = fopen(path, "r");
-
-	EXPECT(file);
-	while (fgets(line, sizeof line, file))
-		if (strncmp(line, name, strlen(name)) == 0)
-			value = strtol(line + strlen(name), NULL, 10);
-	fclose(file);
-	EXPECT(value >= 0);
-	return value;
-}
-
 /* How often @peer has gone to sleep, once that has settled. */
 static long sleeps(const struct peer *peer)
 {
 	for (long before = -1, after;; before = after) {
 		await_asleep(peer);
-		after = status_field(peer, "voluntary_ctxt_switches:");
+		after = status_field(peer->pid, "voluntary_ctxt_switches:");
 		if (after == before)
 			return after;
 	}
@@ -92,7 +75,7 @@ TEST(a_member_that_is_awake_costs_no_system_call, .on = ANY_LATCH)
 
 		EXPECT_EQ(nudge_wait(me, MS, NULL), -ETIMEDOUT);
 		ready(me);
-		linger();
+		idle_until_killed();
 	}
 	stop_peer(&busy);
 	if (has_handler())
@@ -134,7 +117,6 @@ TEST(a_thousand_sleepers_on_other_channels_are_not_woken)
 {
 	static struct peer sleepers[1000];
 	static long before[COUNT(sleepers)];
-	atomic_size_t *started = shared_memory(sizeof *started);
 
 	need_fds(3 * COUNT(sleepers));
 	replace_bus(NULL);
@@ -150,12 +132,11 @@ TEST(a_thousand_sleepers_on_other_channels_are_not_woken)
 		struct nudge_member *me = join_as(MEMBER_OPTIONS(.flags = NUDGE_MEMBER_NO_SPIN));
 
 		listening(me, channel);
-		++*started;
+		reach_next_step();
 		EXPECT_EQ(await_reasons(me), QUIT);
 		finish();
 	}
-	while (*started < COUNT(sleepers))
-		nap(MS);
+	await_step(COUNT(sleepers));
 	for (size_t i = 0; i < COUNT(sleepers); i++)
 		before[i] = sleeps(&sleepers[i]);
 
@@ -177,13 +158,14 @@ TEST(an_idle_member_never_wakes_and_has_no_thread, .on = ANY_LATCH)
 	struct peer idle = start_sleeper("a");
 	long before = sleeps(&idle);
 
-	nap(120 * MS); /* longer than any interval at which the library probes */
+	/* Time is the subject: this is longer than any interval at which the library probes. */
+	let_time_pass(120 * MS);
 	nudge_reap(bus, 0);
 	info(idle.id);
 	stats();
 	EXPECT_EQ(sleeps(&idle), before);
 	if (!ON_LIBKQUEUE) /* which starts threads of its own */
-		EXPECT_EQ(status_field(&idle, "Threads:"), 1);
+		EXPECT_EQ(status_field(idle.pid, "Threads:"), 1);
 }
 
 TEST(a_channel_that_nobody_hears_costs_no_system_call)

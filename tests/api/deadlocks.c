@@ -1,6 +1,7 @@
 /* deadlocks.c: members that wait for each other in a cycle do not wait for ever. */
-#include "harness/harness.h"
+#include "support/api.h"
 
+/* Time is the subject here: the library calls it a deadlock once a cycle has lasted 500 ms. */
 #define PAST_THE_DEADLOCK_CHECK (700 * MS)
 
 static int room_for_one(struct nudge_member *me, const char *channel)
@@ -32,12 +33,6 @@ static const struct {
 	{"prepare", room_to_prepare, false},
 };
 
-static void drain(struct nudge_member *me)
-{
-	while (nudge_receive(me, &(struct nudge_message){0}) > 0)
-		continue;
-}
-
 TEST(a_publisher_that_a_barrier_waits_for_does_not_wait_for_its_starter, EACH(room_waits),
      SMALL_BUS)
 {
@@ -62,7 +57,7 @@ TEST(a_publisher_that_a_barrier_waits_for_does_not_wait_for_its_starter, EACH(ro
 	OK(nudge_barrier_start(me, 0, &barrier));
 	reach(1);
 	OK(nudge_barrier_wait(me, barrier, NUDGE_FOREVER, NULL, 0));
-	drain(me);
+	discard_messages(me);
 	await_exit(&publisher);
 }
 
@@ -132,7 +127,7 @@ TEST(a_cycle_through_two_publishers_and_a_barrier_is_broken, SMALL_BUS)
 	OK(nudge_barrier_start(me, 0, &barrier));
 	OK(nudge_barrier_wait(me, barrier, NUDGE_FOREVER, NULL, 0));
 	await_exit(&first);
-	drain(me);
+	discard_messages(me);
 	await_exit(&second);
 }
 
@@ -159,7 +154,9 @@ TEST(a_long_chain_of_waits_is_not_taken_for_a_cycle, SMALL_BUS)
 		OK(room_for_one(me, "a"));
 		finish();
 	}
-	nap(PAST_THE_DEADLOCK_CHECK);
+	await_asleep(&starter);
+	await_asleep(&publisher);
+	let_time_pass(PAST_THE_DEADLOCK_CHECK);
 	nudge_dispatch(slow);
 	await_exit(&starter);
 	await_exit(&publisher);

@@ -1,7 +1,5 @@
 /* deaths.c: who counts as dead, who reaps them, and that all they held comes back. */
-#include "harness/harness.h"
-
-#include <pthread.h>
+#include "support/api.h"
 
 TEST(reap_frees_the_dead_and_only_them)
 {
@@ -25,7 +23,7 @@ TEST(a_supervisor_reaps_every_member_of_one_process)
 	if (spawn(&host)) {
 		join();
 		ready(join());
-		linger();
+		idle_until_killed();
 	}
 	OK(nudge_reap(bus, host.pid)); /* a mistaken word does not kill the living */
 	kill_peer(&other);
@@ -64,17 +62,10 @@ TEST(a_zombie_is_dead)
 TEST(a_member_that_ran_another_program_is_dead_and_is_not_signalled)
 {
 	struct peer turncoat;
-	int output[2];
-	char byte;
 
-	OK(pipe(output));
-	if (spawn(&turncoat)) {
-		ready(join_as(MEMBER_OPTIONS(.latch = NUDGE_LATCH_SIGNAL, .signal = SIGUSR2)));
-		dup2(output[1], STDOUT_FILENO);
-		execl("/bin/sh", "sh", "-c", "echo; exec sleep 600", NULL);
-		FAIL("no shell");
-	}
-	EXPECT_EQ(read(output[0], &byte, 1), 1);
+	if (spawn(&turncoat))
+		ready_in_another_program(
+			join_as(MEMBER_OPTIONS(.latch = NUDGE_LATCH_SIGNAL, .signal = SIGUSR2)));
 	nudge_send(bus, turncoat.id, RELOAD); /* SIGUSR2 would end the new program */
 	EXPECT_EQ(nudge_reap(bus, 0), 1);
 	kill_peer(&turncoat);
@@ -89,10 +80,10 @@ TEST(a_child_does_not_keep_its_dead_parent_alive, .on = ANY_LATCH)
 
 		if (spawn(&orphan)) {
 			ready(join());
-			linger();
+			idle_until_killed();
 		}
 		ready(me);
-		linger();
+		idle_until_killed();
 	}
 	kill_peer(&parent);
 	EXPECT_EQ(nudge_reap(bus, 0), 1);
@@ -111,11 +102,8 @@ TEST(a_member_outlives_the_thread_that_joined)
 	struct peer host;
 
 	if (spawn(&host)) {
-		pthread_t thread;
-		void *me;
+		struct nudge_member *me = result_of(start_thread_with(join_in_thread, NULL));
 
-		OK(pthread_create(&thread, NULL, join_in_thread, NULL));
-		OK(pthread_join(thread, &me));
 		leave(join()); /* nor does another member's leaving harm it */
 		ready(me);
 		EXPECT_EQ(await_reasons(me), RELOAD);
@@ -187,7 +175,7 @@ static struct peer start_worker(void)
 			while (nudge_receive(me, &message) > 0)
 				EXPECT(is_number(&message, message.tag));
 			if (number % 16 == 15)
-				nap(1);
+				let_time_pass(1); /* a pace that leaves the killer some CPU */
 		}
 	}
 	return worker;
@@ -198,10 +186,8 @@ TEST(a_thousand_kills_under_load_leak_no_slot_block_or_file)
 	struct peer workers[2];
 	uint64_t next[COUNT(workers)] = {0}, seed = 1;
 
-	replace_bus(NULL);
-	OK(nudge_bus_open(
-		"bus", BUS_OPTIONS(.members = 4, .queue_size = 32 * KIB, .backlog_limit = 32 * KIB),
-		&bus));
+	open_bus("bus",
+	         BUS_OPTIONS(.members = 4, .queue_size = 32 * KIB, .backlog_limit = 32 * KIB));
 
 	struct nudge_member *me = listening(join(), "a");
 

@@ -1,15 +1,10 @@
 /* event_loop.c: a member's fd is readable while there is work, and quiet when there is none. */
-#include "harness/harness.h"
+#include "support/api.h"
 
 static int drain(struct nudge_member *me)
 {
-	struct nudge_message message;
-	int count = 0;
-
 	nudge_take(me);
-	while (nudge_receive(me, &message) > 0)
-		count++;
-	return count;
+	return discard_messages(me);
 }
 
 TEST(each_send_makes_the_fd_readable_until_it_is_taken, .on = WITH_FD)

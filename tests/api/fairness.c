@@ -1,5 +1,5 @@
 /* fairness.c: messages starve neither reasons nor barriers. */
-#include "harness/harness.h"
+#include "support/api.h"
 
 #include <sys/time.h>
 

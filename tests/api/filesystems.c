@@ -1,9 +1,10 @@
 /* filesystems.c: what lies under a named bus either carries it or is refused when it is opened. */
-#include "harness/confine.h"
+#include "support/api.h"
+#include "support/confine.h"
 
+#include <poll.h>
 #include <sys/file.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 
 #define MODEST .members = 8, .queue_size = 32 * KIB, .backlog_limit = 32 * KIB, .backlog_size = MIB
 
@@ -41,25 +42,34 @@ static void mount_overlay_of_two_devices(void)
 	mount_overlay_on_a_bus();
 }
 
+/* The kernel flags the table of mounts when it changes. The pipe hangs up if bindfs exits. */
 static void mount_bindfs(const char *options)
 {
+	int mounts = open("/proc/self/mounts", O_RDONLY | O_CLOEXEC), running[2];
 	struct stat before, after;
 	struct peer server;
 
 	OK(stat("top", &before));
 	if (access("/dev/fuse", R_OK | W_OK) != 0)
 		skip("cannot use /dev/fuse");
+	EXPECT_THAT(mounts, >=, 0);
+	OK(pipe(running));
 	if (spawn(&server)) {
 		ready(NULL);
 		execlp("bindfs", "bindfs", "-f", "-o", options, "lower", "top", (char *)NULL);
 		skip("needs bindfs");
 	}
+	close(running[1]);
 	do {
-		nap(MS);
-		if (waitpid(server.pid, NULL, WNOHANG) != 0)
+		struct pollfd events[] = {{.fd = mounts, .events = POLLPRI}, {.fd = running[0]}};
+
+		EXPECT_THAT(poll(events, COUNT(events), -1), >, 0);
+		if (events[1].revents)
 			skip("bindfs cannot mount");
 		OK(stat("top", &after));
 	} while (after.st_dev == before.st_dev);
+	close(running[0]);
+	close(mounts);
 }
 
 static void mount_fuse(void)
@@ -123,7 +133,7 @@ TEST(a_paused_listener_loses_nothing_and_holds_up_a_barrier, EACH(carriers))
 		await_step(1);
 		expect_numbers(me, 0, *accepted);
 		nudge_dispatch(me);
-		linger();
+		idle_until_killed();
 	}
 	stop_peer(&listener);
 
@@ -151,7 +161,7 @@ TEST(a_member_is_woken_and_is_dead_though_its_child_lives, .on = ANY_LATCH, .wit
 
 		if (spawn(&child)) {
 			ready(NULL);
-			linger();
+			idle_until_killed();
 		}
 		ready(me);
 		EXPECT_EQ(await_reasons(me), RELOAD);
@@ -178,7 +188,7 @@ TEST(a_member_outlives_its_processs_other_members_and_handles, EACH(carriers))
 		if (!USE_KQUEUE && !carriers[row].record_locks) /* as a backup does */
 			OK(close(open("bus/segment", O_RDONLY)));
 		ready(second);
-		linger();
+		idle_until_killed();
 	}
 	OK(nudge_reap(bus, 0));
 	make_zombie(&owner);
@@ -196,8 +206,7 @@ TEST(a_member_that_closed_every_fd_is_either_kept_or_told, EACH(carriers))
 		struct nudge_member *me = listening(join(), "a");
 
 		ready(me);
-		for (int fd = 3; fd < 128; fd++)
-			close(fd);
+		close_all_fds();
 		reach(1);
 		await_step(2);
 		EXPECT_EQ(nudge_receive(me, &(struct nudge_message){0}), *reaped ? -EIDRM : 1);
@@ -265,8 +274,7 @@ TEST(the_error_of_a_failed_rename_is_reported)
 /* systemd-tmpfiles leaves a directory alone if it cannot lock it exclusively. */
 TEST(a_cleaner_of_old_files_finds_the_directory_locked_while_the_bus_is_open)
 {
-	replace_bus(NULL);
-	OK(nudge_bus_open("bus", BUS_OPTIONS(MODEST), &bus));
+	open_bus("bus", BUS_OPTIONS(MODEST));
 
 	int directory = open("bus", O_RDONLY);
 

@@ -1,5 +1,5 @@
-/* guest.c: the library leaves its host's signals, fds and children as it found them. */
-#include "harness/harness.h"
+/* guest.c: the library leaves its host's signals and fds as it found them. */
+#include "support/api.h"
 
 #define SIGNALS 32
 
@@ -49,7 +49,7 @@ static struct nudge_member *use_everything(void)
 
 		ready(me);
 		await_message(me);
-		linger();
+		idle_until_killed();
 	}
 
 	struct nudge_member *me = join_latched();
@@ -96,8 +96,8 @@ TEST(a_wake_up_in_flight_does_not_kill_a_member_that_leaves, .on = WITH_SIGNAL)
 static void expect_fds(int count)
 {
 	/* libkqueue keeps two of its own, and a thread closes its others a little later. */
-	while (ON_LIBKQUEUE && count_fds() > count + 2)
-		nap(MS);
+	if (ON_LIBKQUEUE)
+		POLL_UNTIL(count_fds() <= count + 2);
 	EXPECT_THAT(count_fds(), <=, count + (ON_LIBKQUEUE ? 2 : 0));
 }
 
@@ -125,84 +125,6 @@ TEST(closing_the_bus_closes_every_fd, .on = ANY_LATCH)
 	use_everything();
 	replace_bus(NULL);
 	expect_fds(before);
-}
-
-TEST(a_child_joins_afresh_and_is_woken, .on = ANY_LATCH)
-{
-	struct nudge_member *parent = join_latched(), *me;
-	struct peer child;
-
-	if (ON_LIBKQUEUE && latch->kind == NUDGE_LATCH_KQUEUE)
-		skip("on libkqueue a child cannot hear a signal that its parent had registered");
-	if (spawn(&child)) {
-		me = join_latched();
-		ready(me);
-		EXPECT_EQ(await_reasons(me), RELOAD);
-		leave(parent);
-		reach(1);
-		EXPECT_EQ(await_reasons(me), QUIT);
-		finish();
-	}
-	await_asleep(&child);
-	OK(nudge_send(bus, child.id, RELOAD));
-	await_step(1);
-	await_asleep(&child);
-	OK(nudge_send(bus, child.id, QUIT));
-	await_exit(&child);
-	EXPECT_EQ(nudge_pending(parent), 0);
-}
-
-TEST(a_child_that_frees_what_it_inherited_leaves_its_parent_untouched, .on = ANY_LATCH)
-{
-	struct peer parent;
-
-	if (spawn(&parent)) {
-		struct nudge_member *me = listening(join_latched(), "a");
-		struct nudge_waitset *set = has_waitset() ? new_waitset(me) : NULL;
-		struct nudge_batch *batch = new_batch(0);
-		struct nudge_event event;
-		uint64_t reasons;
-		struct peer child;
-
-		OK(add_text(batch, "a", "prepared") | nudge_prepare(me, batch, 0));
-		if (spawn(&child)) {
-			fixture_close();
-			finish();
-		}
-		await_exit(&child);
-		OK(nudge_commit(me));
-		EXPECT_MESSAGE(me, "a", "prepared");
-		EXPECT_NO_MESSAGE(me);
-		ready(me);
-		OK(set ? nudge_waitset_wait(set, NUDGE_FOREVER, &reasons, &event, 1)
-		       : nudge_wait(me, NUDGE_FOREVER, &reasons));
-		EXPECT_EQ(reasons, RELOAD);
-		finish();
-	}
-	await_asleep(&parent);
-	OK(nudge_reap(bus, 0));
-	OK(nudge_send(bus, parent.id, RELOAD));
-	await_exit(&parent);
-}
-
-TEST(a_child_cannot_eat_its_parents_wake_up, .on = WITH_FD)
-{
-	struct nudge_member *me = join_latched();
-	int fd = pollable_fd(me);
-	struct peer child;
-
-	OK(nudge_send(bus, nudge_self(me), RELOAD));
-	if (spawn(&child)) {
-		leave(me);
-		me = join_latched();
-		EXPECT(!readable(pollable_fd(me)));
-		EXPECT_EQ(nudge_take(me), 0);
-		leave(me);
-		finish();
-	}
-	await_exit(&child);
-	EXPECT(readable(fd));
-	EXPECT_EQ(nudge_take(me), RELOAD);
 }
 
 static int get_as_far_as_a_wait_set(struct nudge_member **me, struct nudge_waitset **set)

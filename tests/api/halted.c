@@ -1,10 +1,22 @@
 /* halted.c: a process is killed or stopped at a chosen system call, and the others carry on. */
-#include "harness/trace.h"
+#include "support/api.h"
+#include "support/trace.h"
 
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
 #define MODEST .members = 4, .queue_size = 32 * KIB, .max_batch = 1, .backlog_size = MIB
+
+/* Run a peer that is ready to be traced up to the system call that would wake somebody. */
+static void run_to_wake_up(const struct peer *peer)
+{
+	long call;
+
+	trace_child(peer->pid);
+	do
+		call = trace_to_system_call(peer->pid);
+	while (call != SYS_futex && call != SYS_write && call != SYS_tgkill && call != SYS_kill);
+}
 
 static struct peer start_waiter(uint64_t expected)
 {
@@ -85,7 +97,7 @@ TEST(a_late_wake_up_neither_reaches_nor_mutes_the_slots_next_owner, .on = ANY_LA
 
 	struct peer second = start_waiter(QUIT);
 
-	stop_tracing(&sender);
+	trace_release(sender.pid);
 	await_exit(&sender);
 	await_asleep(&second);
 	OK(nudge_send(bus, second.id, QUIT));
@@ -102,7 +114,7 @@ TEST(a_subscriber_that_read_past_a_publish_is_already_ahead)
 
 	EXPECT_MESSAGE(reader, "a", "first");
 	EXPECT_NO_MESSAGE(reader);
-	stop_tracing(&publisher);
+	trace_release(publisher.pid);
 	await_exit(&publisher);
 	EXPECT_EQ(stats().already_ahead, 1);
 	EXPECT_EQ(stats().already_advancing, 0);
@@ -139,7 +151,7 @@ TEST(a_late_notice_of_a_barrier_does_not_keep_a_waiter_from_sleeping)
 		EXPECT(nudge_take(me) & CANCEL);
 		finish();
 	}
-	stop_tracing(&starter);
+	trace_release(starter.pid);
 	await_exit(&starter);
 	reach(1);
 	await_step(2);
@@ -199,8 +211,9 @@ static bool halt_creator(struct peer *creator, int nth)
 		OK(say(join(), "a", "from the creator"));
 		finish();
 	}
+	trace_child(creator->pid);
 	while (nth--)
-		if (run_to_system_call(creator) == SYS_exit_group)
+		if (trace_to_system_call(creator->pid) == SYS_exit_group)
 			return false;
 	return true;
 }
@@ -241,7 +254,7 @@ TEST(a_creator_stopped_at_any_system_call_delays_nobody_and_joins_the_same_bus)
 		OK(nudge_bus_open("bus", BUS_OPTIONS(MODEST), &bus));
 		me = join();
 		carry_queues(1);
-		stop_tracing(&creator);
+		trace_release(creator.pid);
 		await_exit(&creator);
 		leave(me);
 		EXPECT_EQ(nudge_reap(bus, 0), 1);

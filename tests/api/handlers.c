@@ -1,7 +1,5 @@
 /* handlers.c: the table of handlers, and dispatch. */
-#include "harness/harness.h"
-
-#include <pthread.h>
+#include "support/api.h"
 
 struct calls {
 	atomic_int count;
@@ -151,7 +149,7 @@ static void dawdle(struct nudge_member *me, uint64_t reason, void *data)
 	running = true;
 	reach(1);
 	await_step(2);
-	nap(20 * MS);
+	await_threads_asleep(getpid()); /* a nudge_off() that does not wait returns before this */
 	running = false;
 }
 
@@ -170,10 +168,10 @@ TEST(removal_from_another_thread_waits_for_the_handler_to_finish)
 	pthread_t remover;
 
 	OK(nudge_on(me, RELOAD, dawdle, NULL));
-	OK(pthread_create(&remover, NULL, remove_while_running, me));
+	remover = start_thread_with(remove_while_running, me);
 	OK(nudge_send(bus, nudge_self(me), RELOAD));
 	EXPECT_EQ(nudge_dispatch(me), 0);
-	OK(pthread_join(remover, NULL));
+	result_of(remover);
 }
 
 static void *dispatch_once(void *me)
@@ -190,7 +188,7 @@ TEST(a_child_can_remove_handlers_though_a_thread_was_dispatching_at_the_fork)
 
 	OK(nudge_on(me, RELOAD, dawdle, NULL));
 	OK(nudge_send(bus, nudge_self(me), RELOAD));
-	OK(pthread_create(&dispatcher, NULL, dispatch_once, me));
+	dispatcher = start_thread_with(dispatch_once, me);
 	await_step(1);
 	if (spawn(&child)) {
 		me = join();
@@ -200,7 +198,13 @@ TEST(a_child_can_remove_handlers_though_a_thread_was_dispatching_at_the_fork)
 	}
 	await_exit(&child);
 	reach(2);
-	OK(pthread_join(dispatcher, NULL));
+	result_of(dispatcher);
+}
+
+static void record_and_step(struct nudge_member *me, uint64_t reason, void *data)
+{
+	record(me, reason, data);
+	reach_next_step();
 }
 
 TEST(the_signal_latch_runs_handlers_in_the_midst_of_other_work)
@@ -211,16 +215,15 @@ TEST(the_signal_latch_runs_handlers_in_the_midst_of_other_work)
 	if (spawn(&busy)) {
 		struct nudge_member *me = join_as(MEMBER_OPTIONS(.latch = NUDGE_LATCH_SIGNAL));
 
-		OK(nudge_on(me, CANCEL, record, calls));
+		OK(nudge_on(me, CANCEL, record_and_step, calls));
 		ready(me);
-		linger();
+		idle_until_killed();
 	}
 	for (int round = 1; round <= 50; round++) {
 		/* A reason that has no handler, and so stays pending, must not mute the others. */
 		OK(nudge_send(bus, busy.id, RELOAD));
 		OK(nudge_send(bus, busy.id, CANCEL));
-		while (calls->count < round)
-			nap(MS / 10);
+		await_step(round);
 	}
 	EXPECT_EQ(calls->count, 50);
 	kill_peer(&busy);

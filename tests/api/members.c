@@ -1,9 +1,7 @@
 /* members.c: joining, leaving, ids and names. */
-#include "harness/harness.h"
+#include "support/api.h"
 
-#include <pthread.h>
-
-#define NAMED(text) MEMBER_OPTIONS(.name = (text))
+#define CALLED(text) MEMBER_OPTIONS(.name = (text))
 
 TEST(ids_are_in_range_and_never_repeat, .bus.members = 1)
 {
@@ -92,14 +90,14 @@ TEST(a_name_is_kept_whole_or_refused)
 	nudge_id found;
 
 	memset(name, 'n', NUDGE_MAX_NAME);
-	me = join_as(NAMED(name));
+	me = join_as(CALLED(name));
 	OK(nudge_find(bus, name, &found));
 	EXPECT_EQ(found, nudge_self(me));
 	OK(strcmp(info(found).name, name));
 	EXPECT_EQ(nudge_find(bus, name + 1, &found), -ESRCH);
 
 	name[NUDGE_MAX_NAME] = 'n';
-	EXPECT_EQ(nudge_join(bus, NAMED(name), &me), -ENAMETOOLONG);
+	EXPECT_EQ(nudge_join(bus, CALLED(name), &me), -ENAMETOOLONG);
 	EXPECT_EQ(nudge_find(bus, name, &found), -ESRCH);
 	EXPECT_EQ(nudge_members(bus, NULL, 0), 1);
 }
@@ -110,11 +108,11 @@ TEST(find_passes_over_the_dead_and_the_departed)
 	nudge_id found;
 
 	if (spawn(&first)) {
-		ready(join_as(NAMED("writer")));
-		linger();
+		ready(join_as(CALLED("writer")));
+		idle_until_killed();
 	}
 
-	struct nudge_member *second = join_as(NAMED("writer"));
+	struct nudge_member *second = join_as(CALLED("writer"));
 
 	kill_peer(&first);
 	OK(nudge_find(bus, "writer", &found));
@@ -144,7 +142,7 @@ TEST(a_member_is_described_as_it_joined)
 
 	if (spawn(&peer)) {
 		ready(join_as(MEMBER_OPTIONS(.name = "worker", .flags = flags)));
-		linger();
+		idle_until_killed();
 	}
 
 	struct nudge_member_info about = info(peer.id);
@@ -259,9 +257,6 @@ static void *join_on_same_signal(void *unused)
 
 TEST(two_threads_share_a_signal_only_where_it_can_be_sent_to_a_thread)
 {
-	pthread_t thread;
-
 	join_as(MEMBER_OPTIONS(.latch = NUDGE_LATCH_SIGNAL));
-	OK(pthread_create(&thread, NULL, join_on_same_signal, NULL));
-	OK(pthread_join(thread, NULL));
+	result_of(start_thread_with(join_on_same_signal, NULL));
 }

@@ -3,7 +3,7 @@
  * The model is one endless list of messages. Each member has a place in it, and is owed every
  * later message that one of its subscriptions, made before that message, covers.
  */
-#include "harness/harness.h"
+#include "support/api.h"
 
 #define MEMBERS 5
 #define STEPS 6000

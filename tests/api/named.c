@@ -1,16 +1,10 @@
 /* named.c: buses that unrelated processes find by a path. */
-#include "harness/harness.h"
+#include "support/api.h"
 
 #include <sys/stat.h>
 
 #define SEGMENT "bus/segment"
 #define MODEST .members = 8, .queue_size = 32 * KIB, .max_batch = 1, .backlog_size = MIB
-
-static void open_bus(const char *path, const struct nudge_bus_options *options)
-{
-	replace_bus(NULL);
-	OK(nudge_bus_open(path, options, &bus));
-}
 
 static struct stat status_of(const char *path)
 {

@@ -1,5 +1,5 @@
 /* placed.c: a bus in the memory of a host like PostgreSQL, which also owns the signal handler. */
-#include "harness/harness.h"
+#include "support/api.h"
 
 #include <sys/mman.h>
 
@@ -143,7 +143,7 @@ TEST(a_member_known_by_pid_is_woken_and_lives_until_the_supervisor_says)
 		EXPECT_EQ(await_reasons(me), RELOAD);
 		OK(nudge_reap(bus, 0)); /* nor does it take the others for dead */
 		reach(1);
-		linger();
+		idle_until_killed();
 	}
 	join();
 	await_asleep(&stranger);
@@ -186,21 +186,27 @@ static void join_as_host(void (*handler)(int))
 	EXPECT(after.sa_handler == handler);
 }
 
+static void (*handler_under_test)(int);
+
+static void step_on_each_cancel(int signal)
+{
+	handler_under_test(signal);
+	if (atomic_exchange(&taken, 0) == CANCEL)
+		reach_next_step();
+}
+
 /* The host never waits on the bus, so only the signal can bring it each reason. */
 static void interrupt_busy_host(void (*handler)(int))
 {
 	struct peer backend;
 
+	handler_under_test = handler;
 	place(NUDGE_BUS_NO_EVENTFDS);
 	if (spawn(&backend)) {
-		join_as_host(handler);
+		join_as_host(step_on_each_cancel);
 		OK(nudge_on(host, CANCEL, note_reason, NULL));
 		ready(host);
-		for (int round = 1; round <= 50; round++) {
-			while (atomic_exchange(&taken, 0) != CANCEL)
-				nap(MS);
-			reach(round);
-		}
+		await_step(50);
 		finish();
 	}
 	for (int round = 1; round <= 50; round++) {

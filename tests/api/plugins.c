@@ -1,5 +1,5 @@
 /* plugins.c: a host that unloads the plug-in through which it used the library. */
-#include "harness/harness.h"
+#include "support/api.h"
 
 /* The arguments of plugin/host.c. */
 static const struct {

@@ -1,18 +1,10 @@
 /* prepared.c: a batch whose member goes between the prepare and the commit becomes a gap. */
-#include "harness/harness.h"
+#include "support/api.h"
 
-/* A little more than the interval at which members look for such a batch. */
-#define LOOK_INTERVAL (120 * MS)
-
-static struct peer prepared_peer(const char *channel)
+/* Time is the subject: members look for such a batch at most once in 100 ms. */
+static void await_next_look(void)
 {
-	struct peer peer;
-
-	if (spawn(&peer)) {
-		ready(with_prepared(join(), channel));
-		linger();
-	}
-	return peer;
+	let_time_pass(120 * MS);
 }
 
 static nudge_id die_prepared(const char *channel)
@@ -66,19 +58,19 @@ static void join_beside(const struct scene *scene)
 
 static void publish_unheard(const struct scene *scene)
 {
-	nap(LOOK_INTERVAL);
+	await_next_look();
 	OK(say(scene->finder, "unheard", "text"));
 }
 
 static void prepare_another(const struct scene *scene)
 {
-	nap(LOOK_INTERVAL);
+	await_next_look();
 	with_prepared(scene->finder, "unheard");
 }
 
 static void receive_nothing(const struct scene *scene)
 {
-	nap(LOOK_INTERVAL);
+	await_next_look();
 	EXPECT_NO_MESSAGE(scene->finder);
 }
 
@@ -138,7 +130,7 @@ TEST(a_lone_subscriber_finds_the_gap_by_itself, .with = EVERY_BUS)
 	nudge_id dead = die_prepared("a");
 	struct nudge_message message;
 
-	nap(LOOK_INTERVAL);
+	await_next_look();
 	if (nudge_receive(cache, &message) == 0) {
 		EXPECT_EQ(nudge_pending(cache), NUDGE_CHANNEL);
 		message = await_message(cache);
@@ -182,7 +174,7 @@ TEST(reapers_that_race_make_one_gap_for_each_death, .with = EVERY_BUS)
 		finish();
 	}
 	for (size_t i = 0; i < COUNT(writers); i++)
-		signal_peer(&writers[i], SIGKILL);
+		signal_child(writers[i].pid, SIGKILL);
 	for (size_t i = 0; i < COUNT(reapers); i++)
 		await_exit(&reapers[i]);
 	for (size_t gaps = 0; gaps < COUNT(writers); gaps++) {
@@ -213,13 +205,9 @@ TEST(running_another_program_with_a_prepared_batch_makes_the_gap, .with = EVERY_
 	struct nudge_member *cache = listening(join(), "a");
 	struct peer writer;
 
-	if (spawn(&writer)) {
-		ready(with_prepared(join(), "a"));
-		execlp("sleep", "sleep", "600", (char *)NULL);
-		FAIL("cannot run sleep");
-	}
-	while (nudge_reap(bus, 0) == 0)
-		nap(MS);
+	if (spawn(&writer))
+		ready_in_another_program(with_prepared(join(), "a"));
+	EXPECT_EQ(nudge_reap(bus, 0), 1);
 	EXPECT_GAP(cache, "a", writer.id);
 }
 
@@ -237,7 +225,7 @@ TEST(a_stopped_member_keeps_its_prepared_batch, .with = EVERY_BUS)
 		finish();
 	}
 	stop_peer(&writer);
-	nap(LOOK_INTERVAL);
+	await_next_look();
 	OK(say(join(), "b", "text") | nudge_reap(bus, 0));
 	EXPECT_NO_MESSAGE(cache);
 	reach(1);

@@ -1,5 +1,5 @@
 /* privacy.c: a bus is its owner's alone, unless the caller asks to share it. */
-#include "harness/harness.h"
+#include "support/api.h"
 
 #include <sys/stat.h>
 
@@ -49,7 +49,7 @@ static void make_link(const char *target, const char *path, uid_t owner)
 
 /* Each of these sets a trap for @victim, and returns the path that leads into it. */
 
-static const char *open_bus(uid_t victim)
+static const char *bus_open_to_all(uid_t victim)
 {
 	(void)victim;
 	OK(open_as(MALLORY, "bus", BUS_OPTIONS(.mode = 0666)));
@@ -80,24 +80,24 @@ static const char *empty_directory(uid_t victim)
 static const char *segment_in_the_victims_directory(uid_t victim)
 {
 	make_directory("bus", victim, 0777);
-	return open_bus(victim);
+	return bus_open_to_all(victim);
 }
 
 static const char *segment_in_roots_directory(uid_t victim)
 {
 	make_directory("bus", ROOT, 01777);
-	return open_bus(victim);
+	return bus_open_to_all(victim);
 }
 
 static const char *link_to_a_bus(uid_t victim)
 {
-	make_link(open_bus(victim), "link", MALLORY);
+	make_link(bus_open_to_all(victim), "link", MALLORY);
 	return "link";
 }
 
 static const char *victims_link_to_a_bus(uid_t victim)
 {
-	make_link(open_bus(victim), "link", victim);
+	make_link(bus_open_to_all(victim), "link", victim);
 	return "link";
 }
 
@@ -155,7 +155,7 @@ static const struct {
 	const char *name;
 	const char *(*set)(uid_t victim);
 } traps[] = {
-	TRAP(open_bus),
+	{"open_bus", bus_open_to_all},
 	TRAP(bus_of_a_common_group),
 	TRAP(private_bus),
 	TRAP(empty_directory),

@@ -2,7 +2,9 @@
  * probes.c: how often the library asks the kernel whether a process lives.
  * The kernel searches a file's locks in a list, so a sweep costs its probes times the locks.
  */
-#include "harness/trace.h"
+#include "support/api.h"
+#include "support/counting.h"
+#include "support/trace.h"
 
 #define PROCESSES 12
 #define CROWD 20 /* members in each */
@@ -29,7 +31,7 @@ static void gather_crowds(void)
 			join_as(passive);
 			reach(turn * PROCESSES + i + 1);
 		}
-		linger();
+		idle_until_killed();
 	}
 	await_step(CROWD * PROCESSES);
 	for (int i = 0; i < CROWD; i++)
@@ -65,7 +67,7 @@ TEST(a_process_holds_one_lock_however_many_members_and_handles_it_has, .with = N
 			join();
 		OK(nudge_bus_open("bus", NULL, &bus));
 		ready(join());
-		linger();
+		idle_until_killed();
 	}
 	EXPECT_EQ(count_locks(open("bus/segment", O_RDWR), 0, INT64_MAX), 1);
 }
@@ -144,12 +146,7 @@ TEST(a_refused_publish_does_not_probe_everyone, .with = EVERY_BUS, ROOMY, .bus.m
 
 TEST(a_living_members_prepared_batch_is_looked_at_once_an_interval, ROOMY)
 {
-	struct peer writer;
-
-	if (spawn(&writer)) {
-		ready(with_prepared(join(), "a"));
-		linger();
-	}
+	prepared_peer("a");
 	for (int i = 0; i < CROWD; i++)
 		own[i] = join();
 
@@ -191,8 +188,9 @@ static bool interrupt_reaper_after(int calls)
 		*finished = true;
 		finish();
 	}
+	trace_child(reaper.pid);
 	while (calls-- && !*finished)
-		run_to_system_call(&reaper);
+		trace_to_system_call(reaper.pid);
 
 	bool interrupted = !*finished;
 
@@ -201,7 +199,7 @@ static bool interrupt_reaper_after(int calls)
 	nudge_reap(bus, 0);
 	EXPECT_GAP(cache, "a", writer.id);
 	if (!fates[row].dies) {
-		stop_tracing(&reaper);
+		trace_release(reaper.pid);
 		await_exit(&reaper);
 	}
 	await_exit(&sleeper);

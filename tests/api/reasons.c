@@ -1,22 +1,5 @@
 /* reasons.c: sending, taking and waiting, on every latch. */
-#include "harness/harness.h"
-
-#include <pthread.h>
-
-static struct peer start_waiter(uint64_t expected)
-{
-	struct peer waiter;
-
-	if (spawn(&waiter)) {
-		struct nudge_member *me = join_latched();
-
-		ready(me);
-		EXPECT_EQ(await_reasons(me), expected);
-		finish();
-	}
-	await_asleep(&waiter);
-	return waiter;
-}
+#include "support/api.h"
 
 TEST(a_send_before_the_wait_is_not_lost, .on = ANY_LATCH)
 {
@@ -29,7 +12,7 @@ TEST(a_send_before_the_wait_is_not_lost, .on = ANY_LATCH)
 
 TEST(a_send_wakes_a_sleeper, .on = ANY_LATCH)
 {
-	struct peer waiter = start_waiter(NUDGE_APP_REASONS);
+	struct peer waiter = waiting_peer(NUDGE_APP_REASONS);
 
 	OK(nudge_send(bus, waiter.id, NUDGE_APP_REASONS));
 	await_exit(&waiter);
@@ -62,7 +45,7 @@ TEST(a_wait_without_a_result_leaves_the_reasons_pending, .on = ANY_LATCH)
 
 TEST(a_broadcast_reaches_everyone_and_the_caller, .on = ANY_LATCH)
 {
-	struct peer waiters[] = {start_waiter(RELOAD), start_waiter(RELOAD), start_waiter(RELOAD)};
+	struct peer waiters[] = {waiting_peer(RELOAD), waiting_peer(RELOAD), waiting_peer(RELOAD)};
 	struct nudge_member *me = join_latched();
 
 	OK(nudge_broadcast(bus, RELOAD));
@@ -124,19 +107,19 @@ TEST(stray_signals_neither_end_nor_lengthen_a_wait, .on = ANY_LATCH)
 		EXPECT_EQ(nudge_wait(me, 30 * MS, NULL), -ETIMEDOUT);
 		EXPECT_THAT(now() - start, >=, 30 * MS);
 		*over = true;
-		linger();
+		idle_until_killed();
 	}
 	while (!*over) {
-		signal_peer(&waiter, SIGUSR2);
-		signal_peer(&waiter, latch->signal ? latch->signal : SIGURG);
-		nap(MS / 2);
+		await_asleep(&waiter);
+		signal_child(waiter.pid, SIGUSR2);
+		signal_child(waiter.pid, latch->signal ? latch->signal : SIGURG);
 	}
 	kill_peer(&waiter);
 }
 
 TEST(a_sleeper_that_was_stopped_wakes_when_it_is_resumed, .on = ANY_LATCH)
 {
-	struct peer waiter = start_waiter(RELOAD | CANCEL);
+	struct peer waiter = waiting_peer(RELOAD | CANCEL);
 
 	stop_peer(&waiter);
 	resume_peer(&waiter);
@@ -240,7 +223,7 @@ TEST(a_signal_handler_can_end_its_own_threads_wait, .on = ANY_LATCH)
 		finish();
 	}
 	await_asleep(&waiter);
-	signal_peer(&waiter, SIGTERM);
+	signal_child(waiter.pid, SIGTERM);
 	await_exit(&waiter);
 }
 
@@ -262,20 +245,19 @@ TEST(the_wake_up_finds_the_thread_that_joined, .on = ANY_LATCH)
 	struct peer process;
 
 	if (spawn(&process)) {
-		pthread_t thread;
+		pthread_t thread = start_thread_with(wait_in_thread, NULL);
 		sigset_t all;
 
-		OK(pthread_create(&thread, NULL, wait_in_thread, NULL));
 		/* Where a signal goes to the whole process, the other threads have to block it. */
 		sigfillset(&all);
 		if (USE_KQUEUE && (has_handler() || ON_LIBKQUEUE))
 			OK(pthread_sigmask(SIG_BLOCK, &all, NULL));
 		reach(1);
-		OK(pthread_join(thread, NULL));
+		result_of(thread);
 		finish();
 	}
 	for (int round = 2; round <= 20; round++) {
-		nap(MS / 2);
+		await_threads_asleep(process.pid);
 		OK(nudge_send(bus, process.id, RELOAD));
 		await_step(round);
 	}
@@ -284,7 +266,7 @@ TEST(the_wake_up_finds_the_thread_that_joined, .on = ANY_LATCH)
 
 TEST(the_calls_for_signal_handlers_keep_errno, .on = ANY_LATCH)
 {
-	struct peer sleeper = start_waiter(RELOAD), dead = start_waiter(0);
+	struct peer sleeper = waiting_peer(RELOAD), dead = waiting_peer(0);
 	struct nudge_member *me = join_latched();
 
 	kill_peer(&dead);
@@ -303,7 +285,7 @@ TEST(the_calls_for_signal_handlers_keep_errno, .on = ANY_LATCH)
 
 TEST(a_slots_next_owner_is_woken_on_its_own_latch, .on = ANY_LATCH, .bus.members = 1)
 {
-	struct peer first = start_waiter(0), second;
+	struct peer first = waiting_peer(0), second;
 
 	stop_peer(&first);
 	OK(nudge_send(bus, first.id, CANCEL));
@@ -319,7 +301,7 @@ TEST(a_slots_next_owner_is_woken_on_its_own_latch, .on = ANY_LATCH, .bus.members
 	OK(nudge_send(bus, second.id, QUIT));
 	await_exit(&second);
 
-	struct peer third = start_waiter(RELOAD);
+	struct peer third = waiting_peer(RELOAD);
 
 	OK(nudge_send(bus, third.id, RELOAD));
 	await_exit(&third);

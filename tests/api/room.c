@@ -1,5 +1,5 @@
 /* room.c: how a publisher that was refused waits, or is told, until there is room. */
-#include "harness/harness.h"
+#include "support/api.h"
 
 /* A publisher that has filled channel "a", and sleeps until it has published one more. */
 static struct peer start_held_publisher(_Atomic uint64_t *accepted)

@@ -2,18 +2,12 @@
  * sandboxes.c: a member that is confined as systemd and the runtimes of containers confine one.
  * Each call either works or gives the error that the sandbox's row names.
  */
-#include "harness/confine.h"
+#include "support/api.h"
+#include "support/confine.h"
 
-#include <spawn.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/statfs.h>
-#include <sys/syscall.h>
-#include <sys/wait.h>
-
-#define NOBODY 60001
-#define OVERLAYFS 0x794c7630
 
 #ifndef PR_SET_MDWE
 #define PR_SET_MDWE 65 /* Linux 6.3 */
@@ -217,7 +211,7 @@ TEST(a_confined_member_is_alive_and_woken_and_its_death_is_seen, .with = EVERY_B
 		if (spawn(&child)) {
 			EXPECT_EQ(say(inside, "b", "from the child"), -ECHILD);
 			ready(NULL);
-			linger();
+			idle_until_killed();
 		}
 		ready(inside);
 		EXPECT_TEXT((const char *)await_message(inside).data, "text");
@@ -319,71 +313,4 @@ TEST(a_limit_on_the_size_of_files_is_reported)
 	}
 	await_exit(&confined);
 	EXPECT_EQ(count_files("."), 0);
-}
-
-/* == Children that no fork handler sees == */
-
-static char *const sleep_command[] = {"sleep", "600", NULL};
-
-static void by_posix_spawn(void)
-{
-	pid_t child;
-
-	OK(posix_spawnp(&child, "sleep", NULL, NULL, sleep_command, environ));
-}
-
-static void by_vfork(void)
-{
-	/* NOLINTNEXTLINE(clang-analyzer-security.insecureAPI.vfork): hosts do it */
-	if (vfork() == 0) {
-		execvp("sleep", sleep_command);
-		_exit(EXIT_FAILURE);
-	}
-}
-
-static void by_system(void)
-{
-	OK(system("sleep 600 &"));
-}
-
-static void by_clone(void)
-{
-	struct statfs system;
-
-	OK(statfs(".", &system));
-	if (bus_sort == NAMED && !USE_KQUEUE && system.f_type == OVERLAYFS)
-		skip("on overlayfs a lifeline needs an fd, which such a child keeps open");
-	if (syscall(SYS_clone, (long)SIGCHLD, 0L, 0L, 0L, 0L) == 0)
-		linger();
-}
-
-static const struct {
-	const char *name;
-	void (*start)(void);
-} children[] = {
-	{"posix_spawn", by_posix_spawn},
-	{"vfork", by_vfork},
-	{"system", by_system},
-	{"clone", by_clone},
-};
-
-TEST(a_member_carries_on_after_starting_a_child_which_does_not_keep_it_alive, .with = EVERY_BUS,
-     EACH(children))
-{
-	struct peer parent;
-
-	if (spawn(&parent)) {
-		struct nudge_member *me = join();
-
-		pollable_fd(me);
-		children[row].start();
-		ready(me);
-		EXPECT_EQ(await_reasons(me), RELOAD);
-		finish();
-	}
-	await_asleep(&parent);
-	OK(nudge_reap(bus, 0) | nudge_send(bus, parent.id, RELOAD));
-	await_exit(&parent);
-	while (nudge_reap(bus, 0) == 0) /* a child may still be closing its fds, inside exec */
-		nap(MS);
 }

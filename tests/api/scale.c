@@ -1,5 +1,5 @@
 /* scale.c: many members, many subscriptions, many batches. */
-#include "harness/harness.h"
+#include "support/api.h"
 
 static const char *numbered(const char *stem, int number)
 {
@@ -212,8 +212,7 @@ TEST(a_named_bus_wakes_more_members_than_it_keeps_fifos_open_for)
 	struct nudge_member *members[MEMBERS];
 
 	need_fds(4 * MEMBERS);
-	replace_bus(NULL);
-	OK(nudge_bus_open("bus", BUS_OPTIONS(.members = MEMBERS, .backlog_size = MIB), &bus));
+	open_bus("bus", BUS_OPTIONS(.members = MEMBERS, .backlog_size = MIB));
 	for (int i = 0; i < MEMBERS; i++)
 		pollable_fd(members[i] = join());
 

@@ -1,5 +1,5 @@
 /* stalls.c: a member that stops reading holds up its own channels, or drops, and nothing else. */
-#include "harness/harness.h"
+#include "support/api.h"
 
 #define DROPPING MEMBER_OPTIONS(.flags = NUDGE_MEMBER_DROP)
 

@@ -1,5 +1,5 @@
 /* stats.c: each counter counts its own event and no other. halted.c forces already_ahead. */
-#include "harness/harness.h"
+#include "support/api.h"
 
 #define EXPECT_COUNTERS(...) expect_counters(__LINE__, (struct nudge_stats){__VA_ARGS__})
 #define COMPARE(field)                                                                             \
@@ -27,12 +27,10 @@ static struct peer start_sleeper(const char *channel)
 
 	if (spawn(&sleeper)) {
 		struct nudge_member *me = listening(join_latched(), channel);
-		struct nudge_message message;
 
 		ready(me);
 		await_reasons(me);
-		while (nudge_receive(me, &message) > 0)
-			continue;
+		discard_messages(me);
 		leave(me);
 		finish();
 	}

@@ -1,5 +1,5 @@
 /* waitset.c: waiting for reasons, fds and deaths at once. */
-#include "harness/harness.h"
+#include "support/api.h"
 
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -129,11 +129,11 @@ TEST(stray_signals_neither_end_nor_lengthen_a_wait_on_a_set, .on = WITH_SET | WI
 		EXPECT_EQ(wait_briefly(30 * MS), -ETIMEDOUT);
 		EXPECT_THAT(now() - start, >=, 30 * MS);
 		*over = true;
-		linger();
+		idle_until_killed();
 	}
 	while (!*over) {
-		signal_peer(&waiter, latch->signal);
-		nap(MS / 2);
+		await_asleep(&waiter);
+		signal_child(waiter.pid, latch->signal);
 	}
 	kill_peer(&waiter);
 }
@@ -200,7 +200,8 @@ TEST(a_fifo_hangs_up_when_its_last_writer_closes_it, .on = WITH_SET)
 	int reader = open("fifo", O_RDONLY | O_NONBLOCK), writer = open("fifo", O_WRONLY);
 
 	OK(nudge_waitset_add(set, reader, NUDGE_READABLE, NULL));
-	EXPECT_EQ(wait_briefly(120 * MS), -ETIMEDOUT); /* macOS looks every 100 ms */
+	/* Time is the subject of both long waits: macOS looks at a FIFO every 100 ms. */
+	EXPECT_EQ(wait_briefly(120 * MS), -ETIMEDOUT);
 	close(writer);
 	EXPECT_EQ(await_event().events, NUDGE_READABLE | NUDGE_HANGUP);
 	OK(nudge_waitset_remove(set, reader));
@@ -317,7 +318,7 @@ TEST(the_leaving_of_a_watched_member_wakes_its_watcher, .on = WITH_SET)
 		await_step(1);
 		leave(me);
 		join(); /* the slot's next owner is not the member that was watched */
-		linger();
+		idle_until_killed();
 	}
 
 	struct peer watcher = start_watcher(leaver.id);
@@ -361,7 +362,7 @@ TEST(more_departures_than_the_capacity_are_all_reported, .on = WITH_SET)
 		for (size_t i = 0; i < COUNT(ids); i++)
 			join();
 		ready(NULL);
-		linger();
+		idle_until_killed();
 	}
 	EXPECT_EQ(nudge_members(bus, ids, COUNT(ids)), COUNT(ids));
 	open_set();

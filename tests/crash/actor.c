@@ -6,27 +6,9 @@
 #include <inttypes.h>
 #include <string.h>
 
-struct nudge_bus *bus;
 struct journal *journals;
 const char *const channel_names[CHANNELS] = {"c/a", "c/b", "c/c", "c/d",
                                              "c/e", "c/f", "c/g", "c/h"};
-
-struct nudge_stats bus_stats(void)
-{
-	struct nudge_stats stats = {.size = sizeof stats};
-
-	MUST(nudge_stats_read(bus, &stats));
-	return stats;
-}
-
-void expect_bus_empty(void)
-{
-	struct nudge_stats stats = bus_stats();
-
-	if (stats.members || stats.blocks_held || stats.backlog_used)
-		fail("leaked: %" PRIu64 " slots, %" PRIu64 " blocks, %" PRIu64 " bytes of backlog",
-		     stats.members, stats.blocks_held, stats.backlog_used);
-}
 
 /* == Journals == */
 
@@ -39,40 +21,41 @@ static void note(struct actor *actor, struct event event)
 	atomic_store_explicit(&journal->length, length + 1, memory_order_release);
 }
 
-static struct tenure *latest_tenure(int number)
+static struct membership *latest_membership(int number)
 {
-	return &journals[number].tenures[(journals[number].tenure_count - 1) % TENURES];
+	return &journals[number].memberships[(journals[number].membership_count - 1) % MEMBERSHIPS];
 }
 
 void note_killed(int number)
 {
-	latest_tenure(number)->over = true;
+	latest_membership(number)->over = true;
 }
 
 void note_preparation(struct actor *actor, enum preparation state)
 {
-	struct tenure *tenure = latest_tenure(actor->number);
+	struct membership *membership = latest_membership(actor->number);
 
-	tenure->serial = actor->payload.stamp.serial;
-	tenure->channels = actor->channels;
-	tenure->state = state;
+	membership->serial = actor->payload.stamp.serial;
+	membership->channels = actor->channels;
+	membership->state = state;
 }
 
 void note_joined(struct actor *actor, uint32_t flags)
 {
 	struct journal *journal = &journals[actor->number];
-	struct tenure *tenure = &journal->tenures[journal->tenure_count % TENURES];
+	struct membership *membership =
+		&journal->memberships[journal->membership_count % MEMBERSHIPS];
 
-	tenure->id = nudge_self(actor->me);
-	tenure->over = false;
-	tenure->state = UNPREPARED;
-	journal->tenure_count++;
+	membership->id = nudge_self(actor->me);
+	membership->over = false;
+	membership->state = UNPREPARED;
+	journal->membership_count++;
 	note(actor, (struct event){.kind = JOINED, .flags = flags});
 }
 
 void note_left(struct actor *actor)
 {
-	latest_tenure(actor->number)->over = true;
+	latest_membership(actor->number)->over = true;
 	note(actor, (struct event){.kind = LEFT});
 }
 
@@ -108,7 +91,7 @@ void note_outcome(struct actor *actor, int result)
 	else if (MUST(result) == 0)
 		journal->accepted = journal->serial;
 	else
-		fail("a publish could not wake %d subscribers", result);
+		FAIL("a publish could not wake %d subscribers", result);
 	note_preparation(actor, UNPREPARED);
 }
 
@@ -182,7 +165,7 @@ static struct stamp stamp_of_gap(const struct nudge_message *gap)
 	for (uint8_t channel = 0; channel < CHANNELS; channel++)
 		if (strcmp(gap->channel, channel_names[channel]) == 0)
 			return (struct stamp){.channel = channel};
-	fail("torn: a gap at %" PRIu64 " is on no known channel", gap->position);
+	FAIL("torn: a gap at %" PRIu64 " is on no known channel", gap->position);
 }
 
 void note_received(struct actor *actor, const struct nudge_message *message)
@@ -196,7 +179,7 @@ void note_received(struct actor *actor, const struct nudge_message *message)
 		return;
 	}
 	if (!is_gap && !intact(message))
-		fail("torn: actor %d got a damaged message at %" PRIu64, actor->number,
+		FAIL("torn: actor %d got a damaged message at %" PRIu64, actor->number,
 		     message->position);
 	note(actor, (struct event){.kind = RECEIVED,
 	                           .flags = message->flags,

@@ -10,20 +10,27 @@
 #define ACTOR_H
 
 #include <stdatomic.h>
+#include <stdbool.h>
 
 #include <nudge.h>
 
-#include "harness.h"
+#include "support/expect.h"
+#include "support/units.h"
+#include "test_bus.h"
 
 #define ACTORS 16
 #define WITNESS 0 /* the actor that hears every channel and is never killed */
 #define CHANNELS 8
 #define MAX_PARTS 4 /* messages in a batch */
 #define MAX_PADDING 6000
-#define JOURNAL_SIZE 65536
-#define TENURES 64 /* that a journal keeps */
+#define JOURNAL_SIZE 65536 /* events */
+#define MEMBERSHIPS 64     /* the most recent, which a journal keeps */
 
-/* Opens each payload. */
+/*
+ * The start of each payload. An author numbers its batches, and says in each what had become of the
+ * earlier ones. So the checker can tell a lost batch from one that was refused or cut off by a
+ * kill.
+ */
 struct stamp {
 	uint32_t serial;   /* of the batch: rises with each attempt by its author */
 	uint32_t accepted; /* the author's latest earlier batch that must have been published */
@@ -56,14 +63,15 @@ struct event {
 	struct stamp stamp; /* of a subscription or a gap, only the channel */
 };
 
+/* What a reaper may find, if the actor dies now. */
 enum preparation {
 	UNPREPARED,
 	PERHAPS_PREPARED, /* inside nudge_prepare() or nudge_abort() */
 	PREPARED          /* until nudge_commit() returns */
 };
 
-/* An actor's time as one member. */
-struct tenure {
+/* An actor's time from one join until it leaves or is killed. */
+struct membership {
 	_Atomic nudge_id id;
 	_Atomic bool over; /* it has been killed, or has begun to leave */
 	_Atomic enum preparation state;
@@ -73,9 +81,9 @@ struct tenure {
 /* An actor's shared record, which it alone writes while it lives. */
 struct journal {
 	_Atomic uint32_t serial, accepted, possible; /* as in the next stamp */
-	_Atomic uint64_t length, tenure_count;
-	struct tenure tenures[TENURES];    /* a ring */
-	struct event events[JOURNAL_SIZE]; /* a ring */
+	_Atomic uint64_t length, membership_count;
+	struct membership memberships[MEMBERSHIPS]; /* a ring */
+	struct event events[JOURNAL_SIZE];          /* a ring */
 };
 
 /* What a batch is to look like. */
@@ -104,14 +112,16 @@ struct actor {
 	bool dispatches;
 	struct nudge_waitset *waitset;
 	uint64_t handled; /* by its handler, since it last looked */
-	uint64_t barrier, version, barrier_position;
-	nudge_id bound[ACTORS]; /* who was there when the barrier started */
+	uint64_t barrier;
+	uint64_t version;          /* that the barrier announces */
+	uint64_t barrier_position; /* the messages before this were published before the barrier */
+	nudge_id bound[ACTORS]; /* who was there when the barrier started, and so must act on it */
 };
 
-extern struct nudge_bus *bus;
 extern struct journal *journals;
 extern const char *const channel_names[CHANNELS];
 
+/* Each of these makes the library's call of that name, and notes it in the journal. */
 void actor_join(struct actor *actor, int number, uint32_t latch, uint32_t flags);
 void actor_leave(struct actor *actor);
 void actor_subscribe(struct actor *actor, unsigned channel);
@@ -127,7 +137,7 @@ int actor_publish(struct actor *actor, struct shape shape, int64_t timeout);
 /* Compose and prepare. Return: as nudge_prepare(), whose only error may be -EAGAIN. */
 int actor_prepare(struct actor *actor, struct shape shape, int64_t timeout);
 
-/* The halves of those calls, for a test that makes the library call itself. */
+/* What those do before and after the library's call, for a scenario that steps through it. */
 void actor_compose(struct actor *actor, struct shape shape);
 int publish_composed(struct actor *actor, int64_t timeout);
 void note_attempt(struct actor *actor);
@@ -141,10 +151,5 @@ void note_received(struct actor *actor, const struct nudge_message *message);
 
 /* For whoever has killed actor @number, before the journals are next checked. */
 void note_killed(int number);
-
-struct nudge_stats bus_stats(void);
-
-/* Fail if a slot or a block is still taken. */
-void expect_bus_empty(void);
 
 #endif

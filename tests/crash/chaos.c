@@ -8,15 +8,21 @@
  */
 #include "chaos.h"
 
+#include <err.h>
 #include <getopt.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/wait.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "checker.h"
-#include "prepared.h"
+#include "gap_checker.h"
+#include "support/children.h"
+#include "support/clock.h"
+#include "support/cpus.h"
+#include "support/random.h"
 
 #define ZOMBIES 64 /* kept, so that no late wake-up can hit a recycled pid */
 #define RACES 50   /* to create a named bus, before the run */
@@ -25,21 +31,21 @@ static struct {
 	unsigned seconds, kills, seed, watchdog;
 } settings = {.seconds = 3, .kills = 50, .seed = 1, .watchdog = 60};
 
-static uint64_t dice;
+static uint64_t rng;
 static pid_t workers[WORKERS], zombies[ZOMBIES];
-static unsigned stopped_for[WORKERS]; /* ticks */
+static unsigned stopped_for[WORKERS]; /* ticks until each is resumed */
 static unsigned reap_in;              /* ticks until the supervisor reaps, if nobody else has */
 static unsigned rounds, kills, stops;
 
-/* == Blows == */
+/* == Kills and stops == */
 
 static void spawn(int number)
 {
-	uint64_t seed = roll(&dice, UINT32_MAX);
+	uint64_t seed = random_below(&rng, UINT32_MAX);
 
 	board->posts[number].id = 0;
 	stopped_for[number] = 0;
-	workers[number] = fork_child();
+	workers[number] = fork_tied_child();
 	if (workers[number] == 0) {
 		/* Some keep the handle that they inherit. */
 		if (named && seed % 4) {
@@ -47,7 +53,7 @@ static void spawn(int number)
 			open_small_bus();
 		}
 		work(number, seed);
-		_exit(0);
+		_exit(EXIT_SUCCESS);
 	}
 }
 
@@ -63,39 +69,40 @@ static void kill_and_replace(int number)
 	kill_child(*zombie);
 	note_killed(number);
 	excuse_needless_gap(ANY_SENDER);
-	if (one_in(&dice, 3))
+	if (one_in(&rng, 3))
 		MUST(nudge_reap(bus, *zombie));
 	else if (!reap_in)
-		reap_in = 1 + roll(&dice, 20);
+		reap_in = 1 + random_below(&rng, 20);
 	spawn(number);
 }
 
 static void stop(int number)
 {
-	EXPECT(kill(workers[number], SIGSTOP) == 0);
-	stopped_for[number] = 1 + roll(&dice, 30);
+	signal_child(workers[number], SIGSTOP);
+	stopped_for[number] = 1 + random_below(&rng, 30);
 	stops++;
 }
 
-/* Prefers a worker that is in the middle of something. */
+/* Kill or stop one worker, if possible one that is in the middle of something. */
 static void strike(void)
 {
-	int number = (int)roll(&dice, WORKERS);
+	int number = (int)random_below(&rng, WORKERS);
 
 	for (int tries = 0; tries < 5 && !board->posts[number].awake; tries++)
-		number = (int)roll(&dice, WORKERS);
-	if (number != WITNESS && one_in(&dice, 2))
+		number = (int)random_below(&rng, WORKERS);
+	if (number != WITNESS && one_in(&rng, 2))
 		kill_and_replace(number);
 	else
 		stop(number);
 }
 
+/* Time is the subject here: its random pace decides at which instruction a strike falls. */
 static void tick(void)
 {
-	usleep(roll(&dice, 200));
+	let_time_pass(random_below(&rng, 200) * US);
 	for (int number = 0; number < WORKERS; number++)
 		if (stopped_for[number] && --stopped_for[number] == 0)
-			EXPECT(kill(workers[number], SIGCONT) == 0);
+			signal_child(workers[number], SIGCONT);
 	if (reap_in && --reap_in == 0)
 		MUST(nudge_reap(bus, 0));
 	check_journals();
@@ -127,18 +134,18 @@ static _Noreturn void report_hang(void)
 		        nudge_latch_name((int)info.latch), info.flags, info.lag, info.backlog,
 		        info.behind);
 	}
-	fail("hang: round %u has not settled in %u s", rounds, settings.watchdog);
+	FAIL("hang: round %u has not settled in %u s", rounds, settings.watchdog);
 }
 
 static void settle(void)
 {
-	double deadline = seconds_now() + settings.watchdog;
+	int64_t deadline = now() + settings.watchdog * SECOND;
 
 	for (unsigned ticks = 1; !settled(); ticks++) {
 		if (ticks % 100 == 0)
 			for (int number = 0; number < WORKERS; number++)
 				expect_running(workers[number]);
-		if (seconds_now() > deadline)
+		if (now() > deadline)
 			report_hang();
 		tick();
 	}
@@ -147,13 +154,14 @@ static void settle(void)
 /* Most rounds are tiny, because only a round's last wake-ups are put to the test. */
 static void play_round(void)
 {
-	bool large = one_in(&dice, 4);
+	bool large = one_in(&rng, 4);
 
 	rounds++;
 	for (int number = WITNESS + 1; number < WORKERS; number++)
-		if (one_in(&dice, 2))
-			assign(number, 1 + (int)roll(&dice, large ? 500 : 4));
-	for (unsigned blows = large ? roll(&dice, 10) : one_in(&dice, 4); blows; blows--) {
+		if (one_in(&rng, 2))
+			assign(number, 1 + (int)random_below(&rng, large ? 500 : 4));
+	for (unsigned strikes = large ? random_below(&rng, 10) : one_in(&rng, 4); strikes;
+	     strikes--) {
 		tick();
 		strike();
 	}
@@ -165,13 +173,23 @@ static void finish(void)
 	MUST(nudge_broadcast(bus, QUIT));
 	alarm(settings.watchdog);
 	for (int number = 0; number < WORKERS; number++)
-		await_death(workers[number]);
+		await_end(workers[number]);
 	check_journals();
 	expect_bus_empty();
 	for (int number = 0; number < WORKERS; number++)
-		EXPECT(bury(workers[number]) == 0);
+		await_success(workers[number]);
 	for (int i = 0; i < ZOMBIES; i++)
 		EXPECT(!zombies[i] || bury(zombies[i]) == SIGKILL);
+}
+
+static unsigned parse_count(const char *flag, const char *text)
+{
+	char *end;
+	unsigned long value = strtoul(text, &end, 10);
+
+	if (end == text || *end || value > INT_MAX)
+		errx(EXIT_FAILURE, "%s takes a whole number, not '%s'", flag, text);
+	return value;
 }
 
 static void parse_flags(int argc, char **argv)
@@ -194,11 +212,12 @@ static void parse_flags(int argc, char **argv)
 		else if (flag == 'w')
 			settings.watchdog = parse_count("--watchdog", optarg);
 		else if (flag == '1')
-			pin_to_one_cpu();
+			pin_to_present_cpu();
 		else if (flag == 'n')
 			named = true;
 		else
-			fail("usage: chaos [--seconds AT_LEAST] [--kills AT_LEAST] [--seed N] "
+			errx(EXIT_FAILURE,
+			     "usage: chaos [--seconds AT_LEAST] [--kills AT_LEAST] [--seed N] "
 			     "[--watchdog SECONDS] [--one-cpu] [--named]");
 	}
 }
@@ -207,7 +226,7 @@ static void race_to_create(void)
 {
 	for (int race = 0; race < RACES; race++) {
 		alarm(settings.watchdog);
-		race_creators(&dice);
+		race_creators(&rng);
 	}
 	alarm(0);
 	printf("%d races to create the bus: each made one\n", RACES);
@@ -215,13 +234,13 @@ static void race_to_create(void)
 
 int main(int argc, char **argv)
 {
-	double start = seconds_now();
+	int64_t start = now();
 	struct tally tally;
 
 	parse_flags(argc, argv);
-	dice = settings.seed;
+	rng = settings.seed;
 	if (named) {
-		scratch_open();
+		make_bus_directory();
 		race_to_create();
 	}
 	open_small_bus();
@@ -229,20 +248,20 @@ int main(int argc, char **argv)
 	for (int number = 0; number < WORKERS; number++)
 		spawn(number);
 	settle();
-	while (seconds_now() < start + settings.seconds || kills < settings.kills)
+	while (now() < start + settings.seconds * SECOND || kills < settings.kills)
 		play_round();
 	finish();
 
 	tally = checked_so_far();
 	printf("seed %u, %.0f s: %u rounds, %u kills, %u stops, %" PRIu64 " batches, %" PRIu64
 	       " deliveries, %" PRIu64 " refusals, %" PRIu64 " barriers\n",
-	       settings.seed, seconds_now() - start, rounds, kills, stops, tally.batches,
+	       settings.seed, (double)(now() - start) / SECOND, rounds, kills, stops, tally.batches,
 	       tally.deliveries, board->refusals, board->barriers);
 	printf("gaps: %" PRIu64 " from dropping, %" PRIu64 " for prepared batches (%u needless)\n",
 	       tally.gaps, tally.died_prepared, needless_gaps());
 	puts("none lost, repeated, torn or out of order; every slot and block is free");
 	nudge_bus_close(bus);
 	if (named)
-		scratch_close();
+		remove_bus_directory();
 	return 0;
 }

@@ -16,13 +16,13 @@ struct nudge_bus_options small_bus_options(void);
 void open_small_bus(void);
 
 /* Make a named bus in a race, check it and remove it. */
-void race_creators(uint64_t *dice);
+void race_creators(uint64_t *rng);
 
 /* As a process or a thread, work at post @number until told to quit. */
 void work(int number, uint64_t seed);
 
-/* Have a worker that is done do @deeds more. */
-void assign(int number, int deeds);
+/* Have a worker that is done do @actions more. */
+void assign(int number, int actions);
 
 /* Has every worker joined, done its work and got all that was sent to it? */
 bool all_workers_are_done(void);

@@ -7,12 +7,13 @@
 #include <sched.h>
 
 #include "checker.h"
+#include "support/random.h"
 
 #define SPARE_SLOTS 3 /* few, so that joiners often have to reap */
 
 bool named;
 
-static _Thread_local uint64_t dice;
+static _Thread_local uint64_t rng;
 static _Thread_local struct actor actor;
 static _Thread_local struct post *post;
 static _Thread_local bool reads; /* if not, it may block in a publish */
@@ -21,24 +22,24 @@ static void join(int number)
 {
 	static const uint32_t latches[] = {NUDGE_LATCH_EVENTFD, NUDGE_LATCH_SIGNALFD,
 	                                   NUDGE_LATCH_AUTO, NUDGE_LATCH_FUTEX, NUDGE_LATCH_SIGNAL};
-	uint32_t latch = latches[roll(&dice, LENGTH(latches))];
+	uint32_t latch = latches[random_below(&rng, COUNT(latches))];
 	bool has_fd = latch != NUDGE_LATCH_FUTEX && latch != NUDGE_LATCH_SIGNAL;
-	uint32_t flags = one_in(&dice, 2) ? NUDGE_MEMBER_NO_SPIN : 0;
+	uint32_t flags = one_in(&rng, 2) ? NUDGE_MEMBER_NO_SPIN : 0;
 
 	if (named && latch == NUDGE_LATCH_EVENTFD)
 		latch = NUDGE_LATCH_FIFO;
-	if (number != WITNESS && one_in(&dice, 4))
+	if (number != WITNESS && one_in(&rng, 4))
 		flags |= NUDGE_MEMBER_DROP;
 	actor_join(&actor, number, latch, flags);
 
-	reads = number == WITNESS || !one_in(&dice, 4);
+	reads = number == WITNESS || !one_in(&rng, 4);
 	if (number == WITNESS)
 		actor_subscribe_to_all(&actor);
 	else if (reads)
-		actor_subscribe(&actor, roll(&dice, CHANNELS));
-	if (reads && latch != NUDGE_LATCH_SIGNAL && one_in(&dice, 2))
+		actor_subscribe(&actor, random_below(&rng, CHANNELS));
+	if (reads && latch != NUDGE_LATCH_SIGNAL && one_in(&rng, 2))
 		use_handlers(&actor);
-	take_post(&actor, has_fd ? roll(&dice, IN_WAITSET + 1) : IN_WAIT);
+	take_post(&actor, has_fd ? random_below(&rng, IN_WAITSET + 1) : IN_WAIT);
 }
 
 static void rejoin(void)
@@ -49,23 +50,23 @@ static void rejoin(void)
 
 static struct shape random_shape(void)
 {
-	struct shape shape = {.parts = one_in(&dice, 3) ? 1 + roll(&dice, MAX_PARTS) : 1,
-	                      .padding = roll(&dice, one_in(&dice, 50) ? MAX_PADDING : 100)};
+	struct shape shape = {.parts = one_in(&rng, 3) ? 1 + random_below(&rng, MAX_PARTS) : 1,
+	                      .padding = random_below(&rng, one_in(&rng, 50) ? MAX_PADDING : 100)};
 
 	/* Later channels are quieter, so that their readers sleep while the log wraps. */
 	for (unsigned part = 0; part < shape.parts; part++)
-		shape.channels[part] = roll(&dice, 1 + roll(&dice, CHANNELS));
+		shape.channels[part] = random_below(&rng, 1 + random_below(&rng, CHANNELS));
 	return shape;
 }
 
 static int publish_in_two_steps(int64_t timeout)
 {
-	uint32_t choice = roll(&dice, 200);
+	uint32_t choice = random_below(&rng, 200);
 
 	if (actor_prepare(&actor, random_shape(), timeout) == -EAGAIN)
 		return -EAGAIN;
-	if (one_in(&dice, 20))
-		sched_yield(); /* the host's own commit, during which a blow may fall */
+	if (one_in(&rng, 20))
+		sched_yield(); /* the host's own commit, during which a kill or stop may fall */
 	if (choice == 0) {
 		rejoin();
 	} else if (choice < 25) {
@@ -81,9 +82,9 @@ static int publish_in_two_steps(int64_t timeout)
 
 static void publish(void)
 {
-	int64_t timeout = !reads && one_in(&dice, 2) ? NUDGE_FOREVER : 0;
-	int result = one_in(&dice, 4) ? publish_in_two_steps(timeout)
-	                              : actor_publish(&actor, random_shape(), timeout);
+	int64_t timeout = !reads && one_in(&rng, 2) ? NUDGE_FOREVER : 0;
+	int result = one_in(&rng, 4) ? publish_in_two_steps(timeout)
+	                             : actor_publish(&actor, random_shape(), timeout);
 
 	EXPECT(result == 0 || timeout == 0);
 	note_refusal(&actor, result);
@@ -91,7 +92,7 @@ static void publish(void)
 
 static void change_subscription(void)
 {
-	unsigned channel = roll(&dice, CHANNELS);
+	unsigned channel = random_below(&rng, CHANNELS);
 
 	if (actor.subscribed >> channel & 1)
 		actor_unsubscribe(&actor, channel);
@@ -99,9 +100,9 @@ static void change_subscription(void)
 		actor_subscribe(&actor, channel);
 }
 
-static void do_a_deed(void)
+static void do_an_action(void)
 {
-	uint32_t choice = roll(&dice, 1000);
+	uint32_t choice = random_below(&rng, 1000);
 
 	if (choice < 2) {
 		rejoin();
@@ -110,7 +111,7 @@ static void do_a_deed(void)
 	} else if (choice < 40 && reads) {
 		change_subscription();
 	} else if (choice < 100) {
-		ping((int)roll(&dice, WORKERS));
+		ping((int)random_below(&rng, WORKERS));
 	} else {
 		publish();
 	}
@@ -121,19 +122,19 @@ void work(int number, uint64_t seed)
 {
 	uint64_t reasons = 0;
 
-	dice = seed;
+	rng = seed;
 	post = &board->posts[number];
 	post->awake = true;
 	join(number);
 	while (!(reasons & QUIT)) {
 		if (post->quota > 0 && !post->refused) {
-			do_a_deed();
-			reasons = one_in(&dice, 4) ? take_reasons(&actor) : 0;
+			do_an_action();
+			reasons = one_in(&rng, 4) ? take_reasons(&actor) : 0;
 		} else {
 			reasons = sleep_until_woken(&actor);
 		}
 		/* Whatever it leaves unread must raise the reason again. */
-		act_on(&actor, reasons, one_in(&dice, 4) ? 1 + roll(&dice, 3) : UINT_MAX);
+		act_on(&actor, reasons, one_in(&rng, 4) ? 1 + random_below(&rng, 3) : UINT_MAX);
 	}
 	quit_post(&actor);
 }
@@ -159,12 +160,12 @@ void open_small_bus(void)
 	MUST(named ? nudge_bus_open(bus_path, &options, &bus) : nudge_bus_create(&options, &bus));
 }
 
-void assign(int number, int deeds)
+void assign(int number, int actions)
 {
 	nudge_id id = board->posts[number].id; /* once it has work, it may join anew */
 	int result;
 
-	board->posts[number].quota = deeds;
+	board->posts[number].quota = actions;
 	result = nudge_send(bus, id, WORK);
 	EXPECT(result == 0 || result == -ESRCH);
 }

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "prepared.h"
+#include "gap_checker.h"
 
 #define WINDOW (1u << 18) /* messages of the history that are kept */
 
@@ -34,7 +34,7 @@ static const struct event *history_at(uint64_t index)
 
 static _Noreturn void violation(const char *what, int actor, const struct event *event)
 {
-	fail("%s: actor %d, position %" PRIu64 ", part %u of batch %u by actor %u on %s", what,
+	FAIL("%s: actor %d, position %" PRIu64 ", part %u of batch %u by actor %u on %s", what,
 	     actor, event->position, event->stamp.part, event->stamp.serial, event->stamp.author,
 	     channel_names[event->stamp.channel]);
 }
@@ -100,7 +100,7 @@ static bool history_has_accepted(void)
 {
 	for (int author = 0; author < ACTORS; author++) {
 		if (latest_serial[author] > journals[author].possible)
-			fail("actor %d's refused or uncommitted batch was delivered", author);
+			FAIL("actor %d's refused or uncommitted batch was delivered", author);
 		if (latest_serial[author] < journals[author].accepted)
 			return false;
 	}
@@ -174,7 +174,7 @@ static void replay(int actor, const struct event *event)
 		break;
 	case GAP:
 		if (!reader->drops)
-			fail("actor %d holds its publishers, yet got a gap", actor);
+			FAIL("actor %d holds its publishers, yet got a gap", actor);
 		reader->excused_below = event->position;
 		tally.gaps++;
 		break;
@@ -212,7 +212,9 @@ void check_journals(void)
 		replay_journal(actor);
 }
 
-/* What an interrupted publisher or reaper appended need not be heard until it resumes or is reaped.
+/*
+ * Is there a message in the history that @actor must yet hear? One that an interrupted publisher or
+ * reaper appended need not be heard until that process resumes or is reaped.
  */
 static bool is_owed(int actor, bool even_if_interrupted)
 {

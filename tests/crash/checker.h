@@ -5,7 +5,7 @@
  * What the witness heard is the history. It must hold every accepted batch whole, once and in its
  * author's order, and no refused one. Every other reader must have heard exactly the part of the
  * history that it subscribed to, except what its dropping excuses. The gap for a batch that died
- * prepared is part of the history: see prepared.h. One process does the checking.
+ * prepared is part of the history: see gap_checker.h. One process does the checking.
  */
 #ifndef CHECKER_H
 #define CHECKER_H

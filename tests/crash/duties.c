@@ -3,7 +3,9 @@
 #include "duties.h"
 
 #include <errno.h>
-#include <poll.h>
+
+#include "support/fds.h"
+#include "support/memory.h"
 
 struct board *board;
 
@@ -54,7 +56,7 @@ void after_ping(int target, uint64_t count, int result)
 		return;
 	MUST(result);
 	while (highest < count && !atomic_compare_exchange_weak(sent, &highest, count))
-		;
+		continue;
 }
 
 void ping(int target)
@@ -89,7 +91,7 @@ void after_barrier_test(struct actor *actor, int late)
 
 		if (actor->bound[number] && board->posts[number].version_seen < actor->version &&
 		    nudge_describe(bus, actor->bound[number], &info) == 0)
-			fail("a barrier passed before actor %d had acted on it", number);
+			FAIL("a barrier passed before actor %d had acted on it", number);
 		if (actor->bound[number])
 			board->posts[number].barrier_position = actor->barrier_position;
 	}
@@ -115,7 +117,7 @@ static void acknowledge(struct actor *actor)
 	uint64_t due = nudge_barrier_due(actor->me), started = board->started;
 
 	if (due >= started >> 32 && post_of(actor)->version_seen < (uint32_t)started)
-		fail("actor %d was due to acknowledge a barrier without its reason", actor->number);
+		FAIL("actor %d was due to acknowledge a barrier without its reason", actor->number);
 	MUST(nudge_barrier_ack(actor->me, due));
 }
 
@@ -159,19 +161,16 @@ uint64_t take_reasons(struct actor *actor)
 
 uint64_t sleep_until_woken(struct actor *actor)
 {
-	struct pollfd latch = {.fd = actor->fd, .events = POLLIN};
 	struct nudge_event event;
 	uint64_t reasons = 0, *taken = actor->dispatches ? NULL : &reasons;
 
 	post_of(actor)->awake = false;
-	if (actor->fd >= 0) {
-		while (poll(&latch, 1, -1) < 0)
-			EXPECT(errno == EINTR);
-	} else if (actor->waitset) {
+	if (actor->fd >= 0)
+		await_readable(actor->fd);
+	else if (actor->waitset)
 		MUST(nudge_waitset_wait(actor->waitset, NUDGE_FOREVER, taken, &event, 1));
-	} else {
+	else
 		MUST(nudge_wait(actor->me, NUDGE_FOREVER, taken));
-	}
 	post_of(actor)->awake = true;
 	return actor->fd >= 0 || !taken ? take_reasons(actor) : reasons;
 }
@@ -180,7 +179,7 @@ static void read_messages(struct actor *actor, unsigned most)
 {
 	while (most-- && actor_read(actor, 1))
 		if (actor->dispatches && actor->last_read < post_of(actor)->barrier_position)
-			fail("a barrier passed before actor %d had read an earlier message",
+			FAIL("a barrier passed before actor %d had read an earlier message",
 			     actor->number);
 }
 

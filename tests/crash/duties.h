@@ -16,11 +16,14 @@
 #define WORK NUDGE_REASON(3)   /* look at `quota` */
 #define QUIT NUDGE_REASON(4)
 
-/* The shared state of the actor with the same number. */
+/*
+ * A post is a place on the board: what others have asked of the actor with the same number, and
+ * what it has done. When an actor is killed, its successor takes the post over.
+ */
 struct post {
 	_Atomic nudge_id id;     /* 0 while it is no member */
-	_Atomic int quota;       /* deeds that it has yet to do */
-	_Atomic bool awake;      /* as far as it knows */
+	_Atomic int quota;       /* actions that it has yet to do */
+	_Atomic bool awake;      /* it is not in sleep_until_woken() */
 	_Atomic bool refused;    /* it waits for NUDGE_ROOM */
 	_Atomic bool in_barrier; /* it waits for NUDGE_ACKED */
 	_Atomic bool marked;
@@ -28,9 +31,10 @@ struct post {
 	_Atomic uint64_t pings_sent; /* the highest of those whose send has returned */
 	_Atomic uint64_t pings_seen;
 	_Atomic uint64_t version_seen;
-	_Atomic uint64_t barrier_position; /* a barrier that started here has passed it */
+	_Atomic uint64_t barrier_position; /* it has acknowledged a barrier behind this position */
 };
 
+/* In shared memory. */
 struct board {
 	struct post posts[ACTORS];
 	_Atomic uint64_t version; /* the state that barriers guard */
@@ -42,6 +46,7 @@ struct board {
 	_Atomic bool rival_created;
 };
 
+/* How an actor sleeps: in nudge_wait(), in poll() on its fd, or in a wait set. */
 enum waiting {
 	IN_WAIT,
 	IN_POLL,
@@ -53,7 +58,7 @@ extern struct board *board;
 /* Make the journals and the board. Call once, before any fork. */
 void board_open(void);
 
-/* Let others reach @actor, which has joined. */
+/* Let others reach @actor, which has joined; and the reverse, after which it leaves. */
 void take_post(struct actor *actor, enum waiting waiting);
 void quit_post(struct actor *actor);
 
@@ -67,7 +72,10 @@ uint64_t sleep_until_woken(struct actor *actor);
 /* Do the duties among @reasons, reading at most @most messages. */
 void act_on(struct actor *actor, uint64_t reasons, unsigned most);
 
-/* Each of these is the two after it, with the library's call in between. */
+/*
+ * Send PING, and start a barrier. Each is followed by what it does before and after the library's
+ * call, for a scenario that steps through that call.
+ */
 void ping(int target);
 uint64_t before_ping(int target);
 void after_ping(int target, uint64_t count, int result);

@@ -1,16 +1,16 @@
 /* SPDX-License-Identifier: MIT */
-/* inputs.c: the wrapped clock_gettime() and getentropy(), which all of a trial's processes share.
- */
+/* inputs.c: a clock_gettime() and a getentropy() that all of a trial's processes share. */
 #include "inputs.h"
 
 #include <stdatomic.h>
 #include <time.h>
 
-#include "harness.h"
+#include "support/memory.h"
+#include "support/random.h"
 
 static struct {
 	_Atomic uint64_t milliseconds;
-	uint64_t dice;
+	uint64_t rng;
 } * inputs;
 
 void inputs_open(void)
@@ -19,7 +19,7 @@ void inputs_open(void)
 	inputs->milliseconds = 1000000;
 }
 
-void pass_time(unsigned milliseconds)
+void advance_clock(unsigned milliseconds)
 {
 	inputs->milliseconds += milliseconds;
 }
@@ -39,6 +39,6 @@ int __wrap_getentropy(void *buffer, size_t size);
 int __wrap_getentropy(void *buffer, size_t size)
 {
 	for (size_t i = 0; i < size; i++)
-		((uint8_t *)buffer)[i] = roll(&inputs->dice, 256);
+		((uint8_t *)buffer)[i] = random_below(&inputs->rng, 256);
 	return 0;
 }

@@ -1,15 +1,26 @@
-# These tests trace, stop and kill processes with Linux's calls, and name its latches.
+# Three tests that share one checker. docs/promises.md says what they show.
+#
+#   actor, duties          members that leave evidence of all that they do and are asked to do
+#   checker, gap_checker   judge that evidence
+#   chaos*.c               workers are killed and stopped at random
+#   threads.c              the same workers as threads, for ThreadSanitizer
+#   step.c                 a victim is killed and stopped at each instruction of a call. It runs
+#                          one trial (trial.c) for each, with the actors of stage.c, for every
+#                          scenario in scenarios/. stepper.c halts the victim.
+#
+# They trace, stop and kill processes with Linux's calls, and name its latches.
 native_linux = linux and not use_kqueue
 sanitized = get_option('b_sanitize') != 'none' or get_option('fuzz')
 skip = find_program('sh')
 
 if native_linux
-  evidence = static_library('evidence', 'harness.c', 'actor.c', 'duties.c', 'checker.c',
-    'prepared.c', 'inside.c', include_directories: private_include, dependencies: nudge_static_dep)
+  crash_deps = [support_dep, nudge_static_dep]
+  evidence = static_library('evidence', 'test_bus.c', 'actor.c', 'duties.c', 'checker.c',
+    'gap_checker.c', 'inside.c', include_directories: private_include, dependencies: crash_deps)
   chaos = executable('chaos', 'chaos.c', 'chaos_worker.c', 'chaos_creators.c',
-    link_with: evidence, dependencies: nudge_static_dep)
+    link_with: evidence, dependencies: crash_deps)
   threads = executable('threads', 'threads.c', 'chaos_worker.c',
-    link_with: evidence, dependencies: nudge_static_dep)
+    link_with: evidence, dependencies: crash_deps)
 
   test('chaos', chaos, suite: 'crash', timeout: 300)
   test('chaos on one CPU', chaos, args: ['--one-cpu', '--seed', '2'], suite: 'crash', timeout: 300)
@@ -24,11 +35,12 @@ endif
 
 if native_linux and host_machine.cpu_family() == 'x86_64' and not sanitized
   # Binding now keeps the dynamic linker's instructions out of the calls that are stepped.
-  step = executable('step', 'step.c', 'stage.c', 'tracer.c', 'inputs.c',
-    'scenarios_reasons.c', 'scenarios_publish.c', 'scenarios_receive.c', 'scenarios_members.c',
-    'scenarios_named.c', 'scenarios_gaps.c',
+  step = executable('step', 'step.c', 'trial.c', 'stage.c', 'stepper.c', 'inputs.c',
+    'scenarios/common.c', 'scenarios/gaps.c', 'scenarios/members.c', 'scenarios/named.c',
+    'scenarios/publish.c', 'scenarios/reasons.c', 'scenarios/receive.c', 'scenarios/reclaim.c',
+    'scenarios/room.c',
     link_args: ['-Wl,-z,now', '-Wl,--wrap=clock_gettime,--wrap=getentropy'],
-    link_with: evidence, dependencies: nudge_static_dep)
+    link_with: evidence, dependencies: crash_deps)
   test('single step', step, suite: 'crash', timeout: 1200)
 else
   why = 'echo "needs the Linux back ends, x86-64 and a build without sanitizers"; exit 77'
@@ -39,8 +51,8 @@ endif
 # `meson test --setup overlayfs`, or disk or tmpfs, runs any other test there.
 on_file_system = find_program('on-file-system')
 named_parts = [['named'], ['containers'], ['deaths'], ['members'], ['probes']]
-foreach topic : ['barriers', 'channels', 'daemons', 'descriptors', 'event_loop', 'halted',
-    'prepared', 'reasons', 'room', 'waitset']
+foreach topic : ['barriers', 'channels', 'closed_fds', 'event_loop', 'eviction', 'few_fds', 'forks',
+    'halted', 'prepared', 'privileges', 'reasons', 'room', 'standard_fds', 'waitset']
   named_parts += [[topic, '[fifo]']]
 endforeach
 

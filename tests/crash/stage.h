@@ -1,16 +1,17 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * stage.h: one trial of the single-step test: a fresh bus, a victim and the survivors.
+ * stage.h: the bus of a trial and the actors on it, each of which has a role.
  *
- * The victim is halted at one instruction of a call and meets its fate. Nothing here is timed:
- * the other processes run until the kernel says that they sleep, the actors of this process act
- * only when their fd is readable, and then nobody may have anything left to do.
+ * Nothing here is timed. The actors in other processes run until the kernel says that they sleep,
+ * those of this process act only when their fd is readable, and then nobody may have anything left
+ * to do.
  */
 #ifndef STAGE_H
 #define STAGE_H
 
-#include "duties.h"
-#include "tracer.h"
+#include <sys/types.h>
+
+#include "scenario.h"
 
 enum role {
 	/* These live in the trial's own process, like the witness. */
@@ -18,11 +19,11 @@ enum role {
 	WAITER,               /* waits for room or a barrier */
 	LAGGARD,              /* reads nothing while `lagging` */
 	DROPPER,              /* likewise, and takes gaps */
-	NEWCOMER,
+	NEWCOMER,             /* joins while the victim is halted */
 	/* These have a process each. */
-	VICTIM,
-	SLEEPER,
-	CORPSE,
+	VICTIM,  /* makes the call that is stepped through */
+	SLEEPER, /* is there to be woken */
+	CORPSE,  /* is killed beforehand, to be reaped */
 	ROLES
 };
 
@@ -32,68 +33,10 @@ enum channel {
 	FLOOD, /* only the witness hears it */
 };
 
-enum fate {
-	KILL_THEN_REAP,
-	KILL_THEN_WRAP, /* nobody is told of the death until the end */
-	STOP_BRIEFLY,   /* more traffic could hide a lost wake-up */
-	STOP_THEN_WRAP,
-	STOP_AND_WRAP_FIRST,
-	FATES,
-	REHEARSE = FATES
-};
-
-/* How the victim and the sleeper are woken. */
-struct manner {
-	const char *name;
-	uint32_t latch;
-	enum waiting waiting;
-	bool named; /* the bus is, and each process opens it for itself */
-};
-
-enum buses {
-	ANONYMOUS_ONLY,
-	NAMED_TOO,
-	NAMED_ONLY
-};
-
-/* All but the name and the call are optional. They run in this order. */
-struct scenario {
-	const char *name;
-	enum buses buses;    /* if it is not on every latch */
-	bool on_every_latch; /* else the victim polls an eventfd, */
-	bool on_futex;       /* or waits on a futex */
-	bool must_strand;    /* some kill must leave the sleeper asleep with MARK pending */
-	bool low_limit;      /* less than the log holds makes a member behind */
-	bool one_backlog_block;
-	bool every_pass; /* the race is in a later pass through some code, so sample them all */
-	bool costly;     /* a run with no arguments leaves it out; with NAMED_TOO, that half */
-	bool outsider;   /* the victim does not join beforehand */
-	uint32_t flags;  /* for its join */
-	unsigned hears;  /* a bit for each channel that it subscribes to */
-
-	void (*arrange)(void);   /* survivors, once the victim has joined */
-	void (*approach)(void);  /* victim */
-	void (*call)(void);      /* victim, step by step */
-	void (*open_late)(void); /* survivors, who until now have no bus */
-	void (*meanwhile)(void); /* survivors, with the victim stopped or dead */
-	void (*conclude)(void);  /* victim, if it is resumed; it then does its duties */
-	void (*verify)(void);    /* survivors, once all is quiet; laggards read after this */
-};
-
-/* What trials tell the process that runs them. */
-struct findings {
-	struct trace trace;
-	unsigned stranded, needless_gaps;
-	void *segment; /* in the victim */
-};
-
 extern struct actor actors[ROLES];
+extern const struct scenario *scenario;
 extern const struct manner *manner;
 extern bool lagging;
-
-/* In a process of its own, which it ends: with 0 if every promise was kept. */
-_Noreturn void run_trial(const struct scenario *scenario, const struct manner *how, enum fate fate,
-                         int point, struct findings *findings);
 
 /* == For scenarios == */
 
@@ -104,12 +47,15 @@ void enter(enum role role, unsigned hears);
 
 /* Start a process that joins, runs @first if that is not NULL, and does its duties. */
 void spawn(enum role role, unsigned hears, void (*first)(void));
-void dismiss(enum role role);
-void murder(enum role role);
-bool was_murdered(enum role role);
 
-/* Start a process that joins, runs @first and makes @call. Kill it as soon as @now is true. */
-void murder_in_call(enum role role, void (*first)(void), void (*call)(void), bool (*now)(void));
+/* End such a process, by sending it QUIT or by killing it. Nobody reaps it yet. */
+void dismiss(enum role role);
+void kill_actor(enum role role);
+bool was_killed(enum role role);
+
+/* Start a process that joins, runs @first and makes @call. Kill it as soon as @is_time says. */
+void kill_actor_in_call(enum role role, void (*first)(void), void (*call)(void),
+                        bool (*is_time)(void));
 
 /* Have the author publish one message. */
 void say(enum channel channel, unsigned padding);
@@ -119,5 +65,33 @@ void flood(uint64_t batches);
 
 /* Let everybody who is not stopped or lagging do what they have been woken for. */
 void let_others_act(void);
+
+/* == For trial.c == */
+
+/* Open `bus`, with the witness and the author on it. */
+void stage_open(void);
+
+/* Have everybody leave, and fail if anything is left of them. */
+void stage_close(void);
+
+/* In the process of a role: get a handle, if the bus is named; join; and serve until QUIT. */
+void open_own_handle(void);
+void join_in_manner(enum role role, uint32_t flags, unsigned hears);
+_Noreturn void do_duties(enum role role);
+
+/* From now on @process plays @role, and is waited for like any that spawn() started. */
+void admit(enum role role, pid_t process);
+
+/* Wait until the process of @role, if it has one, sleeps or has ended. Return: had it to wait? */
+bool await_rest(enum role role);
+
+/* Has any process been dismissed or killed? */
+bool anyone_has_ended(void);
+
+/* Call nudge_reap(). Every process that was killed must be found dead, and no other. */
+void reap_the_killed(void);
+
+/* Let the others act. Then fail if @left_to_do, from checker.h, finds anything for one of them. */
+void expect_none(const char *(*left_to_do)(int actor), const char *when);
 
 #endif

@@ -8,13 +8,20 @@
  * sample: two fates before each visible instruction, the first time that it is reached. With no
  * argument at all, it also leaves out the scenarios that are marked as costly.
  */
+#include <err.h>
 #include <fnmatch.h>
 #include <getopt.h>
 #include <stdio.h>
-#include <sys/wait.h>
+#include <stdlib.h>
+#include <unistd.h>
 
-#include "scenarios.h"
+#include "support/children.h"
+#include "support/cpus.h"
+#include "support/memory.h"
+#include "support/trace.h"
+#include "trial.h"
 
+/* Most scenarios run in one or two of these manners. The rest are for `on_every_latch`. */
 enum {
 	POLLED,
 	ON_FUTEX,
@@ -34,16 +41,18 @@ static const struct manner manners[] = {
 	{"signalfd", NUDGE_LATCH_SIGNALFD, IN_WAIT, false},
 };
 
-static const char *const fate_names[] = {"killed and reaped",
-                                         "killed, then the log wrapped",
-                                         "stopped briefly",
-                                         "stopped, then the log wrapped",
-                                         "stopped, the log wrapping first",
-                                         "rehearsed"};
+static const char *const fate_names[] = {
+	[KILL_THEN_REAP] = "killed and reaped",
+	[KILL_THEN_WRAP] = "killed, then the log wrapped",
+	[STOP_BRIEFLY] = "stopped briefly",
+	[STOP_THEN_WRAP] = "stopped, then the log wrapped",
+	[STOP_AND_WRAP_FIRST] = "stopped, the log wrapping first",
+	[REHEARSE] = "rehearsed",
+};
 
 static bool every_point, with_costly;
 static struct findings *findings;
-static unsigned turn; /* of the fates that points take turns at */
+static unsigned turn; /* a point that does not get every fate gets the next in rotation */
 
 /* Shared by the workers. A play is one scenario in one manner. */
 static struct {
@@ -51,10 +60,10 @@ static struct {
 } * totals;
 
 /* Every trial is forked from the same state, so that the victim always takes the same path. */
-static void try(const struct scenario *scenario, const struct manner *how, enum fate fate,
-                int point)
+static void run_one_trial(const struct scenario *scenario, const struct manner *how, enum fate fate,
+                          int point)
 {
-	pid_t trial = fork_child();
+	pid_t trial = fork_tied_child();
 	int status;
 
 	if (trial == 0)
@@ -62,9 +71,9 @@ static void try(const struct scenario *scenario, const struct manner *how, enum 
 	status = bury(trial);
 	totals->trials[fate]++;
 	if (status != 0)
-		fail("%s (%s): %s at point %d of %d, address %#zx: wait status %#x", scenario->name,
-		     how->name, fate_names[fate], point, findings->trace.length,
-		     (size_t)findings->trace.points[point].address, status);
+		FAIL("%s (%s): %s at point %d of %d, address %#zx: wait status %#x", scenario->name,
+		     how->name, fate_names[fate], point, findings->path.length,
+		     (size_t)findings->path.points[point].address, status);
 }
 
 /* Return: a bit for each fate to try at @at. */
@@ -86,20 +95,20 @@ static unsigned choose_fates(const struct scenario *scenario, const struct point
 
 static void step_through(const struct scenario *scenario, const struct manner *how)
 {
-	const struct trace *trace = &findings->trace;
+	const struct path *path = &findings->path;
 	unsigned tried = 0;
 
 	findings->stranded = findings->needless_gaps = turn = 0;
-	try(scenario, how, REHEARSE, 0);
-	for (int point = 0; point < trace->length; point++) {
-		unsigned fates = choose_fates(scenario, &trace->points[point]);
+	run_one_trial(scenario, how, REHEARSE, 0);
+	for (int point = 0; point < path->length; point++) {
+		unsigned fates = choose_fates(scenario, &path->points[point]);
 
 		for (enum fate fate = 0; fate < FATES; fate++)
 			if (fates >> fate & 1)
-				try(scenario, how, fate, point);
+				run_one_trial(scenario, how, fate, point);
 		tried += fates != 0;
 	}
-	printf("%-32s %-18s %5u of %5d points", scenario->name, how->name, tried, trace->length);
+	printf("%-32s %-18s %5u of %5d points", scenario->name, how->name, tried, path->length);
 	if (scenario->must_strand) {
 		printf(", %u between the fetch-or and the wake", findings->stranded);
 		EXPECT(findings->stranded > 0);
@@ -109,7 +118,7 @@ static void step_through(const struct scenario *scenario, const struct manner *h
 	printf("\n");
 	fflush(stdout);
 	totals->tried += tried;
-	totals->points += trace->length;
+	totals->points += path->length;
 }
 
 static bool is_played_in(const struct scenario *scenario, size_t how)
@@ -129,7 +138,7 @@ static void play(const struct scenario *scenario)
 {
 	static unsigned reached;
 
-	for (size_t how = 0; how < LENGTH(manners); how++) {
+	for (size_t how = 0; how < COUNT(manners); how++) {
 		unsigned number = reached;
 
 		if (is_played_in(scenario, how) &&
@@ -149,17 +158,18 @@ static bool is_chosen(const char *name, char **patterns)
 static _Noreturn void work(unsigned number, char **patterns)
 {
 	const struct scenario *lists[] = {named_scenarios,   gap_scenarios,     member_scenarios,
-	                                  publish_scenarios, receive_scenarios, reason_scenarios};
+	                                  publish_scenarios, reclaim_scenarios, room_scenarios,
+	                                  receive_scenarios, reason_scenarios};
 
 	pin_to_cpu(number); /* tracer and victim take turns, which is quickest on one */
 	findings = shared_memory(sizeof *findings);
-	scratch_open();
-	for (size_t list = 0; list < LENGTH(lists); list++)
+	make_bus_directory();
+	for (size_t list = 0; list < COUNT(lists); list++)
 		for (const struct scenario *scenario = lists[list]; scenario->name; scenario++)
 			if (is_chosen(scenario->name, patterns))
 				play(scenario);
-	scratch_close();
-	_exit(0);
+	remove_bus_directory();
+	_exit(EXIT_SUCCESS);
 }
 
 /* One for each CPU. The first that fails ends them all. */
@@ -168,11 +178,10 @@ static void run_workers(char **patterns)
 	unsigned workers = count_cpus();
 
 	for (unsigned number = 0; number < workers; number++)
-		if (fork_child() == 0)
+		if (fork_tied_child() == 0)
 			work(number, patterns);
-	for (int status; workers; workers--)
-		if (wait(&status) < 0 || status != 0)
-			fail("a worker failed");
+	while (workers--)
+		await_success_of_any();
 }
 
 int main(int argc, char **argv)
@@ -182,18 +191,15 @@ int main(int argc, char **argv)
 
 	for (int flag; (flag = getopt_long(argc, argv, "", flags, NULL)) != -1; every_point = true)
 		if (flag != 'e')
-			fail("usage: step [--every-point] [SCENARIO_OR_WILDCARD]...");
-	if (!tracing_is_allowed()) {
-		puts("skipped: this system forbids ptrace");
-		return SKIPPED;
-	}
+			errx(EXIT_FAILURE, "usage: step [--every-point] [SCENARIO_OR_WILDCARD]...");
+	need_tracing();
 	with_costly = argc > 1;
 	totals = shared_memory(sizeof *totals);
 	trials = totals->trials;
 	printf("%-32s %-18s tried\n", "scenario", "latch"); /* stdio allocates before any trial */
 	run_workers(argv + optind);
 	if (totals->tried == 0)
-		fail("no scenario has such a name");
+		errx(EXIT_FAILURE, "no scenario has such a name");
 	printf("tried %u of %u points, with %u kills and %u stops: no violation\n", totals->tried,
 	       totals->points, trials[KILL_THEN_REAP] + trials[KILL_THEN_WRAP],
 	       trials[STOP_BRIEFLY] + trials[STOP_THEN_WRAP] + trials[STOP_AND_WRAP_FIRST]);

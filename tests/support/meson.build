@@ -1,0 +1,29 @@
+# What the C tests share. Each header says what its file is for; include it as "support/NAME.h".
+
+seccomp_dep = dependency(linux ? 'libseccomp' : '', required: false)
+support_include = [include_directories('..'), public_include]
+support_args = [
+  '-DUSE_KQUEUE=@0@'.format(use_kqueue.to_int()),
+  '-DON_LIBKQUEUE=@0@'.format((use_kqueue and linux).to_int()),
+  '-DUNDER_ASAN=@0@'.format(get_option('b_sanitize').contains('address').to_int()),
+  '-DUNDER_TSAN=@0@'.format(get_option('b_sanitize').contains('thread').to_int()),
+  '-DHAVE_SECCOMP=@0@'.format(seccomp_dep.found().to_int()),
+]
+
+# For any test. It needs no Check, and leaves the choice of a shared or static libnudge to the test.
+support = static_library('support',
+  'children.c', 'clock.c', 'expect.c', 'fds.c', 'files.c', 'gate.c', 'memory.c', 'signals.c',
+  'states.c', 'threads.c', 'users.c',
+  linux ? ['confine.c', 'counting.c', 'cpus.c', 'trace.c'] : [],
+  c_args: support_args, include_directories: support_include,
+  dependencies: [seccomp_dep, dependency('threads')])
+support_dep = declare_dependency(link_with: support, compile_args: support_args,
+  include_directories: support_include, dependencies: dependency('threads'))
+
+# For the tests of the public interface, which start at api.h. It brings main().
+api_support_dep = declare_dependency(
+  sources: files('api/dispatching.c', 'api/every_call.c',
+    'api/fixture.c', 'api/latches.c', 'api/messages.c', 'api/peers.c', 'api/runner.c',
+    'api/steps.c', 'api/ways.c'),
+  dependencies: [support_dep, check_dep,
+    dependency('libxxhash').partial_dependency(compile_args: true, includes: true)])
