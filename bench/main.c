@@ -1,19 +1,28 @@
-/* main.c: nudge-bench, which measures libnudge beside its peers. Picks the scenario to run. */
-#include <err.h>
+/*
+ * main.c: nudge-bench, which measures libnudge beside its peers. This picks the scenario to run.
+ *
+ * Each folder uses only those below it:
+ *
+ *	scenarios/  the work that is measured: one file or folder for each
+ *	transport/  libnudge and each of its peers, behind one interface
+ *	harness/    options, processes, taking turns and reporting; start with scenario.h
+ *
+ * The scripts in figures/ run this program, and put its results into docs/benchmarks.md.
+ */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/param.h>
-#include <sys/resource.h>
 
 #include <nudge.h>
 
+#include "common/fds.h"
+#include "common/log.h"
+#include "common/macros.h"
 #include "config.h"
 #include "harness/children.h"
 #include "harness/contest.h"
-
-#define WANTED_FDS 10240 /* the most that macOS grants */
+#include "scenarios/scenarios.h"
 
 static const struct scenario *const scenarios[] = {
 	&storm_scenario,
@@ -47,24 +56,15 @@ static const struct scenario *find_scenario(const char *name)
 	for (size_t i = 0; i < COUNT(scenarios); i++)
 		if (strcasecmp(name, scenarios[i]->name) == 0)
 			return scenarios[i];
-	warnx("no scenario is called \"%s\"", name);
+	log_line("no scenario is called \"%s\"", name);
 	print_usage(stderr);
 	exit(EXIT_USAGE);
 }
 
-/* If this falls short, the call that needs one more fd says so. */
-static void raise_fd_limit(void)
-{
-	struct rlimit limit;
-
-	if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur < WANTED_FDS) {
-		limit.rlim_cur = MIN(limit.rlim_max, WANTED_FDS);
-		setrlimit(RLIMIT_NOFILE, &limit);
-	}
-}
-
 int main(int argc, char **argv)
 {
+	occupy_standard_fds();
+	log_set_style((struct log_style){.program = "nudge-bench"});
 	if (argc < 2) {
 		print_usage(stderr);
 		return EXIT_USAGE;
@@ -79,13 +79,13 @@ int main(int argc, char **argv)
 	}
 
 	const struct scenario *scenario = find_scenario(argv[1]);
-	argv[1] = argv[0]; /* for getopt's messages */
+	argv[1] = argv[0]; /* getopt_long() starts its messages with the first argument */
 	options_parse(argc - 1, argv + 1, scenario->settings);
-	if (common.help) {
+	if (options.help) {
 		print_help(scenario);
 		return EXIT_SUCCESS;
 	}
 	raise_fd_limit();
 	children_init();
-	return scenario_run(scenario);
+	return contest_hold_all(scenario);
 }

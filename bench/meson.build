@@ -1,17 +1,17 @@
-bench_include = include_directories('.')
-bench_libm = cc.find_library('m', required: false)
-bench_histogram = files('harness/histogram.c')
+# The parts that tests/bench checks by themselves.
+bench_core_dep = declare_dependency(sources: files('harness/fatal.c', 'harness/histogram.c'),
+  include_directories: '.', dependencies: [common_dep, cc.find_library('m', required: false)])
 
 # Only the storm runs on every platform.
 bench_sources = files('main.c', 'scenarios/storm.c', 'harness/bus.c', 'harness/children.c',
   'harness/contest.c', 'harness/crew.c', 'harness/options.c', 'harness/report.c')
-bench_deps = [nudge_static_dep, bench_libm]
+bench_deps = [bench_core_dep, nudge_static_dep]
 bench_config = configuration_data()
 bench_config.set('SIGNAL_LATCH', use_kqueue ? 'NUDGE_LATCH_KQUEUE' : 'NUDGE_LATCH_SIGNALFD')
 peer_versions = ''
 
 if linux
-  bench_sources += bench_histogram + files('harness/cpus.c', 'harness/program.c',
+  bench_sources += files('harness/cpus.c', 'harness/program.c', 'harness/scratch.c',
     'scenarios/roundtrip.c', 'scenarios/stream.c', 'scenarios/idle.c', 'scenarios/trickle.c',
     'scenarios/server/server.c', 'scenarios/server/nudge_server.c', 'scenarios/server/postgres.c',
     'transport/transport.c', 'transport/nudge.c', 'transport/raw.c')

@@ -6,7 +6,7 @@
 #include "children.h"
 #include "crew.h"
 
-#define DEFAULT_MEMBERS 256
+#define DEFAULT_MEMBERS 256 /* libnudge's own default, which .members = 0 selects */
 
 struct nudge_bus *bus;
 
@@ -18,22 +18,22 @@ static void bus_close(void)
 
 void bus_create(int members, uint32_t flags)
 {
-	struct nudge_bus_options options = {
-		.size = sizeof options,
+	struct nudge_bus_options wanted = {
+		.size = sizeof wanted,
 		.flags = flags,
 		.members = members > DEFAULT_MEMBERS ? members : 0,
 	};
 
-	must(nudge_bus_create(&options, &bus), "nudge_bus_create");
-	after_children(bus_close);
+	must(nudge_bus_create(&wanted, &bus), "nudge_bus_create");
+	children_on_stop(bus_close);
 }
 
 struct nudge_member *bus_join(int latch, uint32_t flags)
 {
-	struct nudge_member_options options = {
-		.size = sizeof options, .flags = flags, .latch = latch};
+	struct nudge_member_options wanted = {
+		.size = sizeof wanted, .flags = flags, .latch = latch};
 	struct nudge_member *me;
-	int result = nudge_join(bus, &options, &me);
+	int result = nudge_join(bus, &wanted, &me);
 
 	if (result == -ENOTSUP)
 		crew_skip("this platform lacks the latch");
@@ -45,6 +45,6 @@ struct nudge_stats bus_stats(void)
 {
 	struct nudge_stats stats = {.size = sizeof stats};
 
-	must(nudge_stats_read(bus, &stats), "nudge_stats");
+	must(nudge_stats_read(bus, &stats), "nudge_stats_read");
 	return stats;
 }

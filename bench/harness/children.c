@@ -5,7 +5,6 @@
  */
 #include "children.h"
 
-#include <err.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,19 +15,21 @@
 #include <sys/prctl.h>
 #endif
 
-#include "clock.h"
+#include "common/clock.h"
+#include "common/macros.h"
+#include "fatal.h"
 #include "options.h"
 
 #define MAX_CHILDREN 4096
-#define MAX_TIDIERS 8
+#define MAX_CLEANUPS 8
 
-struct tidiers {
-	void (*calls[MAX_TIDIERS])(void);
+struct cleanups {
+	void (*calls[MAX_CLEANUPS])(void);
 	int count;
 };
 
 static const int interrupts[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE};
-static volatile sig_atomic_t interrupted;
+static volatile sig_atomic_t interrupted; /* the one that came, or 0 */
 
 static pid_t parent;
 static struct {
@@ -36,37 +37,39 @@ static struct {
 	int stop_signal;
 } children[MAX_CHILDREN];
 static int child_count;
-static struct tidiers after_each, after_all;
+static struct cleanups on_stop, on_end;
 
-static void add_tidier(struct tidiers *tidiers, void (*tidy)(void))
+static void add_cleanup(struct cleanups *cleanups, void (*cleanup)(void))
 {
-	if (tidiers->count == MAX_TIDIERS)
-		errx(EXIT_FAILURE, "more than %d things to tidy up", MAX_TIDIERS);
-	tidiers->calls[tidiers->count++] = tidy;
+	if (cleanups->count == MAX_CLEANUPS)
+		fatal("more than %d things to clean up", MAX_CLEANUPS);
+	cleanups->calls[cleanups->count++] = cleanup;
 }
 
-static void run_tidiers(struct tidiers *tidiers)
+/* The latest runs first, and each only once. */
+static void run_cleanups(struct cleanups *cleanups)
 {
-	while (tidiers->count > 0)
-		tidiers->calls[--tidiers->count]();
+	while (cleanups->count > 0)
+		cleanups->calls[--cleanups->count]();
 }
 
-void after_children(void (*tidy)(void))
+void children_on_stop(void (*cleanup)(void))
 {
-	add_tidier(&after_each, tidy);
+	add_cleanup(&on_stop, cleanup);
 }
 
-void at_end(void (*tidy)(void))
+void children_on_exit(void (*cleanup)(void))
 {
-	add_tidier(&after_all, tidy);
+	add_cleanup(&on_end, cleanup);
 }
 
-static void finish(void)
+static void stop_at_exit(void)
 {
-	if (getpid() != parent)
+	if (getpid() != parent) /* a child inherits this handler */
 		return;
 	children_stop();
-	run_tidiers(&after_all);
+	run_cleanups(&on_end);
+	/* Die of the interrupt, so that a calling shell sees it and stops too. */
 	if (interrupted) {
 		signal(interrupted, SIG_DFL);
 		raise(interrupted);
@@ -92,40 +95,40 @@ static void handle_interrupts(void (*handler)(int))
 void children_init(void)
 {
 	parent = getpid();
-	signal(SIGCHLD, SIG_DFL); /* if it were ignored, the kernel would reap */
+	signal(SIGCHLD, SIG_DFL); /* if it were ignored, the kernel would reap children at once */
 	handle_interrupts(note_interrupt);
-	atexit(finish);
+	atexit(stop_at_exit);
 }
 
-/* Covers the one end that the parent cannot see coming: SIGKILL. */
-void child_bind_to_parent(int stop_signal)
+void children_bind_to_parent(int stop_signal)
 {
 #ifdef __linux__
 	prctl(PR_SET_PDEATHSIG, stop_signal);
 #else
+	/* Other systems do not tell of the parent's death, so end when any trial must be over. */
 	(void)stop_signal;
-	alarm((unsigned)(common.seconds + 3.0 * PATIENCE / SECOND));
+	alarm((unsigned)((options.duration + 3 * STUCK_AFTER) / SECOND));
 #endif
-	if (getppid() != parent)
+	if (getppid() != parent) /* it has died already */
 		_exit(EXIT_FAILURE);
 }
 
-pid_t child_fork(int stop_signal)
+pid_t children_fork(int stop_signal)
 {
 	if (child_count == MAX_CHILDREN)
-		errx(EXIT_FAILURE, "more than %d processes", MAX_CHILDREN);
-	fflush(stdout);
+		fatal("more than %d processes", MAX_CHILDREN);
+	fflush(stdout); /* or the child would print what is buffered once more */
 
-	/* Held back, so that a child stopped at once does not run the parent's handler. */
+	/* Block signals, or a child that is stopped at once would run the parent's handler. */
 	sigset_t all, old;
 	sigfillset(&all);
 	sigprocmask(SIG_BLOCK, &all, &old);
 	pid_t pid = fork();
 	if (pid < 0)
-		err(EXIT_FAILURE, "fork");
+		fatal_errno("fork");
 	if (pid == 0) {
 		handle_interrupts(SIG_DFL);
-		child_bind_to_parent(stop_signal);
+		children_bind_to_parent(stop_signal);
 	} else {
 		children[child_count].pid = pid;
 		children[child_count++].stop_signal = stop_signal;
@@ -134,6 +137,7 @@ pid_t child_fork(int stop_signal)
 	return pid;
 }
 
+/* As children_status(). It leaves the child unreaped, and so its pid reserved. */
 static int peek_at_status(idtype_t type, pid_t pid)
 {
 	siginfo_t info = {0};
@@ -143,25 +147,25 @@ static int peek_at_status(idtype_t type, pid_t pid)
 	return info.si_code == CLD_EXITED ? info.si_status : 128 + info.si_status;
 }
 
-int child_status(pid_t pid)
+int children_status(pid_t pid)
 {
 	return peek_at_status(P_PID, pid);
 }
 
-bool children_lost(void)
+bool children_any_ended(void)
 {
 	return peek_at_status(P_ALL, 0) >= 0;
 }
 
 void children_stop(void)
 {
-	int64_t deadline = now() + PATIENCE;
+	int64_t deadline = now() + STUCK_AFTER;
 
-	/* Youngest first: clients before their server. */
+	/* The youngest is stopped first, so that clients end before their server. */
 	for (int i = child_count - 1; i >= 0; i--)
 		kill(children[i].pid, children[i].stop_signal);
 	for (int i = 0; i < child_count; i++) {
-		while (child_status(children[i].pid) < 0) {
+		while (children_status(children[i].pid) < 0) {
 			if (now() > deadline)
 				kill(children[i].pid, SIGKILL);
 			sleep_for(MILLISECOND);
@@ -169,10 +173,10 @@ void children_stop(void)
 	}
 	while (child_count > 0)
 		waitpid(children[--child_count].pid, NULL, 0);
-	run_tidiers(&after_each);
+	run_cleanups(&on_stop);
 }
 
-void nap(int64_t time)
+void children_sleep(int64_t time)
 {
 	/* Short enough to notice an interrupt that came just before the sleep. */
 	if (!interrupted)

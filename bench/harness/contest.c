@@ -4,24 +4,25 @@
  */
 #include "contest.h"
 
-#include <err.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "children.h"
+#include "fatal.h"
 #include "report.h"
 
 #define MAX_CONTENDERS MAX_LIST
 
+/* A contender in the current contest. */
 struct entrant {
 	const struct contender *contender;
-	struct outcome latest;
+	struct outcome latest; /* once this is skipped or failed, it has no more trials */
 	double samples[MAX_METRICS][MAX_RUNS];
 };
 
 static const struct scenario *scenario;
-static struct list chosen; /* indices of contenders; empty for all */
+static struct list chosen; /* the indices of --contenders, or empty for all */
 static bool anyone_entered, anyone_failed;
 
 static bool enters(int index, const struct contest *contest)
@@ -36,7 +37,7 @@ static bool enters(int index, const struct contest *contest)
 	return chosen.count == 0;
 }
 
-static void take_turn(struct entrant *entrant, int run)
+static void hold_trial(struct entrant *entrant, int run)
 {
 	struct outcome *outcome = &entrant->latest;
 
@@ -49,7 +50,7 @@ static void take_turn(struct entrant *entrant, int run)
 	anyone_failed |= outcome->failed != NULL;
 }
 
-static int compare(const void *a, const void *b)
+static int compare_doubles(const void *a, const void *b)
 {
 	double x = *(const double *)a, y = *(const double *)b;
 
@@ -59,12 +60,12 @@ static int compare(const void *a, const void *b)
 static struct standing sum_up(struct entrant *entrant, int judged_by)
 {
 	struct standing standing = {.name = entrant->contender->name, .median = entrant->latest};
-	int last = common.runs - 1;
+	int last = options.runs - 1;
 
 	for (int metric = 0; metric < MAX_METRICS; metric++) {
 		double *samples = entrant->samples[metric];
 
-		qsort(samples, common.runs, sizeof *samples, compare);
+		qsort(samples, options.runs, sizeof *samples, compare_doubles);
 		standing.median.values[metric] = (samples[last / 2] + samples[(last + 1) / 2]) / 2;
 	}
 	standing.least = entrant->samples[judged_by][0];
@@ -72,16 +73,11 @@ static struct standing sum_up(struct entrant *entrant, int judged_by)
 	return standing;
 }
 
-static bool in_the_running(const struct outcome *outcome)
-{
-	return !outcome->skipped && !outcome->failed;
-}
-
 static void add_ratio(struct standing *standing, const struct standing *rival, int judged_by)
 {
 	double value = standing->median.values[judged_by] / rival->median.values[judged_by];
 
-	if (in_the_running(&rival->median) && isfinite(value))
+	if (outcome_has_values(&rival->median) && isfinite(value))
 		standing->ratios[standing->ratio_count++] = (struct ratio){rival->name, value};
 }
 
@@ -114,15 +110,15 @@ void contest_hold(const struct contest *contest)
 		return;
 	anyone_entered = true;
 
-	for (int run = 0; run < common.runs; run++) {
+	for (int run = 0; run < options.runs; run++) {
 		for (int turn = 0; turn < count; turn++) {
-			/* Another goes first in each run. */
+			/* A different contender goes first in each run. */
 			struct entrant *entrant = &entrants[(run + turn) % count];
 
-			if (!in_the_running(&entrant->latest))
+			if (!outcome_has_values(&entrant->latest))
 				continue;
 			report_progress(scenario, run, entrant->contender->name);
-			take_turn(entrant, run);
+			hold_trial(entrant, run);
 		}
 	}
 	report(contest, entrants, count);
@@ -137,13 +133,13 @@ static void choose_contenders(const char *text)
 	options_parse_list(&(struct setting){"contenders", .list = &chosen, .words = names}, text);
 }
 
-int scenario_run(const struct scenario *which)
+int contest_hold_all(const struct scenario *which)
 {
 	scenario = which;
-	if (common.contenders)
-		choose_contenders(common.contenders);
+	if (options.contenders)
+		choose_contenders(options.contenders);
 	scenario->hold_contests();
 	if (!anyone_entered)
-		errx(EXIT_USAGE, "none of --contenders takes part with these options");
+		fatal_usage("none of --contenders takes part with these options");
 	return anyone_failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }

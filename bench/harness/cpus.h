@@ -2,9 +2,9 @@
 #ifndef BENCH_CPUS_H
 #define BENCH_CPUS_H
 
-int processor_count(void);
+int cpus_count(void);
 
-/* Keep the calling thread, and no other, on the @index-th of them, counting round. */
-void pin_to_processor(int index);
+/* Keep the calling thread, and no other, on processor @index modulo their count. */
+void cpus_pin(int index);
 
 #endif

@@ -5,7 +5,6 @@
  */
 #include "crew.h"
 
-#include <err.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -13,30 +12,32 @@
 #include <unistd.h>
 
 #include "children.h"
-#include "clock.h"
+#include "common/clock.h"
+#include "fatal.h"
 #include "options.h"
 
 #define MAX_CREW 2048
 #define ARENA_SIZE ((size_t)16 << 20)
 
-struct board {
+/* How far the crew has come. The parent writes `stop`, and the crew all the rest. */
+struct progress {
 	OWN_LINE atomic_bool stop;
-	OWN_LINE atomic_int ready;
-	atomic_int done;
-	int64_t done_at; /* written by the last to be done */
+	OWN_LINE atomic_int ready; /* how many have called crew_ready() */
+	atomic_int done;           /* how many have called crew_done() */
+	int64_t done_at;           /* written by the last to be done */
 	const char *_Atomic skipped;
 };
 
 atomic_bool *crew_stop_flag;
 
-static char *arena;
+static char *arena; /* the trial's shared memory, or NULL between trials */
 static size_t arena_used;
-static struct board *board;
+static struct progress *progress;
 static int start_gate[2], end_gate[2];
 static pid_t crew[MAX_CREW];
-static int *crew_size; /* shared, as the early members do not know how many follow */
+static int *crew_size; /* shared, since a process does not know how many are forked after it */
 
-static void disband(void)
+static void tear_down(void)
 {
 	for (int end = 0; end < 2; end++) {
 		close(start_gate[end]);
@@ -46,44 +47,44 @@ static void disband(void)
 	arena = NULL;
 }
 
-static void *carve(size_t size)
+static void *arena_take(size_t size)
 {
-	const size_t line = _Alignof(struct board);
+	const size_t line = _Alignof(struct progress);
 	void *memory = arena + arena_used;
 
 	arena_used += (size + line - 1) / line * line;
 	if (arena_used > ARENA_SIZE)
-		errx(EXIT_FAILURE, "out of shared memory");
+		fatal("out of shared memory");
 	return memory;
 }
 
-static void assemble(void)
+static void set_up_once(void)
 {
 	if (arena)
 		return;
 	arena = mmap(NULL, ARENA_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	if (arena == MAP_FAILED || pipe(start_gate) != 0 || pipe(end_gate) != 0)
-		err(EXIT_FAILURE, "cannot set up a trial");
+		fatal_errno("cannot set up a trial");
 	arena_used = 0;
-	board = carve(sizeof *board);
-	crew_size = carve(sizeof *crew_size);
-	crew_stop_flag = &board->stop;
-	after_children(disband);
+	progress = arena_take(sizeof *progress);
+	crew_size = arena_take(sizeof *crew_size);
+	crew_stop_flag = &progress->stop;
+	children_on_stop(tear_down);
 }
 
 void *crew_memory(size_t size)
 {
-	assemble();
-	return carve(size);
+	set_up_once();
+	return arena_take(size);
 }
 
 void crew_add(void (*role)(int index), int index)
 {
-	assemble();
+	set_up_once();
 	if (*crew_size == MAX_CREW)
-		errx(EXIT_FAILURE, "more than %d processes", MAX_CREW);
+		fatal("more than %d processes", MAX_CREW);
 
-	pid_t pid = child_fork(SIGKILL);
+	pid_t pid = children_fork(SIGKILL);
 	if (pid == 0) {
 		role(index);
 		exit(EXIT_SUCCESS);
@@ -94,7 +95,7 @@ void crew_add(void (*role)(int index), int index)
 static void open_gate(const int gate[2])
 {
 	if (write(gate[1], "", 1) != 1)
-		err(EXIT_FAILURE, "write");
+		fatal_errno("write");
 }
 
 static void wait_at_gate(const int gate[2])
@@ -105,31 +106,31 @@ static void wait_at_gate(const int gate[2])
 
 void crew_ready(void)
 {
-	board->ready++;
+	progress->ready++;
 	wait_at_gate(start_gate);
 }
 
 void crew_done(void)
 {
-	if (++board->done == *crew_size)
-		board->done_at = now();
+	if (++progress->done == *crew_size)
+		progress->done_at = now();
 	wait_at_gate(end_gate);
 }
 
 void crew_skip(const char *why)
 {
-	board->skipped = why;
+	progress->skipped = why;
 	_exit(EXIT_SUCCESS);
 }
 
-/* Waits until the whole crew is in @count. Return: NULL, or what went wrong. */
+/* Wait until @count has reached the size of the crew. Return: NULL, or what went wrong. */
 static const char *await_all(const atomic_int *count, const char *if_stuck)
 {
-	int64_t deadline = now() + PATIENCE;
+	int64_t deadline = now() + STUCK_AFTER;
 
 	while (*count < *crew_size) {
-		nap(5 * MILLISECOND);
-		if (children_lost())
+		children_sleep(5 * MILLISECOND);
+		if (children_any_ended())
 			return "a process failed";
 		if (now() > deadline)
 			return if_stuck;
@@ -137,48 +138,50 @@ static const char *await_all(const atomic_int *count, const char *if_stuck)
 	return NULL;
 }
 
+/* Return: NULL, or what went wrong. */
 static const char *await_exits(void)
 {
-	int64_t deadline = now() + PATIENCE;
+	int64_t deadline = now() + STUCK_AFTER;
 
 	for (int i = 0; i < *crew_size; i++) {
-		while (child_status(crew[i]) < 0 && now() < deadline)
-			nap(MILLISECOND);
-		if (child_status(crew[i]) != EXIT_SUCCESS)
+		while (children_status(crew[i]) < 0 && now() < deadline)
+			children_sleep(MILLISECOND);
+		if (children_status(crew[i]) != EXIT_SUCCESS)
 			return "a process did not end cleanly";
 	}
 	return NULL;
 }
 
-static const char *conduct(struct span *span)
+/* Take the crew through ready, working, done and gone. Return: NULL, or what went wrong. */
+static const char *run_phases(struct crew_times *times)
 {
-	const char *trouble = await_all(&board->ready, "a process never became ready");
-	if (trouble)
-		return trouble;
+	const char *failure = await_all(&progress->ready, "a process never became ready");
+	if (failure)
+		return failure;
 
-	int64_t start = now(), end = start + (int64_t)(common.seconds * SECOND);
+	int64_t start = now(), end = start + options.duration;
 	open_gate(start_gate);
-	for (int64_t time = start; time < end && !children_lost(); time = now())
-		nap(end - time);
-	board->stop = true;
-	span->until_stop = now() - start;
+	for (int64_t time = start; time < end && !children_any_ended(); time = now())
+		children_sleep(end - time);
+	progress->stop = true;
+	times->until_stop = now() - start;
 
-	trouble = await_all(&board->done, "something that was sent never arrived");
-	if (trouble)
-		return trouble;
+	failure = await_all(&progress->done, "something that was sent never arrived");
+	if (failure)
+		return failure;
 	open_gate(end_gate);
-	trouble = await_exits();
-	span->until_done = board->done_at - start;
-	return trouble;
+	failure = await_exits();
+	times->until_done = progress->done_at - start;
+	return failure;
 }
 
-bool crew_run(struct outcome *outcome, struct span *span)
+bool crew_run(struct outcome *outcome, struct crew_times *times)
 {
-	const char *trouble = conduct(span);
+	const char *failure = run_phases(times);
 
-	if (board->skipped)
-		outcome->skipped = board->skipped;
+	if (progress->skipped)
+		outcome->skipped = progress->skipped;
 	else
-		outcome->failed = trouble;
-	return trouble == NULL;
+		outcome->failed = failure;
+	return failure == NULL;
 }

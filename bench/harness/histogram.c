@@ -9,6 +9,7 @@ void histogram_merge(struct histogram *into, const struct histogram *from)
 		into->counts[i] += from->counts[i];
 }
 
+/* The middle of the times that histogram_add() counts in @bucket. */
 static double middle_of(int bucket)
 {
 	int shift = bucket < HISTOGRAM_STEPS ? 0 : bucket / HISTOGRAM_STEPS - 1;

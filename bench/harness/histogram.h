@@ -4,7 +4,10 @@
 
 #include <stdint.h>
 
-/* Each doubling of the time is split into this many equal buckets. */
+/*
+ * A time is kept as floating point would keep it: by its highest set bit and the HISTOGRAM_BITS
+ * below that. So each doubling is split into HISTOGRAM_STEPS equal buckets.
+ */
 #define HISTOGRAM_BITS 7
 #define HISTOGRAM_STEPS (1 << HISTOGRAM_BITS)
 #define HISTOGRAM_BUCKETS (64 * HISTOGRAM_STEPS)
@@ -15,6 +18,7 @@ struct histogram {
 
 static inline void histogram_add(struct histogram *histogram, uint64_t time)
 {
+	/* How many low bits are dropped. The | makes it 0 for the times that are kept exactly. */
 	int shift = 63 - __builtin_clzll(time | HISTOGRAM_STEPS) - HISTOGRAM_BITS;
 
 	histogram->counts[shift * HISTOGRAM_STEPS + (time >> shift)]++;

@@ -3,43 +3,48 @@
 #define BENCH_OPTIONS_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
-#define COUNT(array) (sizeof(array) / sizeof((array)[0]))
-#define EXIT_USAGE 2
 #define MAX_LIST 32
 #define MAX_RUNS 99
-#define MIN_SECONDS 0.001
-#define MAX_SECONDS 3600
+#define MIN_TRIAL_SECONDS 0.001
+#define MAX_TRIAL_SECONDS 3600
 
 struct list {
 	int count;
 	int at[MAX_LIST];
 };
 
-/* An option. The one pointer that is set gives its type. A table ends with a NULL name. */
+/* One option of the command line. A table of them ends with a NULL name. */
 struct setting {
 	const char *name;
 	const char *argument; /* as the help shows it */
 	const char *help;
+
+	/* Where the value goes. Exactly one is set, and so gives the option's type. */
 	bool *flag;
 	int *integer;
+	struct list *list; /* of integers */
 	double *real;
-	struct list *list;
+	int64_t *duration; /* given in seconds, and kept in nanoseconds */
 	const char **text;
+
+	/* The range of a number, as it is given. */
 	double least, most;
-	const char *const *words; /* ends with NULL; given in place of numbers, for their indices */
+	/* If set, an integer is given as one of these words, and is its index. Ends with NULL. */
+	const char *const *words;
 };
 
-/* What every scenario takes. */
-extern struct common {
-	double seconds;
+/* The options that every scenario takes. */
+extern struct options {
+	int64_t duration; /* of a trial */
 	int runs;
 	const char *contenders;
 	bool json;
 	bool help;
-} common;
+} options;
 
-/* Parse the common options and @own. A mistake ends the program. */
+/* Parse those options and a scenario's @own. A mistake ends the program. */
 void options_parse(int argc, char **argv, const struct setting *own);
 
 /* Parse the comma-separated @text into the list of @setting. */

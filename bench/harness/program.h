@@ -2,7 +2,6 @@
 #ifndef BENCH_PROGRAM_H
 #define BENCH_PROGRAM_H
 
-#include <limits.h>
 #include <pwd.h>
 #include <stdbool.h>
 
@@ -23,10 +22,5 @@ const char *program_start(const struct program *program, const char *ready);
 
 /* Run @program to its end while there is no other child. Shows what it printed if it fails. */
 bool program_run(const struct program *program);
-
-/* The path of @name in a temporary directory, which is removed when the benchmark ends. */
-void scratch_path(char path[PATH_MAX], const char *name);
-
-__attribute__((format(printf, 2, 3))) void write_file(const char *path, const char *format, ...);
 
 #endif

@@ -1,11 +1,13 @@
 /* report.c: results for people, as aligned tables, and for programs, as one object per line. */
 #include "report.h"
 
-#include <err.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
+
+#include "fatal.h"
+#include "rates.h"
 
 #define NAME_WIDTH 21
 #define CELL_WIDTH 12
@@ -15,7 +17,7 @@ void report_progress(const struct scenario *scenario, int run, const char *conte
 {
 	if (isatty(STDERR_FILENO))
 		fprintf(stderr, ERASE_LINE "%s, run %d of %d: %s ", scenario->name, run + 1,
-		        common.runs, contender);
+		        options.runs, contender);
 }
 
 /* Three significant digits, such as 12.3M or 450 ns. */
@@ -43,8 +45,8 @@ static void print_headings(const struct scenario *scenario, const struct contest
 			printf(" %s=%s", parameter->name, parameter->word);
 		else
 			printf(" %s=%g", parameter->name, parameter->number);
-	printf(" (median of %d x %g s)\n  %-*s", common.runs, common.seconds, NAME_WIDTH,
-	       "contender");
+	printf(" (median of %d x %g s)\n  %-*s", options.runs, in_seconds(options.duration),
+	       NAME_WIDTH, "contender");
 	for (int i = 0; scenario->metrics[i].key; i++) {
 		if (scenario->metrics[i].heading)
 			printf("%*s", CELL_WIDTH, scenario->metrics[i].heading);
@@ -60,7 +62,7 @@ static void print_row(const struct scenario *scenario, const struct contest *con
 	const struct outcome *median = &standing->median;
 
 	printf("  %-*s", NAME_WIDTH, standing->name);
-	if (median->skipped || median->failed) {
+	if (!outcome_has_values(median)) {
 		printf("%s: %s\n", median->failed ? "FAILED" : "skipped",
 		       median->failed ? median->failed : median->skipped);
 		return;
@@ -88,7 +90,7 @@ static void print_table(const struct scenario *scenario, const struct contest *c
 	for (int i = 0; i < count; i++)
 		print_row(scenario, contest, &standings[i]);
 	for (int i = 0; i < count && scenario->print_details; i++)
-		if (!standings[i].median.skipped && !standings[i].median.failed)
+		if (outcome_has_values(&standings[i].median))
 			scenario->print_details(standings[i].name, standings[i].median.values);
 	printf("\n");
 }
@@ -112,7 +114,7 @@ void report_bars(const char *const *labels, const double *values, int count)
 static void print_json_results(const struct scenario *scenario, const struct contest *contest,
                                const struct standing *standing)
 {
-	printf(", \"runs\": %d, \"seconds\": %g", common.runs, common.seconds);
+	printf(", \"runs\": %d, \"seconds\": %g", options.runs, in_seconds(options.duration));
 	for (int i = 0; scenario->metrics[i].key; i++)
 		if (isfinite(standing->median.values[i]))
 			printf(", \"%s\": %.9g", scenario->metrics[i].key,
@@ -149,11 +151,11 @@ void report_contest(const struct scenario *scenario, const struct contest *conte
 {
 	if (isatty(STDERR_FILENO))
 		fputs(ERASE_LINE, stderr);
-	if (common.json)
+	if (options.json)
 		for (int i = 0; i < count; i++)
 			print_json(scenario, contest, &standings[i]);
 	else
 		print_table(scenario, contest, standings, count);
 	if (fflush(stdout) != 0)
-		err(EXIT_FAILURE, "cannot write the results");
+		fatal_errno("cannot write the results");
 }

@@ -2,7 +2,7 @@
 #ifndef BENCH_REPORT_H
 #define BENCH_REPORT_H
 
-#include "contest.h"
+#include "scenario.h"
 
 struct ratio {
 	const char *rival;
@@ -13,7 +13,8 @@ struct ratio {
 struct standing {
 	const char *name;
 	struct outcome median;
-	double least, most; /* of the metric that the contest is judged by, as are the ratios */
+	/* These are of the metric that the contest is judged by. */
+	double least, most;
 	struct ratio ratios[MAX_RIVALS];
 	int ratio_count;
 };

@@ -1,28 +1,34 @@
 /*
- * idle.c: what bystanders, who sleep subscribed to other channels, add to the cost of a publish.
+ * idle.c: what idle members, who sleep subscribed to other channels, add to the cost of a publish.
  * They are the threads of one process. Their rival, nudge-alone, does the same work without them
  * on a bus of the default size.
  */
 #include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 
+#include "common/alloc.h"
+#include "common/clock.h"
 #include "harness/bus.h"
-#include "harness/clock.h"
+#include "harness/contest.h"
 #include "harness/cpus.h"
 #include "harness/crew.h"
+#include "harness/fatal.h"
+#include "scenarios.h"
+#include "transport/message.h"
 #include "transport/transport.h"
 
 #define MESSAGE_SIZE 64
 #define STACK_SIZE ((size_t)256 << 10)
 #define LEAVE NUDGE_REASON(0)
 
-/* A filter errs on some names and not on others, so it takes many to show how often. */
+/* A member's filter wrongly matches a few channel names, so it takes many to show how often. */
 #define MANY_CHANNELS 1000
 
 enum {
 	COST,
 	WAKE_CALLS,
-	DISTURBED
+	IDLE_WAKEUPS
 };
 
 static struct list member_counts, subscription_counts;
@@ -31,7 +37,7 @@ static char channels[MANY_CHANNELS][16];
 
 static struct {
 	atomic_int subscribed;
-	_Atomic uint64_t disturbed;
+	_Atomic uint64_t idle_wakeups;
 	uint64_t published, wake_calls;
 } * shared;
 
@@ -41,11 +47,11 @@ static void run_publisher(int processor)
 	uint64_t payload[MESSAGE_SIZE / sizeof(uint64_t)], count = 0;
 	int next = 0;
 
-	pin_to_processor(processor);
+	cpus_pin(processor);
 	crew_ready();
 	for (bool last = false; !last;) {
 		last = crew_stopping();
-		payload_fill(payload, ++count | (last ? LAST_STAMP : 0));
+		message_fill(payload, ++count | (last ? LAST_STAMP : 0));
 		must(nudge_publish_wait(me, channels[next], payload, sizeof payload, 0,
 		                        NUDGE_FOREVER),
 		     "nudge_publish_wait");
@@ -53,7 +59,7 @@ static void run_publisher(int processor)
 			next = 0;
 	}
 	shared->published = count;
-	shared->wake_calls = bus_stats().wake_calls; /* before the bystanders are woken to leave */
+	shared->wake_calls = bus_stats().wake_calls; /* before the idle ones are woken to leave */
 	crew_done();
 	nudge_leave(me);
 }
@@ -66,18 +72,18 @@ static void run_subscriber(int processor)
 
 	for (int i = 0; i < channel_count; i++)
 		must(nudge_subscribe(me, channels[i], 0, NULL), "nudge_subscribe");
-	pin_to_processor(processor);
+	cpus_pin(processor);
 	crew_ready();
 	do {
 		while (must(nudge_receive(me, &message), "nudge_receive") == 0)
 			must(nudge_wait(me, NUDGE_FOREVER, &reasons), "nudge_wait");
-	} while (stamp_check(payload_check(message.data, message.size), ++count));
+	} while (stamp_check(message_check(message.data, message.size), ++count));
 	crew_done();
 	nudge_leave(me);
 }
 
 /* Does not spin, so that it is asleep by the start. */
-static void *stand_by(void *index)
+static void *run_idle_member(void *index)
 {
 	struct nudge_member *me = bus_join(NUDGE_LATCH_AUTO, NUDGE_MEMBER_NO_SPIN);
 	struct nudge_message message;
@@ -92,25 +98,23 @@ static void *stand_by(void *index)
 	shared->subscribed++;
 	do {
 		if (must(nudge_receive(me, &message), "nudge_receive") > 0)
-			errx(EXIT_FAILURE, "a bystander got a message on %s", message.channel);
+			fatal("an idle member got a message on %s", message.channel);
 		must(nudge_wait(me, NUDGE_FOREVER, &reasons), "nudge_wait");
-		shared->disturbed += !(reasons & LEAVE);
+		shared->idle_wakeups += !(reasons & LEAVE);
 	} while (!(reasons & LEAVE));
 	nudge_leave(me);
 	return NULL;
 }
 
-static void run_bystanders(int count)
+static void run_idle_members(int count)
 {
-	pthread_t *threads = calloc(count, sizeof *threads);
+	pthread_t *threads = allocate(count * sizeof *threads);
 	pthread_attr_t attributes;
 
-	if (!threads)
-		err(EXIT_FAILURE, "calloc");
 	pthread_attr_init(&attributes);
 	pthread_attr_setstacksize(&attributes, STACK_SIZE);
 	for (intptr_t i = 0; i < count; i++)
-		must(-pthread_create(&threads[i], &attributes, stand_by, (void *)i),
+		must(-pthread_create(&threads[i], &attributes, run_idle_member, (void *)i),
 		     "pthread_create");
 	do
 		sleep_for(20 * MILLISECOND); /* time for the last of them to fall asleep */
@@ -127,23 +131,23 @@ static void run_bystanders(int count)
 
 static void trial(const struct contender *contender, struct outcome *outcome)
 {
-	int bystanders = contender->variant ? members : 0;
-	struct span span;
+	int idle_members = contender->variant ? members : 0;
+	struct crew_times times;
 
-	plan = (struct plan){.size = MESSAGE_SIZE};
+	plan = (struct plan){.size = MESSAGE_SIZE}; /* for message.h: no transport is opened */
 	shared = crew_memory(sizeof *shared);
-	bus_create(bystanders + 2, 0);
+	bus_create(idle_members + 2, 0);
 	crew_add(run_publisher, 0);
 	crew_add(run_subscriber, 1);
-	if (bystanders > 0)
-		crew_add(run_bystanders, bystanders);
-	if (!crew_run(outcome, &span))
+	if (idle_members > 0)
+		crew_add(run_idle_members, idle_members);
+	if (!crew_run(outcome, &times))
 		return;
 
 	double published = (double)shared->published;
-	outcome->values[COST] = (double)span.until_done / published;
+	outcome->values[COST] = (double)times.until_done / published;
 	outcome->values[WAKE_CALLS] = (double)shared->wake_calls / published;
-	outcome->values[DISTURBED] = (double)shared->disturbed / published;
+	outcome->values[IDLE_WAKEUPS] = (double)shared->idle_wakeups / published;
 }
 
 static void hold(int member_count, int subscription_count, int live_channels)
@@ -170,6 +174,7 @@ static void hold_contests(void)
 		hold(1, subscription_counts.at[i], MANY_CHANNELS);
 }
 
+/* The variant says whether the idle members are there. */
 static const struct contender contenders[] = {
 	{"nudge-alone", .variant = false},
 	{"nudge", .variant = true, .rivals = {"nudge-alone"}},
@@ -179,7 +184,7 @@ static const struct contender contenders[] = {
 static const struct metric metrics[] = {
 	[COST] = {"ns", "publish", UNIT_NANOSECONDS},
 	[WAKE_CALLS] = {"wake_calls_per_publish", "wake calls", UNIT_COUNT},
-	[DISTURBED] = {"idle_wakeups_per_publish", "idle woken", UNIT_COUNT},
+	[IDLE_WAKEUPS] = {"idle_wakeups_per_publish", "idle woken", UNIT_COUNT},
 	{0},
 };
 

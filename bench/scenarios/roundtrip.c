@@ -1,14 +1,18 @@
 /*
  * roundtrip.c: two processes bounce a stamp, and the first times every round.
- * Asleep, libnudge's spinning is off. Hot and busy, it has its default options; busy adds a
- * process that loops on every processor, which is where spinning and yielding could do harm.
+ * In the mode `asleep`, libnudge's spinning is off. In `hot` and `busy` it has its default options.
+ * `busy` adds a process that loops on every processor, where spinning and yielding could do harm.
  */
 #include <nudge.h>
 
-#include "harness/clock.h"
+#include "common/clock.h"
+#include "harness/contest.h"
 #include "harness/cpus.h"
 #include "harness/crew.h"
 #include "harness/histogram.h"
+#include "harness/rates.h"
+#include "scenarios.h"
+#include "transport/message.h"
 #include "transport/transport.h"
 
 #define MESSAGE_SIZE 64
@@ -38,16 +42,19 @@ static struct list modes = {3, {MODE_ASLEEP, MODE_HOT, MODE_BUSY}};
 static int mode, placement = APART;
 
 static struct {
-	struct histogram times;
+	struct histogram round_times;
 	uint64_t rounds;
 } * shared;
 
-/* Pins after joining, so that a peer's own threads may still run anywhere. */
-static void take_side(int side)
+/*
+ * Each side, 0 or 1, sends on the topic of that number and hears the other.
+ * It pins itself only after joining, so that a peer's own threads may still run anywhere.
+ */
+static void set_up_side(int side)
 {
 	transport->join((struct endpoint){.sends_on = side, .hears = !side});
 	if (placement != ANYWHERE)
-		pin_to_processor(placement == APART ? side : 0);
+		cpus_pin(placement == APART ? side : 0);
 	crew_ready();
 }
 
@@ -56,12 +63,12 @@ static void run_caller(int side)
 	uint64_t round = 0;
 	bool more = true;
 
-	take_side(side);
+	set_up_side(side);
 	for (int64_t start = now(), end; more; start = end) {
 		transport->send(++round | (crew_stopping() ? LAST_STAMP : 0));
 		more = stamp_check(transport->receive(), round);
 		end = now();
-		histogram_add(&shared->times, end - start);
+		histogram_add(&shared->round_times, end - start);
 	}
 	shared->rounds = round;
 	crew_done();
@@ -72,7 +79,7 @@ static void run_echo(int side)
 {
 	uint64_t stamp;
 
-	take_side(side);
+	set_up_side(side);
 	do {
 		stamp = transport->receive();
 		transport->send(stamp);
@@ -83,7 +90,7 @@ static void run_echo(int side)
 
 static void run_busy_loop(int processor)
 {
-	pin_to_processor(processor);
+	cpus_pin(processor);
 	crew_ready();
 	while (!crew_stopping())
 		continue;
@@ -92,22 +99,22 @@ static void run_busy_loop(int processor)
 
 static void trial(const struct contender *contender, struct outcome *outcome)
 {
-	struct plan shape = {
+	struct plan wanted = {
 		.senders = 1, .receivers = 1, .size = MESSAGE_SIZE, .no_spin = mode == MODE_ASLEEP};
-	struct span span;
+	struct crew_times times;
 
-	if (!transport_open(contender, shape, outcome))
+	if (!transport_open(contender, wanted, outcome))
 		return;
 	shared = crew_memory(sizeof *shared);
 	crew_add(run_caller, 0);
 	crew_add(run_echo, 1);
-	for (int i = 0; mode == MODE_BUSY && i < processor_count(); i++)
+	for (int i = 0; mode == MODE_BUSY && i < cpus_count(); i++)
 		crew_add(run_busy_loop, i);
-	if (!crew_run(outcome, &span))
+	if (!crew_run(outcome, &times))
 		return;
-	outcome->values[MEDIAN] = histogram_percentile(&shared->times, 50);
-	outcome->values[P99] = histogram_percentile(&shared->times, 99);
-	outcome->values[ROUNDS] = per_second(shared->rounds, span.until_done);
+	outcome->values[MEDIAN] = histogram_percentile(&shared->round_times, 50);
+	outcome->values[P99] = histogram_percentile(&shared->round_times, 99);
+	outcome->values[ROUNDS] = per_second(shared->rounds, times.until_done);
 }
 
 static void hold_contests(void)
@@ -123,12 +130,14 @@ static void hold_contests(void)
 	}
 }
 
+/* The contests of each mode are a group. */
 #define ASLEEP (1u << MODE_ASLEEP)
 #define HOT (1u << MODE_HOT)
 #define BUSY (1u << MODE_BUSY)
 
 /* clang-format off */
 static const struct contender contenders[] = {
+	/* name, transport, variant, modes, rivals */
 	{"cache-line", &raw_transport, RAW_CACHE_LINE, HOT, {0}},
 	{"futex", &raw_transport, RAW_FUTEX, ASLEEP | BUSY, {0}},
 	{"nudge-futex", &reason_transport, NUDGE_LATCH_FUTEX, ASLEEP | HOT | BUSY,

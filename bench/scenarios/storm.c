@@ -8,10 +8,14 @@
 
 #include "config.h"
 #include "harness/bus.h"
-#include "harness/clock.h"
+#include "harness/contest.h"
 #include "harness/crew.h"
+#include "harness/fatal.h"
+#include "harness/rates.h"
+#include "scenarios.h"
 
 #define REASON NUDGE_REASON(0)
+#define NO_BUS (-1) /* in place of a latch, for the peers */
 
 enum {
 	SENDS,
@@ -19,6 +23,7 @@ enum {
 	TAKES
 };
 
+/* How a contender sets the reason, and how its signal handler takes it. */
 struct method {
 	void (*send)(void);
 	uint64_t (*take)(void);
@@ -27,18 +32,18 @@ struct method {
 static struct list sender_counts = {8, {1, 2, 4, 8, 16, 32, 64, 128}};
 static int senders;
 static const struct method *method;
-static int latch; /* NUDGE_LATCH_AUTO for the contenders that have no bus */
+static int latch;
 
 static struct {
-	OWN_LINE _Atomic uint64_t mask;
+	OWN_LINE _Atomic uint64_t mask; /* the peers' pending reasons */
 	OWN_LINE atomic_int senders_stopped;
-	pid_t pid;
-	nudge_id id;
+	pid_t receiver_pid;
+	nudge_id receiver_id;
 	_Atomic uint64_t sends, kills;
 	uint64_t takes;
 } * shared;
 
-/* Each process's own. */
+/* Each process has its own of these, so that the measured loops share nothing needless. */
 static pid_t receiver_pid;
 static nudge_id receiver_id;
 static uint64_t kills;
@@ -49,7 +54,7 @@ static volatile sig_atomic_t took_last;
 static void kill_receiver(void)
 {
 	if (kill(receiver_pid, SIGURG) != 0)
-		err(EXIT_FAILURE, "kill");
+		fatal_errno("kill");
 	kills++;
 }
 
@@ -91,8 +96,8 @@ static void run_sender(int index)
 
 	(void)index;
 	crew_ready();
-	receiver_pid = shared->pid;
-	receiver_id = shared->id;
+	receiver_pid = shared->receiver_pid;
+	receiver_id = shared->receiver_id;
 	for (; !crew_stopping(); sends++)
 		send();
 	shared->senders_stopped++;
@@ -119,7 +124,7 @@ static void take_in_handler(int number)
 
 static void run_receiver(int index)
 {
-	bool by_handler = latch == NUDGE_LATCH_AUTO || latch == NUDGE_LATCH_HOST_SIGNAL;
+	bool by_handler = latch == NO_BUS || latch == NUDGE_LATCH_HOST_SIGNAL;
 	sigset_t urgent, none;
 	uint64_t reasons;
 
@@ -131,10 +136,11 @@ static void run_receiver(int index)
 		sigaction(SIGURG, &(struct sigaction){.sa_handler = take_in_handler}, NULL);
 	if (bus) {
 		me = bus_join(latch, 0);
-		shared->id = nudge_self(me);
+		shared->receiver_id = nudge_self(me);
 	}
+	/* The handler runs only in sigsuspend(), and so never just after the test below. */
 	sigprocmask(SIG_BLOCK, &urgent, NULL);
-	shared->pid = getpid();
+	shared->receiver_pid = getpid();
 
 	crew_ready();
 	while (!took_last) {
@@ -152,23 +158,23 @@ static void run_receiver(int index)
 
 static void trial(const struct contender *contender, struct outcome *outcome)
 {
-	struct span span;
+	struct crew_times times;
 
 	method = contender->driver;
 	latch = contender->variant;
 	shared = crew_memory(sizeof *shared);
-	if (latch != NUDGE_LATCH_AUTO)
+	if (latch != NO_BUS)
 		bus_create(1, 0);
 	crew_add(run_receiver, 0);
 	for (int i = 0; i < senders; i++)
 		crew_add(run_sender, i);
-	if (!crew_run(outcome, &span))
+	if (!crew_run(outcome, &times))
 		return;
 
 	uint64_t wake_calls = bus ? bus_stats().wake_calls : shared->kills;
-	outcome->values[SENDS] = per_second(shared->sends, span.until_stop);
+	outcome->values[SENDS] = per_second(shared->sends, times.until_stop);
 	outcome->values[WAKE_CALLS] = (double)wake_calls / (double)shared->sends;
-	outcome->values[TAKES] = per_second(shared->takes, span.until_stop);
+	outcome->values[TAKES] = per_second(shared->takes, times.until_stop);
 }
 
 static void hold_contests(void)
@@ -184,8 +190,8 @@ static const struct method kill_if_zero = {send_if_zero, take_mask};
 static const struct method nudge = {send_nudge, take_nudge};
 
 static const struct contender contenders[] = {
-	{"kill-always", .driver = &kill_always},
-	{"kill-if-zero", &kill_if_zero, .rivals = {"kill-always"}},
+	{"kill-always", &kill_always, .variant = NO_BUS},
+	{"kill-if-zero", &kill_if_zero, NO_BUS, .rivals = {"kill-always"}},
 	{"nudge", &nudge, SIGNAL_LATCH, .rivals = {"kill-always", "kill-if-zero"}},
 	{"nudge-handler", &nudge, NUDGE_LATCH_HOST_SIGNAL,
          .rivals = {"kill-always", "kill-if-zero"}},

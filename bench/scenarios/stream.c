@@ -4,12 +4,16 @@
  */
 #include <nudge.h>
 
-#include "harness/clock.h"
+#include "harness/contest.h"
 #include "harness/crew.h"
+#include "harness/fatal.h"
+#include "harness/rates.h"
+#include "scenarios.h"
+#include "transport/message.h"
 #include "transport/transport.h"
 
 #define MAX_PUBLISHERS 64
-#define PUBLISHER_SHIFT 48 /* a stamp is its publisher, then its number */
+#define PUBLISHER_SHIFT 48 /* a stamp has its publisher above this bit, and its number below */
 #define SMALL 64
 #define LARGE 8192
 
@@ -20,7 +24,7 @@ enum {
 };
 
 static struct list subscriber_counts = {3, {1, 10, 100}}, sizes, publisher_counts;
-static struct plan shape;
+static struct plan wanted; /* by the current contest */
 
 static struct {
 	_Atomic uint64_t sent, delivered;
@@ -67,19 +71,19 @@ static void run_subscriber(int index)
 
 static void trial(const struct contender *contender, struct outcome *outcome)
 {
-	struct span span;
+	struct crew_times times;
 
-	if (!transport_open(contender, shape, outcome))
+	if (!transport_open(contender, wanted, outcome))
 		return;
 	shared = crew_memory(sizeof *shared);
 	for (int i = 0; i < plan.senders; i++)
 		crew_add(run_publisher, i);
 	for (int i = 0; i < plan.receivers; i++)
 		crew_add(run_subscriber, i);
-	if (!crew_run(outcome, &span))
+	if (!crew_run(outcome, &times))
 		return;
-	outcome->values[DELIVERIES] = per_second(shared->delivered, span.until_done);
-	outcome->values[MESSAGES] = per_second(shared->sent, span.until_done);
+	outcome->values[DELIVERIES] = per_second(shared->delivered, times.until_done);
+	outcome->values[MESSAGES] = per_second(shared->sent, times.until_done);
 	outcome->values[BYTES] = outcome->values[DELIVERIES] * (double)plan.size;
 }
 
@@ -88,7 +92,7 @@ static void hold_series(int size, int publishers)
 	for (int i = 0; i < subscriber_counts.count; i++) {
 		int subscribers = subscriber_counts.at[i];
 
-		shape = (struct plan){
+		wanted = (struct plan){
 			.senders = publishers, .receivers = subscribers, .size = size};
 		contest_hold(
 			&(struct contest){.parameters = {{"size", .number = size},
@@ -99,6 +103,7 @@ static void hold_series(int size, int publishers)
 
 static void hold_contests(void)
 {
+	/* Unless told otherwise, vary the size and the publishers one at a time. */
 	if (sizes.count == 0 && publisher_counts.count == 0) {
 		hold_series(SMALL, 1);
 		hold_series(LARGE, 1);
@@ -111,7 +116,7 @@ static void hold_contests(void)
 		publisher_counts = (struct list){1, {1}};
 	for (int i = 0; i < sizes.count; i++)
 		if (sizes.at[i] % sizeof(uint64_t) != 0)
-			errx(EXIT_USAGE, "--size takes a multiple of 8, not %d", sizes.at[i]);
+			fatal_usage("--size takes a multiple of 8, not %d", sizes.at[i]);
 	for (int i = 0; i < sizes.count; i++)
 		for (int j = 0; j < publisher_counts.count; j++)
 			hold_series(sizes.at[i], publisher_counts.at[j]);

@@ -4,9 +4,13 @@
  */
 #include <nudge.h>
 
-#include "harness/clock.h"
+#include "common/clock.h"
+#include "harness/contest.h"
 #include "harness/cpus.h"
 #include "harness/crew.h"
+#include "harness/rates.h"
+#include "scenarios.h"
+#include "transport/message.h"
 #include "transport/transport.h"
 
 #define MESSAGE_SIZE 64
@@ -16,7 +20,7 @@ enum {
 	MESSAGES
 };
 
-static double interval = 0.001;
+static int64_t interval = MILLISECOND;
 
 static struct {
 	_Atomic uint64_t received;
@@ -28,12 +32,10 @@ static void run_sender(int processor)
 	uint64_t sent = 0;
 
 	transport->join((struct endpoint){.sends_on = 0, .hears = NO_TOPIC});
-	pin_to_processor(processor);
+	cpus_pin(processor);
 	crew_ready();
 	for (bool last = false; !last;) {
-		int64_t period = (int64_t)(interval * SECOND);
-
-		sleep_for(period - now() % period);
+		sleep_for(interval - now() % interval);
 		/* One at a time, so that nobody saves by taking several on one wake-up. */
 		if (shared->received < sent)
 			continue;
@@ -49,7 +51,7 @@ static void run_receiver(int processor)
 	bool more = true;
 
 	transport->join((struct endpoint){.sends_on = NO_TOPIC, .hears = 0});
-	pin_to_processor(processor);
+	cpus_pin(processor);
 	crew_ready();
 
 	int64_t start = read_clock(CLOCK_PROCESS_CPUTIME_ID);
@@ -64,23 +66,24 @@ static void run_receiver(int processor)
 
 static void trial(const struct contender *contender, struct outcome *outcome)
 {
-	struct plan shape = {.senders = 1, .receivers = 1, .size = MESSAGE_SIZE};
-	struct span span;
+	struct plan wanted = {.senders = 1, .receivers = 1, .size = MESSAGE_SIZE};
+	struct crew_times times;
 
-	if (!transport_open(contender, shape, outcome))
+	if (!transport_open(contender, wanted, outcome))
 		return;
 	shared = crew_memory(sizeof *shared);
 	crew_add(run_sender, 0);
 	crew_add(run_receiver, 1);
-	if (!crew_run(outcome, &span))
+	if (!crew_run(outcome, &times))
 		return;
 	outcome->values[CPU_TIME] = (double)shared->cpu_time / (double)shared->received;
-	outcome->values[MESSAGES] = per_second(shared->received, span.until_done);
+	outcome->values[MESSAGES] = per_second(shared->received, times.until_done);
 }
 
 static void hold_contests(void)
 {
-	contest_hold(&(struct contest){.parameters = {{"interval", .number = interval}}});
+	contest_hold(
+		&(struct contest){.parameters = {{"interval", .number = in_seconds(interval)}}});
 }
 
 static const struct contender contenders[] = {
@@ -99,7 +102,7 @@ static const struct metric metrics[] = {
 };
 
 static const struct setting settings[] = {
-	{"interval", "S", "between messages (0.001)", .real = &interval, .least = 0.00001,
+	{"interval", "S", "between messages (0.001)", .duration = &interval, .least = 0.00001,
          .most = 1},
 	{0},
 };

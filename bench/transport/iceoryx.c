@@ -1,5 +1,5 @@
 /*
- * iceoryx.c: iceoryx through its C binding, with an iox-roudi of the trial's own.
+ * iceoryx.c: iceoryx through its C binding, with a RouDi, its daemon, for each trial.
  * Messages are written and read in place. Publishers wait for a full queue, so nothing is dropped.
  */
 #include <fcntl.h>
@@ -17,20 +17,23 @@
 #include "harness/children.h"
 #include "harness/cpus.h"
 #include "harness/crew.h"
+#include "harness/fatal.h"
 #include "harness/program.h"
+#include "harness/scratch.h"
+#include "message.h"
 #include "transport.h"
 
 #define MAX_PROCESSES 256 /* iceoryx's limit on a publisher's subscribers */
 #define CHUNKS 2048       /* more than the queues and all processes can hold at once */
-#define AT_ONCE 4
+#define MAX_JOINING 4     /* more processes at once overflow RouDi's socket */
 #define ROUDI_LOCK "/tmp/iox-unique-roudi.lock"
 #define RUNTIME_NAME "nudge-bench-%d"
 
 static const char *const events[TOPICS] = {"ping", "pong"};
 
 static struct {
-	atomic_int runtimes;
-	sem_t door; /* too many at once overflow RouDi's socket */
+	atomic_int runtimes; /* how many processes have taken a RUNTIME_NAME */
+	sem_t may_join;
 } * shared;
 
 static iox_pub_t publisher;
@@ -48,7 +51,7 @@ static void remove_runtime_files(int index)
 	unlink(path);
 }
 
-/* What killed processes leave behind. Holding RouDi's lock proves that none is another's. */
+/* Remove what killed processes left. Getting RouDi's lock proves that nobody else uses it. */
 static void remove_files(void)
 {
 	int lock = open(ROUDI_LOCK, O_RDONLY);
@@ -77,15 +80,19 @@ static const char *start_roudi(void)
 
 	char config[PATH_MAX];
 	scratch_path(config, "roudi.toml");
-	write_file(config,
-	           "[general]\nversion = 1\n[[segment]]\n[[segment.mempool]]\nsize = %zu\ncount = "
-	           "%d\n",
-	           plan.size, CHUNKS);
+	scratch_write(config,
+	              "[general]\n"
+	              "version = 1\n"
+	              "[[segment]]\n"
+	              "[[segment.mempool]]\n"
+	              "size = %zu\n"
+	              "count = %d\n",
+	              plan.size, CHUNKS);
 
 	shared = crew_memory(sizeof *shared);
-	sem_init(&shared->door, true, AT_ONCE);
-	crowded = plan.senders + plan.receivers > processor_count();
-	after_children(remove_files);
+	sem_init(&shared->may_join, true, MAX_JOINING);
+	crowded = plan.senders + plan.receivers > cpus_count();
+	children_on_stop(remove_files);
 
 	/* Monitoring would take a process that waits long for a processor for dead. */
 	struct program roudi = {
@@ -100,28 +107,28 @@ static const char *start_roudi(void)
 static void make_publisher(int topic)
 {
 	static iox_pub_storage_t storage;
-	iox_pub_options_t options;
+	iox_pub_options_t wanted;
 
-	iox_pub_options_init(&options);
-	options.subscriberTooSlowPolicy = ConsumerTooSlowPolicy_WAIT_FOR_CONSUMER;
-	publisher = iox_pub_init(&storage, "nudge-bench", "trial", events[topic], &options);
+	iox_pub_options_init(&wanted);
+	wanted.subscriberTooSlowPolicy = ConsumerTooSlowPolicy_WAIT_FOR_CONSUMER;
+	publisher = iox_pub_init(&storage, "nudge-bench", "trial", events[topic], &wanted);
 }
 
 static void make_subscriber(int topic)
 {
 	static iox_sub_storage_t storage;
 	static iox_ws_storage_t waitset_storage;
-	iox_sub_options_t options;
+	iox_sub_options_t wanted;
 
-	iox_sub_options_init(&options); /* gives the longest queue */
-	options.queueFullPolicy = QueueFullPolicy_BLOCK_PRODUCER;
-	subscriber = iox_sub_init(&storage, "nudge-bench", "trial", events[topic], &options);
+	iox_sub_options_init(&wanted); /* gives the longest queue */
+	wanted.queueFullPolicy = QueueFullPolicy_BLOCK_PRODUCER;
+	subscriber = iox_sub_init(&storage, "nudge-bench", "trial", events[topic], &wanted);
 	if (plan.variant == ICEORYX_POLLING)
 		return;
 	waitset = iox_ws_init(&waitset_storage);
 	if (iox_ws_attach_subscriber_state(waitset, subscriber, SubscriberState_HAS_DATA, 0,
 	                                   NULL) != WaitSetResult_SUCCESS)
-		errx(EXIT_FAILURE, "iox_ws_attach_subscriber_state failed");
+		fatal("iox_ws_attach_subscriber_state failed");
 }
 
 /* RouDi connects a port to those that exist before it answers the request for it. */
@@ -131,13 +138,13 @@ static void join(struct endpoint endpoint)
 
 	snprintf(name, sizeof name, RUNTIME_NAME, shared->runtimes++);
 	iox_set_loglevel(Iceoryx_LogLevel_Error);
-	sem_wait(&shared->door);
+	sem_wait(&shared->may_join);
 	iox_runtime_init(name);
 	if (endpoint.sends_on != NO_TOPIC)
 		make_publisher(endpoint.sends_on);
 	if (endpoint.hears != NO_TOPIC)
 		make_subscriber(endpoint.hears);
-	sem_post(&shared->door);
+	sem_post(&shared->may_join);
 }
 
 static void send_message(uint64_t stamp)
@@ -145,8 +152,8 @@ static void send_message(uint64_t stamp)
 	void *payload;
 
 	if (iox_pub_loan_chunk(publisher, &payload, plan.size) != AllocationResult_SUCCESS)
-		errx(EXIT_FAILURE, "iox_pub_loan_chunk failed");
-	payload_fill(payload, stamp);
+		fatal("iox_pub_loan_chunk failed");
+	message_fill(payload, stamp);
 	iox_pub_publish_chunk(publisher, payload);
 }
 
@@ -162,7 +169,7 @@ static uint64_t receive_message(void)
 		else if (crowded)
 			sched_yield();
 	}
-	uint64_t stamp = payload_check(payload, plan.size);
+	uint64_t stamp = message_check(payload, plan.size);
 	iox_sub_release_chunk(subscriber, payload);
 	return stamp;
 }
@@ -177,5 +184,10 @@ static void leave(void)
 		iox_pub_deinit(publisher);
 }
 
-const struct transport iceoryx_transport = {start_roudi, join, send_message, receive_message,
-                                            leave};
+const struct transport iceoryx_transport = {
+	.open = start_roudi,
+	.join = join,
+	.send = send_message,
+	.receive = receive_message,
+	.leave = leave,
+};

@@ -3,12 +3,14 @@
 
 #include "harness/bus.h"
 #include "harness/crew.h"
+#include "message.h"
 #include "transport.h"
 
 #define REASON NUDGE_REASON(0)
 
 static const char *const channels[TOPICS] = {"ping", "pong"};
 
+/* One for each topic. A reason carries no data, so its stamp is left here. */
 static struct mailbox {
 	OWN_LINE _Atomic uint64_t stamp;
 	OWN_LINE nudge_id owner;
@@ -32,6 +34,7 @@ static void do_nothing(int number)
 
 static void join(struct endpoint endpoint)
 {
+	/* With this latch the handler is the host's, and has only to interrupt the wait. */
 	if (plan.variant == NUDGE_LATCH_HOST_SIGNAL)
 		sigaction(SIGURG, &(struct sigaction){.sa_handler = do_nothing}, NULL);
 	self = endpoint;
@@ -54,7 +57,7 @@ static void send_message(uint64_t stamp)
 {
 	static OWN_LINE uint64_t payload[MAX_MESSAGE / sizeof stamp];
 
-	payload_fill(payload, stamp);
+	message_fill(payload, stamp);
 	must(nudge_publish_wait(me, channels[self.sends_on], payload, plan.size, 0, NUDGE_FOREVER),
 	     "nudge_publish_wait");
 }
@@ -66,11 +69,16 @@ static uint64_t receive_message(void)
 
 	while (must(nudge_receive(me, &message), "nudge_receive") == 0)
 		must(nudge_wait(me, NUDGE_FOREVER, &reasons), "nudge_wait");
-	return payload_check(message.data, message.size);
+	return message_check(message.data, message.size);
 }
 
-const struct transport channel_transport = {open_bus, join_channel, send_message, receive_message,
-                                            leave};
+const struct transport channel_transport = {
+	.open = open_bus,
+	.join = join_channel,
+	.send = send_message,
+	.receive = receive_message,
+	.leave = leave,
+};
 
 static void join_mailbox(struct endpoint endpoint)
 {
@@ -96,5 +104,10 @@ static uint64_t receive_reason(void)
 	return mailboxes[self.hears].stamp;
 }
 
-const struct transport reason_transport = {open_bus, join_mailbox, send_reason, receive_reason,
-                                           leave};
+const struct transport reason_transport = {
+	.open = open_bus,
+	.join = join_mailbox,
+	.send = send_reason,
+	.receive = receive_reason,
+	.leave = leave,
+};

@@ -11,11 +11,13 @@
 
 #include "harness/children.h"
 #include "harness/crew.h"
+#include "harness/fatal.h"
 #include "transport.h"
 
+/* One for each topic, in shared memory. Its owner is the process that hears the topic. */
 static struct mailbox {
 	OWN_LINE _Atomic uint64_t stamp;
-	atomic_uint sends; /* the futex word */
+	atomic_uint sends; /* how many there have been; also the futex word */
 	OWN_LINE pid_t owner;
 	int fds[2]; /* to read and to write */
 } * mailboxes, *inbox, *outbox;
@@ -35,12 +37,13 @@ static void make_fds(int fds[2])
 {
 	if (plan.variant == RAW_PIPE) {
 		if (pipe(fds) != 0)
-			err(EXIT_FAILURE, "pipe");
+			fatal_errno("pipe");
 		return;
 	}
+	/* With two fds, an eventfd can be used and closed as a pipe is. */
 	fds[0] = eventfd(0, 0);
 	if (fds[0] < 0 || (fds[1] = dup(fds[0])) < 0)
-		err(EXIT_FAILURE, "eventfd");
+		fatal_errno("eventfd");
 }
 
 static const char *open_mailboxes(void)
@@ -49,7 +52,7 @@ static const char *open_mailboxes(void)
 	if (plan.variant == RAW_EVENTFD || plan.variant == RAW_PIPE) {
 		for (int topic = 0; topic < TOPICS; topic++)
 			make_fds(mailboxes[topic].fds);
-		after_children(close_fds);
+		children_on_stop(close_fds);
 	}
 	return NULL;
 }
@@ -76,9 +79,10 @@ static void join(struct endpoint endpoint)
 	sigaction(SIGURG, &(struct sigaction){.sa_handler = do_nothing}, NULL);
 	inbox_fd = plan.variant == RAW_SIGNALFD ? signalfd(-1, &urgent, 0) : inbox->fds[0];
 	if (inbox_fd < 0)
-		err(EXIT_FAILURE, "signalfd");
+		fatal_errno("signalfd");
 }
 
+/* RAW_CACHE_LINE neither wakes nor blocks, so its receiver spins. */
 static long wake(void)
 {
 	switch (plan.variant) {
@@ -97,8 +101,8 @@ static long wake(void)
 
 static void block(void)
 {
-	static const sigset_t none;
-	struct signalfd_siginfo room_for_any;
+	static const sigset_t none_blocked;
+	struct signalfd_siginfo discarded; /* the largest thing that any of the fds gives */
 
 	switch (plan.variant) {
 	case RAW_FUTEX:
@@ -107,11 +111,11 @@ static void block(void)
 	case RAW_EVENTFD:
 	case RAW_PIPE:
 	case RAW_SIGNALFD:
-		if (read(inbox_fd, &room_for_any, sizeof room_for_any) < 0)
-			err(EXIT_FAILURE, "read");
+		if (read(inbox_fd, &discarded, sizeof discarded) < 0)
+			fatal_errno("read");
 		break;
 	case RAW_KILL:
-		sigsuspend(&none);
+		sigsuspend(&none_blocked);
 		break;
 	default:
 		break;
@@ -125,7 +129,7 @@ static void send_stamp(uint64_t stamp)
 	atomic_store_explicit(&outbox->stamp, stamp, memory_order_relaxed);
 	atomic_store_explicit(&outbox->sends, ++sent, memory_order_release);
 	if (wake() < 0)
-		err(EXIT_FAILURE, "cannot wake the receiver");
+		fatal_errno("cannot wake the receiver");
 }
 
 static uint64_t receive_stamp(void)
@@ -142,4 +146,10 @@ static void leave(void)
 {
 }
 
-const struct transport raw_transport = {open_mailboxes, join, send_stamp, receive_stamp, leave};
+const struct transport raw_transport = {
+	.open = open_mailboxes,
+	.join = join,
+	.send = send_stamp,
+	.receive = receive_stamp,
+	.leave = leave,
+};

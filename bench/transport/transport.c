@@ -6,9 +6,9 @@
 struct plan plan;
 const struct transport *transport;
 
-bool transport_open(const struct contender *contender, struct plan shape, struct outcome *outcome)
+bool transport_open(const struct contender *contender, struct plan wanted, struct outcome *outcome)
 {
-	plan = shape;
+	plan = wanted;
 	plan.variant = contender->variant;
 	transport = contender->driver;
 	outcome->skipped = transport->open ? transport->open() : "not installed at build time";

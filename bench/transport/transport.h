@@ -1,35 +1,35 @@
 /*
  * transport.h: the one interface through which scenarios use libnudge and each of its peers.
- * What travels is a stamp, which is never 0. A process is one endpoint: it sends on at most one
- * topic and hears at most one, so a transport keeps its state in static variables.
+ *
+ * What travels is a stamp: a number that is never 0, by which a receiver checks the order. It goes
+ * to everyone who hears its topic. A process is one endpoint: it sends on at most one topic and
+ * hears at most one, so a transport keeps its state in static variables.
  */
 #ifndef BENCH_TRANSPORT_H
 #define BENCH_TRANSPORT_H
 
-#include <err.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
-#include <stdlib.h>
-#include <string.h>
 
-#include "harness/contest.h"
+#include "harness/scenario.h"
 
-#define TOPICS 2
+#define TOPICS 2 /* a round trip needs one for each direction */
 #define NO_TOPIC (-1)
 
-/* The shape of a trial. */
+/* What a trial asks of its transport. */
 struct plan {
 	int senders;   /* on each topic */
 	int receivers; /* on each topic */
 	size_t size;   /* of a message: a multiple of 8 */
-	bool no_spin;
-	int variant;
+	bool no_spin;  /* libnudge's receivers go to sleep at once */
+	int variant;   /* the contender's, which transport_open() fills in */
 };
 
 struct endpoint {
-	int sends_on;
-	int sender; /* its index among that topic's senders */
-	int hears;
+	int sends_on; /* a topic, or NO_TOPIC */
+	int sender;   /* its index among that topic's senders */
+	int hears;    /* a topic, or NO_TOPIC */
 };
 
 struct transport {
@@ -44,16 +44,17 @@ struct transport {
 	void (*leave)(void);
 };
 
+/* Those of the current trial. */
 extern struct plan plan;
 extern const struct transport *transport;
 
 /* Set `plan`, and open the driver of @contender as `transport`. If false, @outcome says why. */
-bool transport_open(const struct contender *contender, struct plan shape, struct outcome *outcome);
+bool transport_open(const struct contender *contender, struct plan wanted, struct outcome *outcome);
 
 /* These carry messages. */
 extern const struct transport channel_transport, zeromq_transport, iceoryx_transport;
 
-/* These only wake, one process at a time, and the stamp waits in a shared word. */
+/* These only wake one receiver, who then finds the latest stamp in shared memory. */
 extern const struct transport reason_transport, raw_transport;
 
 /* The variant of the two libnudge transports is their latch. Those of the others: */
@@ -70,41 +71,5 @@ enum {
 	RAW_SIGNALFD,
 	RAW_CACHE_LINE
 };
-
-/* A message repeats its stamp, so every sender writes all of it and every receiver reads it. */
-static inline void payload_fill(void *payload, uint64_t stamp)
-{
-	uint64_t *words = payload;
-
-	for (size_t i = 0, count = plan.size / sizeof stamp; i < count; i++)
-		words[i] = stamp;
-}
-
-/* Return: the stamp, having checked that the message is whole. */
-static inline uint64_t payload_check(const void *payload, size_t size)
-{
-	uint64_t stamp;
-
-	if (size != plan.size)
-		errx(EXIT_FAILURE, "a message of %zu bytes arrived with %zu", plan.size, size);
-	if (memcmp(payload, (const char *)payload + sizeof stamp, size - sizeof stamp) != 0)
-		errx(EXIT_FAILURE, "a message arrived damaged");
-	memcpy(&stamp, payload, sizeof stamp);
-	return stamp;
-}
-
-/* Set in the last stamp of a sender. */
-#define LAST_STAMP (UINT64_C(1) << 63)
-
-/* Checks that @stamp is the one @expected. Return: whether more will follow. */
-static inline bool stamp_check(uint64_t stamp, uint64_t expected)
-{
-	if ((stamp & ~LAST_STAMP) != expected)
-		errx(EXIT_FAILURE, "message %#llx arrived in place of %#llx",
-		     (unsigned long long)(stamp & ~LAST_STAMP), (unsigned long long)expected);
-	return !(stamp & LAST_STAMP);
-}
-
-#define MAX_MESSAGE 65536
 
 #endif

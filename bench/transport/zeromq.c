@@ -6,6 +6,8 @@
 #include <unistd.h>
 #include <zmq.h>
 
+#include "harness/fatal.h"
+#include "message.h"
 #include "transport.h"
 
 static void *context, *publisher, *subscriber;
@@ -14,7 +16,7 @@ static zmq_msg_t incoming;
 static void must_zmq(bool worked, const char *call)
 {
 	if (!worked)
-		errx(EXIT_FAILURE, "%s: %s", call, zmq_strerror(zmq_errno()));
+		fatal("%s: %s", call, zmq_strerror(zmq_errno()));
 }
 
 static void set_option(void *socket, int option, int value)
@@ -67,6 +69,7 @@ static void join(struct endpoint endpoint)
 			must_zmq(zmq_connect(subscriber, address(endpoint.hears, i)) == 0,
 			         "zmq_connect");
 	}
+	/* What is sent before a subscription has arrived would be lost, so wait for them all. */
 	for (int subscriptions = 0; publisher && subscriptions < plan.receivers; subscriptions++)
 		must_zmq(zmq_msg_recv(&incoming, publisher, 0) >= 0, "zmq_msg_recv");
 }
@@ -76,7 +79,7 @@ static void send_message(uint64_t stamp)
 	zmq_msg_t message;
 
 	must_zmq(zmq_msg_init_size(&message, plan.size) == 0, "zmq_msg_init_size");
-	payload_fill(zmq_msg_data(&message), stamp);
+	message_fill(zmq_msg_data(&message), stamp);
 	must_zmq(zmq_msg_send(&message, publisher, 0) >= 0, "zmq_msg_send");
 }
 
@@ -85,7 +88,7 @@ static uint64_t receive_message(void)
 	int size = zmq_msg_recv(&incoming, subscriber, 0);
 
 	must_zmq(size >= 0, "zmq_msg_recv");
-	return payload_check(zmq_msg_data(&incoming), size);
+	return message_check(zmq_msg_data(&incoming), size);
 }
 
 static void leave(void)
@@ -98,5 +101,10 @@ static void leave(void)
 	zmq_ctx_term(context);
 }
 
-const struct transport zeromq_transport = {open_nothing, join, send_message, receive_message,
-                                           leave};
+const struct transport zeromq_transport = {
+	.open = open_nothing,
+	.join = join,
+	.send = send_message,
+	.receive = receive_message,
+	.leave = leave,
+};

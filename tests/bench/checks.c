@@ -1,9 +1,10 @@
 /* checks.c: the benchmark's percentiles are right, and its checks of a delivery can fail. */
 #include <check.h>
 #include <math.h>
+#include <stdlib.h>
 
 #include "harness/histogram.h"
-#include "transport/transport.h"
+#include "transport/message.h"
 
 #define WORDS 16
 
@@ -40,8 +41,8 @@ START_TEST(a_whole_message_in_its_turn_passes)
 {
 	uint64_t payload[WORDS];
 
-	payload_fill(payload, 7);
-	ck_assert(stamp_check(payload_check(payload, sizeof payload), 7));
+	message_fill(payload, 7);
+	ck_assert(stamp_check(message_check(payload, sizeof payload), 7));
 	ck_assert(!stamp_check(8 | LAST_STAMP, 8));
 }
 END_TEST
@@ -50,9 +51,9 @@ START_TEST(a_damaged_word_fails)
 {
 	uint64_t payload[WORDS];
 
-	payload_fill(payload, 7);
+	message_fill(payload, 7);
 	payload[_i] = 6;
-	payload_check(payload, sizeof payload);
+	message_check(payload, sizeof payload);
 }
 END_TEST
 
@@ -60,8 +61,8 @@ START_TEST(a_short_message_fails)
 {
 	uint64_t payload[WORDS];
 
-	payload_fill(payload, 7);
-	payload_check(payload, sizeof payload - sizeof payload[0]);
+	message_fill(payload, 7);
+	message_check(payload, sizeof payload - sizeof payload[0]);
 }
 END_TEST
 

@@ -2,8 +2,8 @@ bench_python = find_program('/usr/bin/python3', 'python3')
 bench_groups = {'scenarios.py': ['Storm', 'Mistakes']}
 
 if linux
-  test('bench checks', executable('bench-checks', 'checks.c', bench_histogram,
-      include_directories: bench_include, dependencies: [check_dep, bench_libm]),
+  test('bench checks', executable('bench-checks', 'checks.c',
+      dependencies: [check_dep, bench_core_dep]),
     suite: 'bench', timeout: 120)
 
   bench_groups = {

@@ -6,7 +6,6 @@
  */
 #include "load.h"
 
-#include <err.h>
 #include <inttypes.h>
 #include <libpq-fe.h>
 #include <math.h>
@@ -17,8 +16,11 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "harness/clock.h"
+#include "common/alloc.h"
+#include "common/clock.h"
 #include "harness/crew.h"
+#include "harness/fatal.h"
+#include "harness/rates.h"
 #include "servers.h"
 
 /* A payload is three hexadecimal fields of these widths. */
@@ -36,11 +38,15 @@ struct client {
 	int channel;
 	char channel_name[20];
 
-	uint32_t *expected; /* a listener's: the next number from each notifier */
+	/* A listener's. It is NULL in a notifier, which tells the two apart. */
+	uint32_t *expected; /* the next number from each notifier of the channel */
 
-	int index;                      /* a notifier's, among those of its channel */
-	uint32_t next_number, reported; /* the second is how many are in `sent_on` */
-	int64_t pause, due;
+	/* A notifier's. */
+	int index; /* among those of its channel */
+	uint32_t next_number;
+	uint32_t reported; /* how many of its notifications are counted in `sent_on` */
+	int64_t pause;     /* after each transaction */
+	int64_t due;       /* when to send the next, or NEVER while one is in flight */
 };
 
 static struct workload work;
@@ -48,15 +54,15 @@ static int job_count, server_port;
 
 static struct {
 	struct load_result result;
-	atomic_int arrivals; /* at meetings, of all jobs so far */
-	_Atomic uint64_t sent_on[MAX_CONNECTIONS];
+	atomic_int arrivals;                       /* calls of wait_for_all_jobs(), by all jobs */
+	_Atomic uint64_t sent_on[MAX_CONNECTIONS]; /* notifications, for each channel */
 	struct tally {
 		uint64_t received;
 		struct histogram latencies;
-	} tallies[];
+	} tallies[]; /* one for each job */
 } * shared;
 
-/* Each job's own. */
+/* Each job has its own of these. */
 static struct client listeners[MAX_CONNECTIONS], notifiers[MAX_CONNECTIONS];
 static int listener_count, notifier_count, in_flight, poller;
 static int64_t next_due;
@@ -65,8 +71,12 @@ static struct tally *tally;
 
 static void must_pq(bool worked, const struct client *client)
 {
-	if (!worked)
-		errx(EXIT_FAILURE, "%s", PQerrorMessage(client->connection));
+	if (worked)
+		return;
+
+	const char *message = PQerrorMessage(client->connection);
+
+	fatal("%.*s", (int)strcspn(message, "\n"), message); /* any further lines are hints */
 }
 
 static void check_command(PGresult *result, const struct client *client)
@@ -90,7 +100,7 @@ static void connect_client(struct client *client, int channel)
 
 	struct epoll_event event = {.events = EPOLLIN, .data.ptr = client};
 	if (epoll_ctl(poller, EPOLL_CTL_ADD, PQsocket(client->connection), &event) != 0)
-		err(EXIT_FAILURE, "epoll_ctl");
+		fatal_errno("epoll_ctl");
 }
 
 static void add_listener(int channel)
@@ -99,9 +109,7 @@ static void add_listener(int channel)
 	char statement[MAX_STATEMENT];
 
 	connect_client(listener, channel);
-	listener->expected = calloc(work.notifiers, sizeof *listener->expected);
-	if (!listener->expected)
-		err(EXIT_FAILURE, "calloc");
+	listener->expected = allocate(work.notifiers * sizeof *listener->expected);
 	snprintf(statement, sizeof statement, "LISTEN %s", listener->channel_name);
 	check_command(PQexec(listener->connection, statement), listener);
 }
@@ -113,10 +121,11 @@ static void add_notifier(int channel, int index)
 
 	connect_client(notifier, channel);
 	notifier->index = index;
-	notifier->pause = (int64_t)(fmin(pause, common.seconds + 1) * SECOND);
+	/* A pause need only outlast the trial. A longer one might overflow. */
+	notifier->pause = (int64_t)(fmin(pause, in_seconds(options.duration) + 1) * SECOND);
 }
 
-/* Statements in one query are one transaction. */
+/* Send a batch as one query, which makes it one transaction. */
 static void notify(struct client *notifier, int64_t time)
 {
 	static char query[MAX_BATCH * MAX_STATEMENT];
@@ -170,8 +179,11 @@ static void read_results(struct client *notifier)
 	}
 }
 
-/* Runs millions of times a second, where strtoull() would take the server's processor. */
-static uint64_t hexadecimal(const char *text, int digits)
+/*
+ * This runs millions of times a second, where strtoull() would take time from the server.
+ * In ASCII a digit's low four bits are its value. A letter has bit 6 set, and its value is 9 more.
+ */
+static uint64_t read_hex(const char *text, int digits)
 {
 	uint64_t value = 0;
 
@@ -180,7 +192,8 @@ static uint64_t hexadecimal(const char *text, int digits)
 	return value;
 }
 
-static bool is_next(struct client *listener, const PGnotify *notification)
+/* Whether this is the next one from its notifier. If so, the one after it is expected. */
+static bool accept_in_turn(struct client *listener, const PGnotify *notification)
 {
 	const char *payload = notification->extra;
 
@@ -188,8 +201,8 @@ static bool is_next(struct client *listener, const PGnotify *notification)
 	    strlen(payload) != PAYLOAD_LENGTH)
 		return false;
 
-	uint64_t notifier = hexadecimal(payload, NOTIFIER_DIGITS);
-	uint64_t number = hexadecimal(payload + NOTIFIER_DIGITS, NUMBER_DIGITS);
+	uint64_t notifier = read_hex(payload, NOTIFIER_DIGITS);
+	uint64_t number = read_hex(payload + NOTIFIER_DIGITS, NUMBER_DIGITS);
 	return notifier < (uint64_t)work.notifiers && number == listener->expected[notifier]++;
 }
 
@@ -199,11 +212,11 @@ static void read_notifications(struct client *listener)
 	PGnotify *notification;
 
 	while ((notification = PQnotifies(listener->connection))) {
-		if (!is_next(listener, notification))
-			errx(EXIT_FAILURE, "a listener on %s got a notification out of turn",
-			     listener->channel_name);
+		if (!accept_in_turn(listener, notification))
+			fatal("a listener on %s got a notification out of turn",
+			      listener->channel_name);
 		const char *sent_at = notification->extra + NOTIFIER_DIGITS + NUMBER_DIGITS;
-		histogram_add(&tally->latencies, time - hexadecimal(sent_at, TIME_DIGITS));
+		histogram_add(&tally->latencies, time - read_hex(sent_at, TIME_DIGITS));
 		tally->received++;
 		PQfreemem(notification);
 	}
@@ -226,13 +239,13 @@ static void serve_connections(int64_t timeout)
 }
 
 /* Waits until every job has come this far. */
-static void meet(void)
+static void wait_for_all_jobs(void)
 {
-	static int meetings;
+	static int calls;
 
-	meetings++;
+	calls++;
 	shared->arrivals++;
-	while (shared->arrivals < meetings * job_count)
+	while (shared->arrivals < calls * job_count)
 		serve_connections(MILLISECOND);
 }
 
@@ -247,7 +260,7 @@ static void drain(void)
 		shared->sent_on[notifier->channel] += notifier->next_number - notifier->reported;
 		notifier->reported = notifier->next_number;
 	}
-	meet();
+	wait_for_all_jobs();
 	for (int i = 0; i < listener_count; i++)
 		owed += shared->sent_on[listeners[i].channel];
 	while (in_flight > 0 || tally->received < owed)
@@ -257,13 +270,13 @@ static void drain(void)
 /* A backend's first transaction is slow, as it loads caches and faults in pages. */
 static void warm_up(int job)
 {
-	meet();
+	wait_for_all_jobs();
 	for (int i = 0; i < notifier_count; i++) {
 		notify(&notifiers[i], now());
 		notifiers[i].due = 0;
 	}
 	drain();
-	meet();
+	wait_for_all_jobs();
 	memset(tally, 0, sizeof *tally);
 	if (job != 0)
 		return;
@@ -290,7 +303,7 @@ static void run_job(int job)
 	tally = &shared->tallies[job];
 	poller = epoll_create1(0);
 	if (poller < 0)
-		err(EXIT_FAILURE, "epoll_create1");
+		fatal_errno("epoll_create1");
 	for (int i = job; i < work.channels * work.listeners; i += job_count)
 		add_listener(i / work.listeners);
 	for (int i = job; i < work.channels * work.notifiers; i += job_count)
@@ -320,7 +333,7 @@ static void run_job(int job)
 const struct load_result *load_run(const struct workload *workload, int jobs, int port,
                                    struct outcome *outcome)
 {
-	struct span span;
+	struct crew_times times;
 
 	work = *workload;
 	job_count = jobs;
@@ -328,11 +341,11 @@ const struct load_result *load_run(const struct workload *workload, int jobs, in
 	shared = crew_memory(sizeof *shared + jobs * sizeof(struct tally));
 	for (int job = 0; job < jobs; job++)
 		crew_add(run_job, job);
-	if (!crew_run(outcome, &span))
+	if (!crew_run(outcome, &times))
 		return NULL;
 
 	struct load_result *result = &shared->result;
-	result->time = span.until_done;
+	result->time = times.until_done;
 	for (int channel = 0; channel < work.channels; channel++)
 		result->sent += shared->sent_on[channel];
 	for (int job = 0; job < jobs; job++) {

@@ -5,8 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "harness/contest.h"
 #include "harness/histogram.h"
+#include "harness/scenario.h"
 
 #define MAX_CONNECTIONS 8000
 #define MAX_BATCH 1000
@@ -14,11 +14,11 @@
 
 struct workload {
 	int channels;
-	int listeners; /* on each channel */
-	int notifiers; /* on each channel */
-	int batch;     /* notifications in a transaction */
-	double sleep;  /* seconds between a notifier's transactions, on the first channel */
-	double sleep_exp;
+	int listeners;    /* on each channel */
+	int notifiers;    /* on each channel */
+	int batch;        /* notifications in a transaction */
+	double sleep;     /* seconds between a notifier's transactions, on the first channel */
+	double sleep_exp; /* each further channel's pause is this many times longer */
 };
 
 struct load_result {
@@ -28,7 +28,7 @@ struct load_result {
 	double counters[COUNTERS]; /* NAN if the server keeps none */
 };
 
-/* The names of the wake-up counters. */
+/* The wake-up counters, as the columns of the server's pg_get_async_wakeup_stats(). */
 extern const char *const counter_names[COUNTERS];
 
 static inline int64_t workload_connections(const struct workload *workload)

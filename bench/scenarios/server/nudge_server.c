@@ -1,43 +1,44 @@
-/* nudge_server.c: finds and starts the nudge-server that was built or installed with this. */
-#include <err.h>
+/* nudge_server.c: finds and starts the nudge-server that came with this program. */
 #include <libgen.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "harness/fatal.h"
 #include "harness/program.h"
 #include "servers.h"
 
 const char *nudge_server_path;
 
-/* Return: the path of the program at @relative to this one's directory, or NULL. */
-static const char *neighbour(const char *relative)
+/* Return: the path of a program that is given @relative to this one's directory, or NULL. */
+static const char *find_beside_self(const char *relative)
 {
 	static char path[PATH_MAX * 2];
 	char self[PATH_MAX];
 
 	if (!realpath("/proc/self/exe", self))
-		err(EXIT_FAILURE, "/proc/self/exe");
+		fatal_errno("/proc/self/exe");
 	snprintf(path, sizeof path, "%s/%s", dirname(self), relative);
 	return access(path, X_OK) == 0 ? path : NULL;
 }
 
-static const char *find(const struct server_kind *kind)
+static const char *find_server(const struct server_kind *kind)
 {
 	if (kind->uncoalesced)
-		return neighbour("nudge-server-uncoalesced");
+		return find_beside_self("nudge-server-uncoalesced");
 	if (nudge_server_path)
 		return nudge_server_path;
 
-	const char *built = neighbour("../examples/server/nudge-server");
-	return built ? built : neighbour("nudge-server");
+	const char *built = find_beside_self("../examples/server/nudge-server");
+	return built ? built : find_beside_self("nudge-server");
 }
 
 int nudge_server_start(const struct server_kind *kind, int connections, struct outcome *outcome)
 {
 	char limit[16];
-	const char *argv[10] = {find(kind), "--port", "0", "--max-connections", limit};
+	const char *argv[10] = {find_server(kind), "--port", "0", "--max-connections", limit};
 	int argc = 5;
 
 	if (!argv[0]) {

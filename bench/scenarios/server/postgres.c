@@ -3,7 +3,7 @@
  * It never waits for a disk. Any local user could connect, so only a role without privileges may.
  */
 #include <arpa/inet.h>
-#include <err.h>
+#include <errno.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,7 +12,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "harness/fatal.h"
 #include "harness/program.h"
+#include "harness/scratch.h"
 #include "servers.h"
 
 #define RESERVED_CONNECTIONS 10 /* covers those that PostgreSQL keeps for superusers */
@@ -28,7 +30,7 @@ static const char *installed_directory(void)
 	FILE *output = popen("pg_config --bindir 2>/dev/null", "r");
 
 	if (!output)
-		err(EXIT_FAILURE, "popen");
+		fatal_errno("popen");
 	if (fgets(directory, sizeof directory, output))
 		directory[strcspn(directory, "\n")] = '\0';
 	pclose(output);
@@ -43,7 +45,7 @@ static bool find_program(char path[PATH_MAX], const char *directory, const char 
 	if (*directory && realpath(relative, path))
 		return true;
 	if (postgres_directory)
-		err(EXIT_USAGE, "--postgres: %s", relative);
+		fatal_usage("--postgres: %s: %s", relative, strerror(errno));
 	return false;
 }
 
@@ -51,15 +53,14 @@ static void make_directory(void)
 {
 	scratch_path(cluster, "cluster");
 	if (mkdir(cluster, 0700) != 0)
-		err(EXIT_FAILURE, "%s", cluster);
+		fatal_errno("%s", cluster);
 	if (geteuid() != 0)
 		return;
 	owner = getpwnam("nobody");
 	if (!owner)
-		errx(EXIT_FAILURE,
-		     "PostgreSQL refuses to run as root, and there is no user nobody");
+		fatal("PostgreSQL refuses to run as root, and there is no user nobody");
 	if (chown(cluster, owner->pw_uid, owner->pw_gid) != 0)
-		err(EXIT_FAILURE, "%s", cluster);
+		fatal_errno("%s", cluster);
 }
 
 static bool make_cluster(void)
@@ -68,7 +69,7 @@ static bool make_cluster(void)
 
 	make_directory();
 	scratch_path(script, "role.sql");
-	write_file(script, "CREATE ROLE " SERVER_ROLE " LOGIN\n");
+	scratch_write(script, "CREATE ROLE " SERVER_ROLE " LOGIN\n");
 	scratch_path(rules, "cluster/pg_hba.conf");
 
 	struct program create = {
@@ -85,7 +86,7 @@ static bool make_cluster(void)
 	};
 	if (!program_run(&create) || !program_run(&add_role))
 		return false;
-	write_file(rules, "host postgres " SERVER_ROLE " 127.0.0.1/32 trust\n");
+	scratch_write(rules, "host postgres " SERVER_ROLE " 127.0.0.1/32 trust\n");
 	return true;
 }
 
@@ -111,6 +112,7 @@ static bool prepare(struct outcome *outcome)
 	return !skipped && !failed;
 }
 
+/* PostgreSQL cannot be asked to pick a port itself. */
 static int free_port(void)
 {
 	struct sockaddr_in address = {.sin_family = AF_INET,
@@ -120,7 +122,7 @@ static int free_port(void)
 
 	if (fd < 0 || bind(fd, (struct sockaddr *)&address, size) != 0 ||
 	    getsockname(fd, (struct sockaddr *)&address, &size) != 0)
-		err(EXIT_FAILURE, "cannot find a free port");
+		fatal_errno("cannot find a free port");
 	close(fd);
 	return ntohs(address.sin_port);
 }
@@ -137,8 +139,7 @@ int postgres_start(const struct server_kind *kind, int connections, struct outco
 	snprintf(port_text, sizeof port_text, "%d", port);
 	snprintf(limit, sizeof limit, "%d", connections + RESERVED_CONNECTIONS);
 
-	/* With 1,000 notifiers queued on one lock, looking for deadlocks would take all its time.
-	 */
+	/* With 1,000 notifiers queued on one lock, deadlock checks would take all its time. */
 	struct program server = {
 		.argv = ARGV(postgres, "-D", cluster, "-h", "127.0.0.1", "-p", port_text, "-N",
 	                     limit, "--unix_socket_directories=", "--fsync=off",

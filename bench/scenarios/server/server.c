@@ -2,17 +2,22 @@
  * server.c: LISTEN and NOTIFY through real clients, against nudge-server and PostgreSQL.
  * The presets follow the experiments that were posted to pgsql-hackers.
  */
-#include <err.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "common/clock.h"
+#include "common/macros.h"
 #include "config.h"
-#include "harness/clock.h"
+#include "harness/contest.h"
+#include "harness/fatal.h"
+#include "harness/rates.h"
 #include "harness/report.h"
 #include "load.h"
+#include "scenarios/scenarios.h"
 #include "servers.h"
 
+/* Latencies are counted by powers of ten. */
 #define DECADES 6
 #define FIRST_DECADE_END (MILLISECOND / 100)
 
@@ -25,10 +30,11 @@ enum {
 	FIRST_COUNTER = FIRST_DECADE + DECADES
 };
 
-/* The kinds of contest. */
+/* The groups of contests: one compares the server's kinds of worker, the other its coalescing. */
 #define WORKERS 0x1u
 #define COALESCING 0x2u
 
+/* Each preset is a series: a contest for every row with its number. */
 /* clang-format off */
 static const struct {
 	int preset;
@@ -83,8 +89,8 @@ static struct metric metrics[FIRST_COUNTER + COUNTERS + 1] = {
 	{.key = "over_100ms"},
 };
 
-static const struct workload simplest = {1, 1, 1, 1, 0, 1};
-static struct workload workload = {1, 1, 1, 1, 0, 1};
+static struct workload workload = {
+	.channels = 1, .listeners = 1, .notifiers = 1, .batch = 1, .sleep_exp = 1};
 static int preset, jobs = 2;
 
 #if HAVE_LIBPQ
@@ -140,8 +146,15 @@ static void hold(unsigned group)
 	                       {"sleep", .number = workload.sleep},
 	                       {"sleep_exp", .number = workload.sleep_exp},
 	                       {"jobs", .number = jobs}},
-		.group = common.contenders ? WORKERS | COALESCING : group,
+		/* A contender that was asked for by name enters whatever its group. */
+		.group = options.contenders ? WORKERS | COALESCING : group,
 	});
+}
+
+static bool workload_is_default(void)
+{
+	return workload.channels == 1 && workload.listeners == 1 && workload.notifiers == 1 &&
+	       workload.batch == 1 && workload.sleep == 0 && workload.sleep_exp == 1;
 }
 
 static void hold_contests(void)
@@ -149,16 +162,14 @@ static void hold_contests(void)
 	for (int i = 0; i < COUNTERS; i++)
 		metrics[FIRST_COUNTER + i].key = counter_names[i];
 	if (workload_connections(&workload) > MAX_CONNECTIONS)
-		errx(EXIT_USAGE, "that takes %lld connections, and the limit is %d",
-		     (long long)workload_connections(&workload), MAX_CONNECTIONS);
+		fatal_usage("that takes %lld connections, and the limit is %d",
+		            (long long)workload_connections(&workload), MAX_CONNECTIONS);
 	if (!preset) {
 		hold(WORKERS);
 		return;
 	}
-	if (workload_connections(&workload) != workload_connections(&simplest) ||
-	    workload.batch != simplest.batch || workload.sleep != simplest.sleep ||
-	    workload.sleep_exp != simplest.sleep_exp)
-		errx(EXIT_USAGE, "--preset sets the whole workload: give one or the other");
+	if (!workload_is_default())
+		fatal_usage("--preset sets the whole workload: give one or the other");
 	for (size_t i = 0; i < COUNT(presets); i++) {
 		if (presets[i].preset == preset) {
 			workload = presets[i].workload;
@@ -169,10 +180,13 @@ static void hold_contests(void)
 
 static const struct server_kind postgres = {.start = postgres_start};
 static const struct server_kind pooled = {.start = nudge_server_start};
-static const struct server_kind forking = {nudge_server_start, .workers = "per-connection"};
-static const struct server_kind coalescing = {nudge_server_start, "per-connection", "signalfd",
-                                              .uncoalesced = false};
-static const struct server_kind uncoalesced = {nudge_server_start, "per-connection", "signalfd",
+static const struct server_kind forking = {.start = nudge_server_start,
+                                           .workers = "per-connection"};
+static const struct server_kind coalescing = {
+	.start = nudge_server_start, .workers = "per-connection", .latch = "signalfd"};
+static const struct server_kind uncoalesced = {.start = nudge_server_start,
+                                               .workers = "per-connection",
+                                               .latch = "signalfd",
                                                .uncoalesced = true};
 
 static const struct contender contenders[] = {
@@ -207,7 +221,7 @@ static const struct setting settings[] = {
 	{"server", "PATH", "the nudge-server to run (the one beside this program)",
 	 .text = &nudge_server_path},
 	{"duration", "S", "the same as --seconds",
-	 .real = &common.seconds, .least = MIN_SECONDS, .most = MAX_SECONDS},
+	 .duration = &options.duration, .least = MIN_TRIAL_SECONDS, .most = MAX_TRIAL_SECONDS},
 	{0},
 };
 /* clang-format on */

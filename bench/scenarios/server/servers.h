@@ -2,7 +2,7 @@
 #ifndef BENCH_SERVERS_H
 #define BENCH_SERVERS_H
 
-#include "harness/contest.h"
+#include "harness/scenario.h"
 
 #define SERVER_ROLE "bench"
 
@@ -13,7 +13,7 @@ struct server_kind {
 	/* For nudge-server. NULL leaves its default. */
 	const char *workers;
 	const char *latch;
-	bool uncoalesced;
+	bool uncoalesced; /* the build that makes a system call for every wake-up */
 };
 
 /* From the command line, or NULL. */
