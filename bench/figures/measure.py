@@ -16,9 +16,10 @@ from pathlib import Path
 
 from results import DOCS, RESULTS, Results, Series
 
-# The measurements that a goal rests on get the most time.
+# The name and the arguments of each series. Views select series by the start of their names.
+# The last argument is always the length of a measurement, which --seconds replaces.
 PLAN = {
-    "storm-goals": "storm --senders 1,16 --seconds 0.6",
+    "storm-main": "storm --senders 1,16 --seconds 0.6",
     "storm-others": "storm --senders 2,4,8,32,64,128 --seconds 0.25",
     "roundtrip-quiet": "roundtrip --mode asleep,hot --seconds 0.25",
     "roundtrip-busy": "roundtrip --mode busy --seconds 1",
@@ -41,7 +42,7 @@ def output_of(*command: str | Path) -> str:
 
 
 def processor_ticks() -> tuple[int, int]:
-    """Idle and all, since boot."""
+    """How many ticks the processors have been idle since boot, and how many have passed."""
     ticks = [int(word) for word in Path("/proc/stat").read_text().split()[1:9]]
     return ticks[3] + ticks[4], sum(ticks)
 
@@ -92,6 +93,7 @@ def main() -> int:
     names = [name for name in PLAN if name.startswith(tuple(arguments.only or [""]))]
 
     machine = describe_machine(bench, arguments.postgres)
+    # The figures that are kept still come from the PostgreSQL that was used for them.
     if "PostgreSQL" in results.machine and not any("server" in PLAN[name] for name in names):
         del machine["PostgreSQL"]
     results.machine |= machine

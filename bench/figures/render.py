@@ -14,13 +14,14 @@ from results import DOCS, RESULTS, Results
 from views import VIEWS
 
 BLOCK = re.compile(r"(<!-- figures: ([\w-]+) -->\n).*?(<!-- end -->)", re.DOTALL)
-SUMMARIES = {"goals": tables.goals_table, "machine": tables.machine_table,
+# The blocks that are not in VIEWS.
+OVERVIEWS = {"summary": tables.summary_table, "machine": tables.machine_table,
              "commands": tables.commands}
 
 
 def render_block(name: str, results: Results, docs: Path) -> str:
-    if name in SUMMARIES:
-        return SUMMARIES[name](results)
+    if name in OVERVIEWS:
+        return OVERVIEWS[name](results)
     if name not in VIEWS:
         raise SystemExit(f"the page asks for figures called {name!r}, and there are none")
     view = VIEWS[name]

@@ -40,7 +40,7 @@ class Results:
         draft.replace(path)
 
     def select(self, prefix: str, where: Record) -> list[Record]:
-        """The records that have the values in `where`, of the series named `prefix`..."""
+        """The records with the values in `where`, from series whose names start with `prefix`."""
         return [record
                 for name, series in self.series.items() if name.startswith(prefix)
                 for record in series.records if where.items() <= record.items()]

@@ -1,8 +1,7 @@
 """The page's tables, in Markdown."""
 
-from goals import GOALS
 from results import Record, Results, format_value, is_time
-from views import View
+from views import HEADLINES, Headline, View
 
 
 def table(headings: list[str], rows: list[list[str]], align: str = "--:") -> str:
@@ -11,6 +10,7 @@ def table(headings: list[str], rows: list[list[str]], align: str = "--:") -> str
 
 
 def cell(record: Record | None, metric: str) -> str:
+    """A figure, with its spread if the contest is judged by it."""
     if record is None:
         return ""
     if metric not in record:
@@ -32,6 +32,7 @@ def peers_ahead(record: Record, row: list[Record], metric: str) -> list[str]:
 
 
 def losses_by_row(view: View, results: Results) -> list[str]:
+    """Where a peer wins, in a table with a column for each contender."""
     [metric] = view.metrics
     lost: dict[str, list[str]] = {}
     for label, row in view.rows(results).items():
@@ -42,6 +43,7 @@ def losses_by_row(view: View, results: Results) -> list[str]:
 
 
 def losses_by_peer(view: View, results: Results) -> list[str]:
+    """Where a peer wins, in a table with a row for each contender."""
     records = results.select(view.series, view.where)
     beaten: dict[str, list[str]] = {}
     for record in records:
@@ -69,19 +71,22 @@ def view_table(view: View, results: Results) -> str:
     return text + (f"\n\n**A peer wins:** {'; '.join(losses)}." if losses else "")
 
 
-def decimals(ratio: float) -> int:
-    return 3 if ratio < 0.1 else 2 if ratio < 100 else 0
+def headline_result(headline: Headline, results: Results) -> str:
+    records = results.select(headline.series, headline.where)
+    for record in records:
+        if record["contender"] == "nudge" and headline.rival in record.get("ratios", {}):
+            metric = record["judged_by"]
+            text = (f"{format_value(record['ratios'][headline.rival], 'ratio')} × the "
+                    + ("time" if is_time(metric) else "rate"))
+            lost = headline.rival in peers_ahead(record, records, metric)
+            return f"{text}: **the peer wins**" if lost else text
+    return "not measured"
 
 
-def goals_table(results: Results) -> str:
-    rows = []
-    for goal in GOALS:
-        ratio = goal.ratio(results)
-        rows.append([goal.work, " or ".join(goal.rivals),
-                     f"{'≤' if is_time(goal.metric) else '≥'} {goal.bound:g}",
-                     "" if ratio is None else f"{ratio:,.{decimals(ratio)}f}",
-                     goal.verdict(results)])
-    return table(["Work", "Beside", "Goal", "Ratio", "Verdict"], rows, "---")
+def summary_table(results: Results) -> str:
+    rows = [[headline.work, f"`{headline.rival}`", headline_result(headline, results)]
+            for headline in HEADLINES]
+    return table(["Work", "Beside", "libnudge"], rows, "---")
 
 
 def machine_table(results: Results) -> str:

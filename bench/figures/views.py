@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from operator import itemgetter
 
-from goals import count_of
 from results import Record, Results
 
 
@@ -29,6 +28,20 @@ class View:
 
     def contenders(self, results: Results) -> list[str]:
         return list(dict.fromkeys(r["contender"] for r in results.select(self.series, self.where)))
+
+
+@dataclass
+class Headline:
+    """A row of the summary that opens the page: the contender `nudge` beside one of its rivals."""
+
+    work: str
+    series: str
+    where: Record
+    rival: str
+
+
+def count_of(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def stream_row(record: Record) -> str:
@@ -84,3 +97,20 @@ VIEWS = {
     "counters": View("Wake-up counters", "latency",
                      {key: key.replace("_", " ") for key in COUNTERS}),
 }
+
+SMALL_TO_TEN = {"size": 64, "publishers": 1, "subscribers": 10}
+HEADLINES = [
+    Headline("16 processes signal one", "storm", {"senders": 16}, "kill-always"),
+    Headline("16 processes signal one", "storm", {"senders": 16}, "kill-if-zero"),
+    Headline("64-byte messages to 10 processes", "stream", SMALL_TO_TEN, "zeromq"),
+    Headline("64-byte messages to 10 processes", "stream", SMALL_TO_TEN, "iceoryx-polling"),
+    Headline("8 KiB messages to 10 processes", "stream", SMALL_TO_TEN | {"size": 8192},
+             "iceoryx-polling"),
+    Headline("A round trip, hot", "roundtrip", {"mode": "hot"}, "iceoryx-polling"),
+    Headline("A round trip, asleep", "roundtrip", {"mode": "asleep"}, "futex"),
+    Headline("The receiver's CPU, at a message a millisecond", "trickle", {}, "futex"),
+    Headline("A publish beside 1,000 idle members", "idle", {"members": 1000}, "nudge-alone"),
+    Headline("NOTIFY from one client to one", "server",
+             {"channels": 1, "notifiers": 1, "listeners": 1}, "postgres"),
+    Headline("NOTIFY on 1,000 channels", "server", {"channels": 1000}, "postgres"),
+]

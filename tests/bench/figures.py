@@ -14,9 +14,9 @@ from harness import BENCH, BenchTest, main
 ROOT = Path(__file__).resolve().parents[2]
 
 
-def record(contender, metric, value, rivals=(), **parameters):
+def record(contender, metric, value, ratios={}, **parameters):
     return {"contender": contender, metric: value, "judged_by": metric, "min": value * 0.9,
-            "max": value * 1.1, "ratios": dict.fromkeys(rivals, 1), **parameters}
+            "max": value * 1.1, "ratios": ratios, **parameters}
 
 
 class Figures(BenchTest):
@@ -38,11 +38,11 @@ class Figures(BenchTest):
 
     def test_from_measurement_to_page(self):
         build = Path(BENCH).parents[1]
-        for series in ("storm-goals", "roundtrip-busy"):
+        for series in ("storm-main", "roundtrip-busy"):
             self.script("measure.py", build, "--only", series, "--seconds", "0.005")
         self.script("render.py")
         page = self.page.read_text()
-        self.assertRegex(page, r"16 senders \| kill-always \| ≥ 100 \| [\d.,]+ \| \W*(met|missed)")
+        self.assertRegex(page, r"signal one \| `kill-always` \| [\d.]+k? × the rate")
         self.assertIn("nudge-bench roundtrip --mode busy --seconds 0.005\n", page)
         self.assertIn("Deliveries a second: not measured.", page)
         for chart in ("storm", "busy"):
@@ -50,28 +50,29 @@ class Figures(BenchTest):
             drawing = ElementTree.parse(self.results.with_name(f"{chart}.svg"))
             self.assertIn("nudge-futex", "".join(drawing.getroot().itertext()))
 
-    def test_verdicts(self):
-        kills = ["kill-always", "kill-if-zero"]
+    def test_wins_and_losses(self):
+        kills = {"kill-always": 150, "kill-if-zero": 0.5}
         pair = {"channels": 1, "listeners": 1, "notifiers": 1, "sleep": 0}
         series = {
             "storm": [record("kill-always", "per_second", 1e6, senders=16),
                       record("kill-if-zero", "per_second", 300e6, senders=16),
                       record("nudge", "per_second", 150e6, kills, senders=16),
                       {"contender": "nudge-futex", "skipped": "none here", "senders": 16}],
-            "trickle": [record("futex", "ns", 5000), record("nudge", "ns", 6000, ["futex"])],
+            "trickle": [record("futex", "ns", 5000), record("nudge", "ns", 6000, {"futex": 1.2})],
             "server": [record("postgres", "per_second", 10, **pair),
-                       record("nudge", "per_second", 20, ["postgres"], **pair)],
+                       record("nudge", "per_second", 20, {"postgres": 2}, **pair)],
         }
         self.results.write_text(json.dumps({
             "machine": {"PostgreSQL": "15.2"},
             "series": {name: {"command": name, "records": series[name]} for name in series}}))
         self.script("render.py")
         page = self.page.read_text()
-        for text in ("| kill-always | ≥ 100 | 150 | met |",
-                     "| kill-if-zero | ≥ 3 | 0.50 | **missed** |",
-                     "| kill-if-zero | ≥ 0.8 |  | not measured |",
-                     "| futex | ≤ 1.3 | 1.20 | met |",
-                     "| postgres | ≥ 1 | 2.00 | needs PostgreSQL 19 |",
+        for text in ("| `kill-always` | 150 × the rate |",
+                     "| `kill-if-zero` | 0.5 × the rate: **the peer wins** |",
+                     "| `zeromq` | not measured |",
+                     "| `futex` | 1.2 × the time: **the peer wins** |",
+                     "| `postgres` | 2 × the rate |",
+                     "- PostgreSQL: 15.2",
                      "| 16 | 1M (20%) | 300M (20%) | 150M (20%) | skipped |",
                      "**A peer wins:** `kill-if-zero` beats `nudge` (senders: 16).",
                      "**A peer wins:** `futex` beats `nudge`."):
