@@ -140,9 +140,7 @@ TEST(a_bus_without_eventfds_still_wakes, .bus.flags = NUDGE_BUS_NO_EVENTFDS)
 		me = join();
 		if (!USE_KQUEUE) /* a signalfd is not taken unasked */
 			EXPECT_EQ(nudge_fd(me), -ENOTSUP);
-		ready(me);
-		EXPECT_EQ(await_reasons(me), RELOAD);
-		finish();
+		finish_when_woken(me, RELOAD);
 	}
 	await_asleep(&receiver);
 	OK(nudge_send(bus, receiver.id, RELOAD));

@@ -280,14 +280,8 @@ TEST(a_member_that_joined_in_a_chroot_is_woken_and_seen_to_die)
 
 	need_root();
 	if (spawn(&prisoner)) {
-		if (chroot(".") != 0)
-			skip("cannot chroot");
-
-		struct nudge_member *me = join_as(MEMBER_OPTIONS(.latch = NUDGE_LATCH_SIGNAL));
-
-		ready(me);
-		EXPECT_EQ(await_reasons(me), RELOAD);
-		finish();
+		enter_jail();
+		finish_when_woken(join_as(MEMBER_OPTIONS(.latch = NUDGE_LATCH_SIGNAL)), RELOAD);
 	}
 	await_asleep(&prisoner);
 	OK(nudge_reap(bus, 0));

@@ -36,12 +36,8 @@ TEST(a_stopped_member_is_not_dead, .on = ANY_LATCH, .bus.members = 1)
 	struct nudge_member *me;
 	struct peer stopped;
 
-	if (spawn(&stopped)) {
-		me = join_latched();
-		ready(me);
-		EXPECT_EQ(await_reasons(me), RELOAD);
-		finish();
-	}
+	if (spawn(&stopped))
+		finish_when_woken(join_latched(), RELOAD);
 	stop_peer(&stopped);
 	OK(nudge_reap(bus, 0));
 	EXPECT_EQ(nudge_join(bus, NULL, &me), -EUSERS);
@@ -105,9 +101,7 @@ TEST(a_member_outlives_the_thread_that_joined)
 		struct nudge_member *me = result_of(start_thread_with(join_in_thread, NULL));
 
 		leave(join()); /* nor does another member's leaving harm it */
-		ready(me);
-		EXPECT_EQ(await_reasons(me), RELOAD);
-		finish();
+		finish_when_woken(me, RELOAD);
 	}
 	await_asleep(&host);
 	OK(nudge_reap(bus, 0));

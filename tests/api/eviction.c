@@ -9,18 +9,11 @@ static struct nudge_member *member;
 /* Make the bus one whose later members are known by pid alone: nudge_reap() takes one's word. */
 static void attach_without_origin(void)
 {
-	const struct nudge_bus_options *options =
-		BUS_OPTIONS(.members = 4, .flags = NUDGE_BUS_NO_EVENTFDS);
-	struct nudge_bus *placed, *attached;
+	struct nudge_bus *attached;
 	size_t size;
+	void *memory = place_bus(BUS_OPTIONS(.members = 4, .flags = NUDGE_BUS_NO_EVENTFDS), &size);
 
-	OK(nudge_bus_size(options, &size));
-
-	void *memory = shared_memory(size);
-
-	OK(nudge_bus_place(memory, size, options, &placed));
 	OK(nudge_bus_attach(memory, size, NULL, &attached));
-	nudge_bus_close(placed);
 	replace_bus(attached);
 }
 

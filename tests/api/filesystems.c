@@ -163,9 +163,7 @@ TEST(a_member_is_woken_and_is_dead_though_its_child_lives, .on = ANY_LATCH, .wit
 			ready(NULL);
 			idle_until_killed();
 		}
-		ready(me);
-		EXPECT_EQ(await_reasons(me), RELOAD);
-		finish();
+		finish_when_woken(me, RELOAD);
 	}
 	await_asleep(&parent);
 	OK(nudge_reap(bus, 0) | nudge_send(bus, parent.id, RELOAD));

@@ -218,9 +218,7 @@ TEST(a_signal_handler_can_end_its_own_threads_wait, .on = ANY_LATCH)
 
 		target = nudge_self(me);
 		handle_signal(SIGTERM, send_to_target);
-		ready(me);
-		EXPECT_EQ(await_reasons(me), QUIT);
-		finish();
+		finish_when_woken(me, QUIT);
 	}
 	await_asleep(&waiter);
 	signal_child(waiter.pid, SIGTERM);
@@ -290,13 +288,8 @@ TEST(a_slots_next_owner_is_woken_on_its_own_latch, .on = ANY_LATCH, .bus.members
 	stop_peer(&first);
 	OK(nudge_send(bus, first.id, CANCEL));
 	kill_peer(&first);
-	if (spawn(&second)) {
-		struct nudge_member *me = join();
-
-		ready(me);
-		EXPECT_EQ(await_reasons(me), QUIT);
-		finish();
-	}
+	if (spawn(&second))
+		finish_when_woken(join(), QUIT);
 	await_asleep(&second);
 	OK(nudge_send(bus, second.id, QUIT));
 	await_exit(&second);

@@ -237,9 +237,7 @@ TEST(a_confined_member_spares_wakes_and_watches_another, .with = EVERY_BUS, EACH
 		struct nudge_member *me = join();
 
 		pollable_fd(me);
-		ready(me);
-		EXPECT_EQ(await_reasons(me), QUIT);
-		finish();
+		finish_when_woken(me, QUIT);
 	}
 	await_asleep(&outside);
 	if (spawn(&confined)) {

@@ -69,9 +69,7 @@ TEST(a_member_carries_on_after_starting_a_child_which_does_not_keep_it_alive, .w
 		pollable_fd(me);
 		EXPECT_EQ(dup2(output[1], STDOUT_FILENO), STDOUT_FILENO);
 		children[row].start();
-		ready(me);
-		EXPECT_EQ(await_reasons(me), RELOAD);
-		finish();
+		finish_when_woken(me, RELOAD);
 	}
 	await_asleep(&parent);
 	OK(nudge_reap(bus, 0) | nudge_send(bus, parent.id, RELOAD));

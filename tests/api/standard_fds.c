@@ -107,21 +107,13 @@ TEST(another_threads_warnings_never_land_in_a_bus_that_is_being_opened, .with = 
 
 TEST(attaching_takes_no_standard_fd, .on = WITH_FD)
 {
-	const struct nudge_bus_options *options =
-		BUS_OPTIONS(.members = 4, .flags = latch->bus_flags);
-	struct nudge_bus *placed;
 	struct peer host;
 	size_t size;
+	void *memory = place_bus(BUS_OPTIONS(.members = 4, .flags = latch->bus_flags), &size);
 
-	OK(nudge_bus_size(options, &size));
-
-	void *memory = shared_memory(size);
-
-	OK(nudge_bus_place(memory, size, options, &placed));
-	replace_bus(placed);
 	if (spawn(&host)) {
 		OK(close(0) | close(1) | close(2));
-		OK(nudge_bus_attach(memory, size, placed, &bus));
+		OK(nudge_bus_attach(memory, size, bus, &bus));
 		expect_still_closed();
 		finish();
 	}

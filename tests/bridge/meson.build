@@ -41,7 +41,7 @@ if is_variable('nudge_server')
 endif
 if bridge_tests['measure'] and tools_python.found()
   meter = executable('meter', 'meter.c',
-    dependencies: [nudge_dep, nats_dep, pq_dep, dependency('threads')])
+    dependencies: [support_dep, nudge_dep, nats_dep, pq_dep])
   bridge_env += {'NUDGE_METER': meter.full_path()}
   bridge_programs += meter
   run_target('measure-bridge', command: [tools_python, files('measure.py')], env: bridge_env,

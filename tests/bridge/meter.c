@@ -11,20 +11,22 @@
 #include <libpq-fe.h>
 #include <nats/nats.h>
 #include <poll.h>
-#include <pthread.h>
-#include <stdatomic.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
+
+#include "support/clock.h"
+#include "support/gate.h"
+#include "support/threads.h"
 
 #define CHANNEL "meter"
 #define PAYLOAD 64
 #define PATIENCE_MS 20000
 #define SAMPLES 300
-#define PAUSE_NS 1500000 /* between samples, in which everyone falls asleep */
-#define CHUNK 1000       /* messages sent at once for the rate; a transaction in PostgreSQL */
-#define WINDOW 50000     /* messages under way, so that the rate is one that can be kept up */
+#define PAUSE (1500 * US) /* between samples: the latency measured is that of a path at rest */
+#define CHUNK 1000        /* messages sent at once for the rate; a transaction in PostgreSQL */
+#define WINDOW 50000      /* messages under way, so that the rate is one that can be kept up */
 
 struct end {
 	struct nudge_member *member;
@@ -35,7 +37,7 @@ struct end {
 
 static struct end source, sink;
 static long total;
-static atomic_long received;
+static struct gate *received; /* the count of messages, after each sample and each chunk */
 static int64_t sent_at[SAMPLES], heard_at[SAMPLES], finished_at;
 
 static void require(bool condition, const char *what)
@@ -44,14 +46,6 @@ static void require(bool condition, const char *what)
 		fprintf(stderr, "meter: cannot %s\n", what);
 		_Exit(EXIT_FAILURE);
 	}
-}
-
-static int64_t now(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return time.tv_sec * INT64_C(1000000000) + time.tv_nsec;
 }
 
 static void execute(PGconn *connection, const char *sql)
@@ -124,8 +118,7 @@ static long receive_from_bus(void)
 		while (nudge_receive(sink.member, &message) > 0)
 			if (!(message.flags & NUDGE_GAP))
 				return strtol(message.data, NULL, 10);
-		require(nudge_wait(sink.member, PATIENCE_MS * INT64_C(1000000), &reasons) == 0,
-		        "receive");
+		require(nudge_wait(sink.member, PATIENCE_MS * MS, &reasons) == 0, "receive");
 	}
 }
 
@@ -157,7 +150,7 @@ static long receive_from_postgres(void)
 
 static void *receive_all(void *unused)
 {
-	for (long n = 0; n < total; received = ++n) {
+	for (long n = 0; n < total; n++) {
 		long number = sink.member ? receive_from_bus()
 		              : sink.nats ? receive_from_nats()
 		                          : receive_from_postgres();
@@ -165,15 +158,11 @@ static void *receive_all(void *unused)
 		require(number == n, "receive each message once and in order");
 		if (n < SAMPLES)
 			heard_at[n] = now();
+		if (n < SAMPLES || (n + 1 - SAMPLES) % CHUNK == 0)
+			gate_reach(received, (int)n + 1);
 	}
 	finished_at = now();
 	return unused;
-}
-
-static void wait_for(long count)
-{
-	while (received < count)
-		nanosleep(&(struct timespec){.tv_nsec = PAUSE_NS}, NULL);
 }
 
 static int compare(const void *a, const void *b)
@@ -184,29 +173,29 @@ static int compare(const void *a, const void *b)
 
 int main(int argc, char **argv)
 {
-	pthread_t receiver;
-
 	require(argc == 4, "run without SOURCE SINK THOUSANDS-OF-MESSAGES");
 	total = SAMPLES + strtol(argv[3], NULL, 10) * CHUNK;
 	open_end(&sink, argv[2]);
 	open_end(&source, argv[1]);
-	require(pthread_create(&receiver, NULL, receive_all, NULL) == 0, "start a thread");
+	received = gate_create();
+
+	pthread_t receiver = start_thread_with(receive_all, NULL);
 
 	for (long n = 0; n < SAMPLES; n++) {
-		nanosleep(&(struct timespec){.tv_nsec = PAUSE_NS}, NULL);
-		wait_for(n);
+		let_time_pass(PAUSE);
+		gate_await(received, (int)n);
 		sent_at[n] = now();
 		send_messages(n, 1);
 	}
-	wait_for(SAMPLES);
+	gate_await(received, SAMPLES);
 
 	int64_t started_at = now();
 
 	for (long n = SAMPLES; n < total; n += CHUNK) {
-		wait_for(n - WINDOW);
+		gate_await(received, (int)n - WINDOW);
 		send_messages(n, CHUNK);
 	}
-	pthread_join(receiver, NULL);
+	result_of(receiver);
 
 	int64_t took[SAMPLES];
 

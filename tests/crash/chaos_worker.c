@@ -147,10 +147,10 @@ struct nudge_bus_options small_bus_options(void)
 	                                  .members = WORKERS + SPARE_SLOTS,
 	                                  .subscriptions = 1,
 	                                  .max_payload = sizeof(struct payload),
-	                                  .max_batch = 32 << 10,
-	                                  .queue_size = 32 << 10,
-	                                  .backlog_limit = 40 << 10,
-	                                  .backlog_size = 80 << 10 /* runs out at times */};
+	                                  .max_batch = 32 * KIB,
+	                                  .queue_size = 32 * KIB,
+	                                  .backlog_limit = 40 * KIB,
+	                                  .backlog_size = 80 * KIB /* runs out at times */};
 }
 
 void open_small_bus(void)

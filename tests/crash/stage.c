@@ -172,13 +172,15 @@ static bool act_if_woken(struct actor *actor)
 	return true;
 }
 
-/* Two calm rounds, since one process may wake another between our looks at them. */
+/* One calm round is not enough, since a process may wake another between our looks at them. */
 void let_others_act(void)
 {
-	for (int calm = 0; calm < 2; calm++) {
+	for (int calm_rounds = 0; calm_rounds < 2;) {
+		bool busy = false;
+
 		for (enum role role = WITNESS; role < ROLES; role++)
-			if (processes[role] ? await_rest(role) : act_if_woken(&actors[role]))
-				calm = -1;
+			busy |= processes[role] ? await_rest(role) : act_if_woken(&actors[role]);
+		calm_rounds = busy ? 0 : calm_rounds + 1;
 	}
 	check_journals();
 }
@@ -198,6 +200,7 @@ void say(enum channel channel, unsigned padding)
 		     channel_names[channel], (unsigned long long)nudge_held_by(actors[AUTHOR].me));
 }
 
+/* The sizes vary. The two readers that may hear FLOOD keep up, so that they hold nobody up. */
 void flood(uint64_t batches)
 {
 	for (uint64_t sent = 1; sent <= batches; sent++) {
@@ -213,11 +216,10 @@ void expect_none(const char *(*left_to_do)(int actor), const char *when)
 {
 	let_others_act();
 	for (enum role role = WITNESS; role < ROLES; role++) {
-		const char *what = NULL;
+		bool is_member =
+			processes[role] ? board->posts[role].id != 0 : actors[role].me != NULL;
+		const char *what = is_member && !is_lagging(role) ? left_to_do(role) : NULL;
 
-		if ((processes[role] ? board->posts[role].id : !!actors[role].me) &&
-		    !is_lagging(role))
-			what = left_to_do(role);
 		if (what)
 			FAIL("%s, actor %d sleeps but %s", when, role, what);
 	}
@@ -233,10 +235,10 @@ struct nudge_bus_options stage_options(void)
 		.members = 8,
 		.subscriptions = 1,
 		.max_payload = sizeof(struct stamp) + MAX_PADDING,
-		.max_batch = 20 << 10,
-		.queue_size = 32 << 10,
-		.backlog_limit = scenario->low_limit ? 20 << 10 : 40 << 10,
-		.backlog_size = (scenario->one_backlog_block ? 16 : 256) << 10};
+		.max_batch = 20 * KIB,
+		.queue_size = 32 * KIB,
+		.backlog_limit = scenario->low_limit ? 20 * KIB : 40 * KIB,
+		.backlog_size = (scenario->one_backlog_block ? 16 : 256) * KIB};
 }
 
 void stage_open(void)

@@ -88,6 +88,7 @@ static void survive_kill(enum fate fate, struct findings *findings)
 	let_others_act();
 	marked = board->posts[SLEEPER].marked;
 	carry_on();
+	/* If its MARK arrived only now, the victim died between setting it and waking. */
 	findings->stranded += !marked && board->posts[SLEEPER].marked;
 	wrap_log(LAPS);
 	expect_none(undelivered, "with the victim dead");
@@ -131,7 +132,7 @@ void run_trial(const struct scenario *what, const struct manner *how, enum fate 
 	manner = how;
 	alarm(WATCHDOG);
 	if (manner->latch == NUDGE_LATCH_HOST_SIGNAL)
-		signal(SIGURG, ignore_signal); /* with SA_RESTART */
+		signal(SIGURG, ignore_signal);
 	inputs_open();
 	board_open();
 	if (!scenario->open_late)

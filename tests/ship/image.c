@@ -8,13 +8,15 @@
  * run `ninja -C build renew-image`. The file lists the rows of the segment that are not all zero.
  */
 #include <check.h>
+#include <err.h>
 #include <stdalign.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "../../examples/basic/must.h"
+#include "support/children.h"
+#include "support/expect.h"
 
 #define ROW 32
 #define RELOAD NUDGE_REASON(3)
@@ -56,13 +58,13 @@ static struct nudge_member *members[MEMBERS], *writer;
 
 static void gather(void)
 {
-	must(nudge_bus_place(memory, sizeof memory, &options, &bus));
+	MUST(nudge_bus_place(memory, sizeof memory, &options, &bus));
 	for (int i = 0; i < MEMBERS; i++) {
 		struct nudge_member_options as = {
 			.size = sizeof as, .name = cast[i].name, .flags = cast[i].flags};
 
-		must(nudge_join(bus, &as, &members[i]));
-		must(nudge_subscribe(members[i], cast[i].channel, cast[i].subscription, NULL));
+		MUST(nudge_join(bus, &as, &members[i]));
+		MUST(nudge_subscribe(members[i], cast[i].channel, cast[i].subscription, NULL));
 	}
 }
 
@@ -76,12 +78,12 @@ static void hold_ticket(int ticket)
 	char byte;
 
 	ck_assert_int_eq(pipe(held) | pipe(until), 0);
-	if (fork() == 0) {
+	if (fork_child() == 0) {
 		struct nudge_member *me = NULL;
 
 		while (ticket--) {
 			nudge_leave(me);
-			must(nudge_join(bus, NULL, &me));
+			MUST(nudge_join(bus, NULL, &me));
 		}
 		close(until[1]);
 		_exit(write(held[1], "", 1) != 1 || read(until[0], &byte, 1) != 0);
@@ -106,23 +108,23 @@ static void tell_the_story(void)
 	struct nudge_message message;
 	uint64_t barrier;
 
-	must(nudge_join(bus, NULL, &author));
-	must(nudge_publish(author, "slow", "read", 4));
-	while (must(nudge_receive(members[LAGGARD], &message)))
+	MUST(nudge_join(bus, NULL, &author));
+	MUST(nudge_publish(author, "slow", "read", 4));
+	while (MUST(nudge_receive(members[LAGGARD], &message)))
 		;
-	must(nudge_barrier_start(author, 0, &barrier));
+	MUST(nudge_barrier_start(author, 0, &barrier));
 	nudge_take(members[READER]);
-	must(nudge_barrier_ack(members[READER], barrier));
+	MUST(nudge_barrier_ack(members[READER], barrier));
 
-	must(nudge_publish_wait(author, "slow", "kept", 4, 7, 0));
+	MUST(nudge_publish_wait(author, "slow", "kept", 4, 7, 0));
 	for (int i = 0; i < NOISE; i++)
-		must(nudge_publish(author, "noise", zeros, sizeof zeros));
-	must(nudge_batch_create(bus, 0, &batch));
-	must(nudge_batch_add(batch, "orders/new", "tea", 3, 8));
-	must(nudge_batch_add(batch, "orders/paid", "two coins", 9, 9));
-	must(nudge_publish_batch(author, batch, 0));
-	must(nudge_publish_gap(author, "orders/", NUDGE_PREFIX, 0));
-	must(nudge_barrier_start(author, RELOAD, &barrier));
+		MUST(nudge_publish(author, "noise", zeros, sizeof zeros));
+	MUST(nudge_batch_create(bus, 0, &batch));
+	MUST(nudge_batch_add(batch, "orders/new", "tea", 3, 8));
+	MUST(nudge_batch_add(batch, "orders/paid", "two coins", 9, 9));
+	MUST(nudge_publish_batch(author, batch, 0));
+	MUST(nudge_publish_gap(author, "orders/", NUDGE_PREFIX, 0));
+	MUST(nudge_barrier_start(author, RELOAD, &barrier));
 	nudge_batch_destroy(batch);
 	nudge_leave(author);
 }
@@ -134,7 +136,7 @@ static void save(void)
 
 	if (!file)
 		err(1, "%s", path);
-	must(nudge_bus_size(&options, &size));
+	MUST(nudge_bus_size(&options, &size));
 	fprintf(file, "%zu bytes\n", size);
 	for (size_t row = 0; row < size; row += ROW) {
 		if (memcmp(memory + row, zeros, ROW) == 0)
@@ -184,13 +186,13 @@ START_TEST(a_stranger_sees_its_limits_and_members)
 	nudge_id ids[MEMBERS];
 	size_t size = load(), today;
 
-	must(nudge_bus_size(&options, &today));
+	MUST(nudge_bus_size(&options, &today));
 	ck_assert_uint_eq(today, size);
-	must(nudge_bus_attach(memory, size, NULL, &bus));
-	must(nudge_bus_limits(bus, &limits));
+	MUST(nudge_bus_attach(memory, size, NULL, &bus));
+	MUST(nudge_bus_limits(bus, &limits));
 	ck_assert_mem_eq(&limits, &options, offsetof(struct nudge_bus_options, group));
 
-	must(nudge_stats_read(bus, &stats));
+	MUST(nudge_stats_read(bus, &stats));
 	ck_assert_uint_eq(stats.position, NOISE + 4);
 	ck_assert_uint_ge(stats.avoided_wakeups, NOISE);
 	ck_assert_uint_gt(stats.backlog_used, 0);
@@ -198,7 +200,7 @@ START_TEST(a_stranger_sees_its_limits_and_members)
 	for (int i = 0; i < MEMBERS; i++) {
 		struct nudge_member_info info = {.size = sizeof info};
 
-		must(nudge_describe(bus, ids[i], &info));
+		MUST(nudge_describe(bus, ids[i], &info));
 		ck_assert_str_eq(info.name, cast[i].name);
 		ck_assert_uint_eq(info.flags, cast[i].flags);
 		ck_assert_uint_eq(info.latch, NUDGE_LATCH_FUTEX);
@@ -228,9 +230,9 @@ START_TEST(a_newcomer_finds_its_subscribers_and_who_is_late)
 	hold_ticket(LAGGARD);
 	hold_ticket(DROPPER);
 	load();
-	must(nudge_join(bus, NULL, &writer));
+	MUST(nudge_join(bus, NULL, &writer));
 	ck_assert_int_eq(nudge_barrier_test(writer, 1, NULL, 0), MEMBERS - 1);
-	must(nudge_publish(writer, "slow", "more", 4));
+	MUST(nudge_publish(writer, "slow", "more", 4));
 	expect(LAGGARD, "slow", "kept", 7);
 	ck_assert_uint_eq(expect(LAGGARD, "slow", "more", 0).sender, nudge_self(writer));
 }

@@ -27,7 +27,7 @@ test('constants_keep_their_values',
 
 # The image is little-endian, and its members wait on futexes.
 if host_machine.endian() == 'little' and not use_kqueue
-  image = executable('image', 'image.c', dependencies: [nudge_dep, check_dep])
+  image = executable('image', 'image.c', dependencies: [support_dep, nudge_dep, check_dep])
   test('a_bus_of_this_format_stays_readable', image, args: files('format-1.hex'),
     suite: ['ship', 'core'], timeout: 120)
   run_target('renew-image', command: [image, files('format-1.hex'), '--renew'])

@@ -20,6 +20,9 @@ support = static_library('support',
 support_dep = declare_dependency(link_with: support, compile_args: support_args,
   include_directories: support_include, dependencies: dependency('threads'))
 
+test('support', executable('self-test', 'self_test.c', dependencies: support_dep),
+  suite: ['support', 'core'], timeout: 120)
+
 # For the tests of the public interface, which start at api.h. It brings main().
 api_support_dep = declare_dependency(
   sources: files('api/dispatching.c', 'api/every_call.c',

@@ -2,8 +2,8 @@
 /*
  * common.h: the moves that scenarios of several files share. scenario.h says when each is made.
  *
- * Only the library's call is stepped through. So a plan_ function writes the journal before it, a
- * call_ function makes the call and nothing else, and a note_ function writes the journal after it.
+ * Only the library's call need be stepped through. So a plan_ function writes the journal before
+ * it, a call_ function makes the call, and a note_ function writes the journal after it.
  */
 #ifndef SCENARIOS_COMMON_H
 #define SCENARIOS_COMMON_H

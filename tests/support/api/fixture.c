@@ -79,6 +79,17 @@ void open_bus(const char *path, const struct nudge_bus_options *options)
 	OK(nudge_bus_open(path, options, &bus));
 }
 
+void *place_bus(const struct nudge_bus_options *options, size_t *size)
+{
+	replace_bus(NULL);
+	OK(nudge_bus_size(options, size));
+
+	void *memory = shared_memory(*size);
+
+	OK(nudge_bus_place(memory, *size, options, &bus));
+	return memory;
+}
+
 void remove_bus(void)
 {
 	replace_bus(NULL);

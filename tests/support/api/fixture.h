@@ -52,6 +52,9 @@ void fixture_close(void);
 void replace_bus(struct nudge_bus *other);
 void open_bus(const char *path, const struct nudge_bus_options *options);
 
+/* Replace `bus` with one that is placed in new shared memory. Returns that, and its @size. */
+void *place_bus(const struct nudge_bus_options *options, size_t *size);
+
 /* Close `bus` and delete its files, so that the next make_bus() creates one even if it is named. */
 void remove_bus(void);
 

@@ -61,6 +61,13 @@ void finish(void)
 	_exit(EXIT_SUCCESS);
 }
 
+void finish_when_woken(struct nudge_member *me, uint64_t reasons)
+{
+	ready(me);
+	EXPECT_EQ(await_reasons(me), reasons);
+	finish();
+}
+
 /* The new program sends the id, since exec has by then closed all that it is going to. */
 void ready_in_another_program(const struct nudge_member *me)
 {
@@ -144,13 +151,8 @@ struct peer waiting_peer(uint64_t reasons)
 {
 	struct peer waiter;
 
-	if (spawn(&waiter)) {
-		struct nudge_member *me = join_latched();
-
-		ready(me);
-		EXPECT_EQ(await_reasons(me), reasons);
-		finish();
-	}
+	if (spawn(&waiter))
+		finish_when_woken(join_latched(), reasons);
 	await_asleep(&waiter);
 	return waiter;
 }

@@ -26,6 +26,9 @@ bool spawn(struct peer *peer);
 void ready(const struct nudge_member *me); /* @me, unless NULL, gives the peer's id */
 _Noreturn void finish(void);               /* exit with 0, without leaving the bus */
 
+/* Be ready, wait as @me, and finish if the wait gives exactly @reasons. */
+_Noreturn void finish_when_woken(struct nudge_member *me, uint64_t reasons);
+
 /* In place of ready(): run a program that does nothing. spawn() returns once that has started. */
 _Noreturn void ready_in_another_program(const struct nudge_member *me);
 
