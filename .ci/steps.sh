@@ -133,12 +133,8 @@ step_abi() {
 	BUILD_DIR=$out/abi tests/ship/abi
 }
 
-step_options() {
-	tests/ship/packaging options "$out/options"
-}
-
-step_alone() {
-	tests/ship/packaging alone "$out/alone"
+step_packaging() {
+	tests/ship/packaging "$out/packaging"
 }
 
 # A directory outside the checkout, and an ordinary user.
