@@ -1,16 +1,25 @@
-"""Prints the table of docs/bridge.md: each engine with and without the bridge, in turns."""
+"""Prints the table of docs/bridge.md: each engine with and without the bridge, in turns.
+
+Run it with `meson compile -C build measure-bridge`.
+"""
+
 import contextlib
-import os
 import statistics
 import sys
 
-from harness import Bus, run
-from servers import Bridge, Nats, Postgres, find
+import pytest
+
+from fixtures.bridges import Bridge
+from fixtures.build import built
+from fixtures.buses import Bus
+from fixtures.nats import Nats
+from fixtures.postgres import Postgres
+from fixtures.processes import run
 
 
 def compare(engine: str, direct: tuple[str, str], bridged: tuple[str, str], thousands: int,
             rounds: int) -> None:
-    runs = [[run(os.environ["NUDGE_METER"], *ends, str(thousands)).stdout.split()
+    runs = [[run(built("meter"), *ends, thousands).stdout.split()
              for ends in (direct, bridged)] for _ in range(rounds)]
     (base, base_tail, base_rate), (median, tail, rate) = (
         [statistics.median(map(float, figures)) for figures in zip(*side)] for side in zip(*runs))
@@ -19,7 +28,7 @@ def compare(engine: str, direct: tuple[str, str], bridged: tuple[str, str], thou
           f"| {tail:.0f} µs | {median - base:+.0f} µs |", flush=True)
 
 
-def main(quick: bool) -> None:
+def print_table(quick: bool) -> None:
     rounds = 1 if quick else 3
     print("| Path | Messages/s | Ratio | Median latency | 99th percentile | Added latency |")
     print("|---|---|---|---|---|---|")
@@ -40,7 +49,7 @@ def main(quick: bool) -> None:
 
 
 if __name__ == "__main__":
-    if not find("nats-server") or not find("postgres"):
-        print("skipped: this needs nats-server and PostgreSQL")
-        sys.exit(77)
-    main("--quick" in sys.argv)
+    try:
+        print_table(quick=False)
+    except pytest.skip.Exception as missing:
+        sys.exit(f"cannot measure: {missing}")

@@ -3,32 +3,28 @@
 Usage: fuzz.py sql|wire TARGET [LIBFUZZER OPTION ...]
 """
 
-import json
-import runpy
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-HERE = Path(__file__).resolve().parent
-wirecheck = runpy.run_path(str(HERE / "wirecheck"))
+from conversations import FILES, encode, frame, load, sized
 
 
 def conversations():
-    for path in sorted(HERE.glob("*.jsonl")):
-        for line in path.read_bytes().splitlines():
-            yield [message for step in json.loads(line)["steps"] for message in
-                   ([["query", step["query"]]] if "query" in step else step.get("send", []))]
+    for case in load(*FILES):
+        yield [message for step in case["steps"] for message in
+               ([["query", step["query"]]] if "query" in step else step.get("send", []))]
 
 
 def seeds(kind):
     for messages in conversations():
         if kind == "sql":
-            yield from (wirecheck["encode"](m[1]) for m in messages if m[0] == "query")
+            yield from (encode(m[1]) for m in messages if m[0] == "query")
         else:
             for start in range(0, len(messages), 8):
-                yield b"\x1f" + b"".join(map(wirecheck["frame"], messages[start:start + 12]))
-    yield b"\2\0\0\0\x08\x04\xd2\x16\x2f" + wirecheck["sized"](
+                yield b"\x1f" + b"".join(map(frame, messages[start:start + 12]))
+    yield b"\2\0\0\0\x08\x04\xd2\x16\x2f" + sized(
         b"\0\3\0\x09user\0u\0options\0-c a.b=c\\ d --work-mem=1MB\0_pq_.x\0y\0DateStyle\0SQL\0\0")
 
 

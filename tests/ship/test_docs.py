@@ -1,16 +1,21 @@
-"""Keeps the manual true. Usage: test_docs.py TEST LIBRARY COMPILER..."""
-import re
-import shutil
-import subprocess
-import sys
-import tempfile
-from pathlib import Path
+"""Keeps the manual true."""
 
-ROOT = Path(__file__).resolve().parents[2]
+import re
+import shlex
+import sys
+
+import pytest
+
+from fixtures.build import ROOT, built, installed, sanitized, setting
+from fixtures.processes import run
+
 README, GUIDE = ROOT / "README.md", ROOT / "docs/guide.md"
 PAGES = [README, *sorted(ROOT.glob("docs/**/*.md"))]
 MAN_PAGES = sorted(ROOT.glob("docs/man/*"))
-LIBRARY, COMPILER = Path(sys.argv[2]).resolve(), sys.argv[3:]
+
+
+def name_of(page):
+    return page.name
 
 
 def samples(page):
@@ -26,60 +31,58 @@ def anchors(page):
             for heading in re.findall(r"^#+ (.*)", text, re.M)}
 
 
-def every_sample_compiles_and_those_of_the_guide_run():
-    compiled = ran = 0
-    with tempfile.TemporaryDirectory() as directory:
-        source, program = Path(directory, "sample.c"), Path(directory, "sample")
-        command = [*COMPILER, "-Wall", "-Wextra", "-Wno-unused-parameter", "-Wno-unused-function",
-                   "-Werror", "-I", ROOT / "include", source, "-o", program]
-        for page in PAGES:
-            for code, line in samples(page):
-                source.write_text(f'#line {line} "{page}"\n{code}')
-                if page == GUIDE and "int main(" in code:
-                    subprocess.run([*command, "-pthread", LIBRARY, f"-Wl,-rpath,{LIBRARY.parent}"],
-                                   check=True)
-                    subprocess.run([program], check=True, timeout=60)
-                    ran += 1
-                else:
-                    subprocess.run([*command, "-c"], check=True)
-                compiled += 1
-    print(f"{compiled} samples compiled, and {ran} of them ran")
-    assert compiled and ran
+def must_run(page, code):
+    return page == GUIDE and "int main(" in code
 
 
-def the_readme_shows_prefork_as_it_is():
+@pytest.mark.parametrize("page, code, line", [
+    pytest.param(page, code, line, id=f"{page.name}:{line}")
+    for page in PAGES for code, line in samples(page)])
+def test_every_sample_compiles_and_those_of_the_guide_run(folder, page, code, line):
+    source, program = folder / "sample.c", folder / "sample"
+    source.write_text(f'#line {line} "{page}"\n{code}')
+    command = [*shlex.split(setting("compiler")), "-Wall", "-Wextra", "-Wno-unused-parameter",
+               "-Wno-unused-function", "-Werror", "-I", ROOT / "include", source, "-o", program]
+    if sanitized():
+        command.append("-fsanitize=" + setting("sanitizers"))
+    if must_run(page, code):
+        library = built("libnudge.so")
+        run(*command, "-pthread", library, f"-Wl,-rpath,{library.parent}")
+        run(program)
+    else:
+        run(*command, "-c")
+
+
+def test_the_guide_has_samples_that_run():
+    assert any(must_run(GUIDE, code) for code, _ in samples(GUIDE))
+
+
+def test_the_readme_shows_prefork_as_it_is():
     program = (ROOT / "examples/basic/prefork.c").read_text()
-    assert program in [code for code, _ in samples(README)], "copy examples/basic/prefork.c to README.md"
+    assert program in [code for code, _ in samples(README)], "copy prefork.c to README.md"
     assert program.count("\n") <= 80
 
 
-def the_reference_is_current():
-    subprocess.run([sys.executable, ROOT / "docs/reference.py", "--check"], check=True)
+def test_the_reference_is_current():
+    run(sys.executable, ROOT / "docs/reference.py", "--check")
 
 
-def the_guide_and_the_overview_name_only_what_exists():
+@pytest.mark.parametrize("page", [README, GUIDE, ROOT / "docs/man/nudge.7"], ids=name_of)
+def test_the_guide_and_the_overview_name_only_what_exists(page):
     names = r"\b(?:nudge|NUDGE)_\w+"
     declared = set(re.findall(names, (ROOT / "include/nudge.h").read_text()))
-    for page in (README, GUIDE, ROOT / "docs/man/nudge.7"):
-        unknown = set(re.findall(names, page.read_text())) - declared
-        assert not unknown, f"{page.name} names {unknown}"
+    assert set(re.findall(names, page.read_text())) - declared == set()
 
 
-def every_link_leads_somewhere():
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
+def test_every_link_leads_somewhere(page):
     broken = []
-    for page in PAGES:
-        for path, anchor in re.findall(r"\]\((?!\w+:)([^)#\s]*)#?([^)\s]*)\)", page.read_text()):
-            target = page.parent / path if path else page
-            if not target.exists() or anchor and anchor not in anchors(target):
-                broken.append(f"{page.name}: {path}#{anchor}")
-    assert not broken, broken
+    for path, anchor in re.findall(r"\]\((?!\w+:)([^)#\s]*)#?([^)\s]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        if not target.exists() or anchor and anchor not in anchors(target):
+            broken.append(f"{path}#{anchor}")
+    assert broken == []
 
 
-def the_man_pages_are_well_formed():
-    if not shutil.which("mandoc"):
-        print("needs mandoc")
-        sys.exit(77)
-    subprocess.run(["mandoc", "-T", "lint", "-W", "warning", *MAN_PAGES], check=True)
-
-
-globals()[sys.argv[1]]()
+def test_the_man_pages_are_well_formed():
+    run(installed("mandoc"), "-T", "lint", "-W", "warning", *MAN_PAGES)

@@ -1,0 +1,96 @@
+"""However the benchmark ends, it leaves no process behind."""
+
+import ctypes
+import os
+import re
+import signal
+
+import pytest
+
+from fixtures.bench import bench_environment
+from fixtures.build import built, linux_only
+from fixtures.procfs import children_of
+from fixtures.waiting import wait_until
+
+pytestmark = linux_only
+
+PR_SET_CHILD_SUBREAPER = 36
+STORM = "storm --senders 3 --contenders kill-if-zero"
+
+# A command, and how many children it has once it is running.
+each_run = pytest.mark.parametrize("command, children", [
+    pytest.param(STORM, 4, id="storm"),
+    pytest.param("server --contenders nudge-per-connection", 3, id="nudge-server"),
+    pytest.param("server --contenders postgres", 3, id="postgres"),
+    pytest.param("stream --size 64 --subscribers 3 --contenders iceoryx", 5, id="iceoryx")])
+
+
+@pytest.fixture(autouse=True)
+def adopt_orphans():
+    """Orphans become children of this process, which can then see them, and end them."""
+    prctl = ctypes.CDLL(None).prctl
+    assert children_of(os.getpid()) == []
+    assert prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == 0
+    yield
+    while orphans := children_of(os.getpid()):
+        os.kill(orphans[0], signal.SIGKILL)
+        os.waitpid(orphans[0], 0)
+    assert prctl(PR_SET_CHILD_SUBREAPER, 0, 0, 0, 0) == 0
+
+
+def as_in_a_terminal():
+    os.setpgid(0, 0)
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
+@pytest.fixture
+def start_bench(start, folder):
+    """start_bench(COMMAND, CHILDREN) returns a benchmark that has so many children, and keeps its
+    files in `folder`."""
+    folder.chmod(0o755)
+
+    def start_and_wait(command, children):
+        bench = start(built("nudge-bench"), *command.split(), "--seconds", "100",
+                      env=bench_environment(TMPDIR=str(folder)), preexec_fn=as_in_a_terminal,
+                      stop_signal=signal.SIGTERM)
+        wait_until(lambda: len(children_of(bench.pid)) >= children
+                   or bench.child.poll() is not None, "the benchmark is running")
+        if bench.child.returncode is not None:
+            bench.wait()
+            assert "skipped" in bench.output
+            pytest.skip(re.search("skipped.*", bench.output)[0])
+        return bench
+    return start_and_wait
+
+
+def assert_nothing_left(folder):
+    assert children_of(os.getpid()) == []
+    assert list(folder.iterdir()) == []
+
+
+@each_run
+def test_sigkill(start_bench, command, children):
+    assert start_bench(command, children).kill() == -signal.SIGKILL
+    while orphans := children_of(os.getpid()):
+        os.waitpid(orphans[0], 0)  # the test takes too long if one lives on
+
+
+@each_run
+def test_ctrl_c(start_bench, folder, command, children):
+    bench = start_bench(command, children)
+    os.killpg(bench.pid, signal.SIGINT)
+    assert bench.wait() == -signal.SIGINT
+    assert_nothing_left(folder)
+
+
+def test_sigterm(start_bench, folder):
+    assert start_bench(STORM, 4).stop(signal.SIGTERM) == -signal.SIGTERM
+    assert_nothing_left(folder)
+
+
+def test_a_dead_child_fails_its_contender(start_bench, folder):
+    bench = start_bench(STORM, 4)
+    os.kill(children_of(bench.pid)[0], signal.SIGKILL)
+    assert bench.wait() == 1
+    assert re.search("kill-if-zero +FAILED: a process failed", bench.output)
+    assert_nothing_left(folder)

@@ -1,0 +1,23 @@
+"""The other libraries that the benchmark compares with."""
+
+import re
+
+import pytest
+
+from fixtures.bench import MOMENT, bench, by_contender, measure
+from fixtures.build import linux_only
+
+pytestmark = linux_only
+
+
+@pytest.mark.parametrize("names", ["zeromq", "iceoryx,iceoryx-polling"])
+def test_every_scenario(names):
+    for command in ("roundtrip", "stream --subscribers 3 --publishers 2 --size 8192"):
+        records = measure(f"{command} --contenders {names}")
+        assert set(by_contender(records)) == set(names.split(","))
+    measure("trickle --contenders " + names.split(",")[0])
+
+
+def test_iceoryx_is_skipped_without_roudi():
+    done = bench("trickle", "--contenders", "iceoryx", *MOMENT, env={"PATH": "/"})
+    assert re.search("iceoryx +skipped: .*not installed", done.output)

@@ -1,0 +1,56 @@
+"""Each scenario runs for a moment, and its figures agree with one another. No time is asserted."""
+
+import pytest
+
+from fixtures.bench import by_contender, measure
+from fixtures.build import linux_only
+
+LATCHES = ["futex", "eventfd", "fifo", "signal", "host-signal", "signalfd"]
+# Which latches there are depends on the platform, and on whether the kqueue back ends are in use.
+PLATFORM_LATCHES = ["nudge-futex", "nudge-eventfd", "nudge-signalfd"]
+
+
+def test_ratios_and_wake_calls():
+    found = by_contender(measure("storm --senders 3 --runs 3", PLATFORM_LATCHES))
+    always, nudge = found["kill-always"], found["nudge"]
+    assert (nudge["senders"], nudge["runs"]) == (3, 3)
+    assert always["wake_calls_per_send"] == 1
+    assert 0 < found["nudge-handler"]["wake_calls_per_send"] <= 1
+    assert nudge["wake_calls_per_send"] <= 1
+    assert nudge["takes_per_second"] > 0
+    for rival in ("kill-always", "kill-if-zero"):
+        expected = nudge["per_second"] / found[rival]["per_second"]
+        assert nudge["ratios"][rival] == pytest.approx(expected, rel=5e-4)
+
+
+@linux_only
+def test_roundtrip():
+    names = ["nudge", "cache-line", "futex", "eventfd", "pipe", "kill", "signalfd",
+             *(f"nudge-{latch}" for latch in LATCHES)]
+    records = measure("roundtrip --contenders " + ",".join(names), PLATFORM_LATCHES)
+    assert set(names) - set(PLATFORM_LATCHES) <= set(by_contender(records))
+    for record in records:
+        assert record["ns"] <= record["p99_ns"]
+    assert {r["mode"]: r["judged_by"] for r in records} == {
+        "asleep": "ns", "hot": "ns", "busy": "p99_ns"}
+
+
+@linux_only
+def test_stream():
+    records = measure("stream --subscribers 1,5 --contenders nudge")
+    assert [(r["size"], r["publishers"]) for r in records[::2]] == [(64, 1), (8192, 1), (64, 8)]
+    for record in records:
+        assert record["per_second"] / record["sent_per_second"] == pytest.approx(
+            record["subscribers"], abs=5e-5)
+
+
+@linux_only
+def test_idle():
+    records = measure("idle --members 0,300 --subscriptions 100")
+    assert [(r["members"], r["subscriptions"], r["idle_wakeups_per_publish"])
+            for r in records if r["contender"] == "nudge"] == [(0, 1, 0), (300, 1, 0), (1, 100, 0)]
+
+
+@linux_only
+def test_trickle():
+    assert "futex" in measure("trickle --contenders futex,nudge")[1]["ratios"]
