@@ -132,7 +132,7 @@ void run_trial(const struct scenario *what, const struct manner *how, enum fate 
 	manner = how;
 	alarm(WATCHDOG);
 	if (manner->latch == NUDGE_LATCH_HOST_SIGNAL)
-		signal(SIGURG, ignore_signal);
+		handle_signal_and_restart(SIGURG, ignore_signal);
 	inputs_open();
 	board_open();
 	if (!scenario->open_late)

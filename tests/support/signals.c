@@ -8,6 +8,13 @@ void handle_signal(int signal, void (*handler)(int))
 	OK(sigaction(signal, &(struct sigaction){.sa_handler = handler}, NULL));
 }
 
+void handle_signal_and_restart(int signal, void (*handler)(int))
+{
+	struct sigaction action = {.sa_handler = handler, .sa_flags = SA_RESTART};
+
+	OK(sigaction(signal, &action, NULL));
+}
+
 void ignore_signal(int signal)
 {
 	(void)signal;
