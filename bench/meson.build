@@ -63,5 +63,5 @@ if linux and build_examples
     dependencies: nudge_deps)
   bench_servers = [nudge_server, executable('nudge-server-uncoalesced',
     objects: nudge_server.extract_objects(server_sources),
-    link_with: uncoalesced_lib, dependencies: [nudge_deps, common_dep])]
+    link_with: uncoalesced_lib, dependencies: [nudge_deps, server_deps])]
 endif

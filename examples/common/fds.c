@@ -1,4 +1,4 @@
-/* fds.c: the standard descriptors, and the limit on all of them. */
+/* fds.c: the standard descriptors, the limit on open files, and closing each only once. */
 #include "common/fds.h"
 
 #include <err.h>
@@ -30,6 +30,13 @@ void raise_fd_limit(void)
 	limit.rlim_cur = limit.rlim_max;
 	while (limit.rlim_cur > before && setrlimit(RLIMIT_NOFILE, &limit) < 0)
 		limit.rlim_cur /= 2;
+}
+
+int make_nonblocking(int fd)
+{
+	if (fd >= 0)
+		fcntl(fd, F_SETFL, O_NONBLOCK);
+	return fd;
 }
 
 void close_fd(int *fd)

@@ -11,6 +11,9 @@ void occupy_standard_fds(void);
 /* Raise the soft limit on open files as far as the system allows. */
 void raise_fd_limit(void);
 
+/* Returns @fd, which may be the -1 of the call that failed to make it. */
+int make_nonblocking(int fd);
+
 /* Close *@fd unless it is -1, and make it -1. */
 void close_fd(int *fd);
 

@@ -9,11 +9,16 @@
 
 #include "common/log.h"
 
+void random_fill(void *bytes, size_t size)
+{
+	if (getentropy(bytes, size) < 0)
+		die(EXIT_FAILURE, "cannot get a random number: %s", strerror(errno));
+}
+
 uint64_t random_number(void)
 {
 	uint64_t number;
 
-	if (getentropy(&number, sizeof number) < 0)
-		die(EXIT_FAILURE, "cannot get a random number: %s", strerror(errno));
+	random_fill(&number, sizeof number);
 	return number;
 }

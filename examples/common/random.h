@@ -2,9 +2,11 @@
 #ifndef COMMON_RANDOM_H
 #define COMMON_RANDOM_H
 
+#include <stddef.h>
 #include <stdint.h>
 
-/* Makes a system call, and dies if the kernel has none to give. */
+/* Each makes a system call, and dies if the kernel refuses. @size is at most 256. */
+void random_fill(void *bytes, size_t size);
 uint64_t random_number(void);
 
 #endif

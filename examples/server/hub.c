@@ -1,191 +1,125 @@
 /*
- * hub.c: a notification is encoded once. Listeners that keep up get a copy in their output at
- * once; those that do not share one counted copy.
+ * hub.c: subscribing and receiving. The worker's member subscribes to a channel once for each of
+ * its listeners, and the bus delivers each message to the member once. The hub then encodes it
+ * once, and copies it to the listeners.
  */
 #include "hub.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
-#include "base/config.h"
-#include "base/log.h"
-#include "wire/protocol.h"
-#include "wire/utf8.h"
+#include "common/alloc.h"
+#include "common/log.h"
+#include "wire/reply.h"
 
-/* One turn of receiving, after which the worker's sockets get theirs. */
+/* The most that hub_receive() takes from the bus. */
 enum {
 	TURN_MESSAGES = 1024,
-	TURN_BYTES = 256 * 1024
+	TURN_BYTES = 256 * KIB,
 };
 
-/* A note's channel follows its type, length and pid. Each costs a little beyond its bytes. */
-enum {
-	CHANNEL_OFFSET = 9,
-	NOTE_OVERHEAD = 40
-};
-
+/* A bus channel that has listeners in this worker. */
 struct channel {
-	struct entry entry;
-	struct list subscriptions;
-	char name[]; /* on the bus */
+	struct entry entry; /* in the hub's table */
+	struct cds_list_head subscriptions;
+	char name[];
 };
 
-struct note {
-	uint32_t references, size;
-	char bytes[];
+/* One listener's interest in one channel. */
+struct subscription {
+	struct entry entry;        /* in the listener's table */
+	struct cds_list_head link; /* in the channel's list */
+	struct listener *listener;
+	struct channel *channel;
+	uint64_t since;  /* a message before this position on the bus came before the LISTEN */
+	bool unlistened; /* it ends once listener_apply() has seen every action */
 };
 
-static struct note *backlog_at(const struct listener *listener, size_t offset)
+void hub_init(struct hub *hub, struct nudge_bus *bus, struct nudge_member *me, size_t max_backlog)
 {
-	return *(struct note **)(listener->backlog.data + offset);
+	*hub = (struct hub){.bus = bus, .me = me, .max_backlog = max_backlog};
+	table_init(&hub->channels);
+	CDS_INIT_LIST_HEAD(&hub->to_flush);
 }
 
-static void backlog_add(struct listener *listener, struct note *note)
+void hub_free(struct hub *hub)
 {
-	note->references++;
-	listener->backlog_bytes += note->size + NOTE_OVERHEAD;
-	buffer_append(&listener->backlog, &note, sizeof(struct note *));
+	buffer_free(&hub->encoded);
+	nudge_batch_destroy(hub->spare_batch);
 }
 
-static void note_release(struct note *note)
+struct listener *hub_next_to_flush(struct hub *hub)
 {
-	if (--note->references == 0)
-		free(note);
+	if (cds_list_empty(&hub->to_flush))
+		return NULL;
+
+	struct listener *listener = cds_list_first_entry(&hub->to_flush, struct listener, to_flush);
+
+	listener_cancel_flush(listener);
+	return listener;
 }
 
-static void backlog_drop_oldest(struct listener *listener)
-{
-	struct note *note = backlog_at(listener, listener->backlog_start);
+/* == Receiving == */
 
-	listener->backlog_bytes -= note->size + NOTE_OVERHEAD;
-	listener->backlog_start += sizeof(struct note *);
-	note_release(note);
-	if (listener->backlog_start * 2 >= listener->backlog.size) {
-		buffer_consume(&listener->backlog, listener->backlog_start);
-		listener->backlog_start = 0;
-	}
-}
-
-static void backlog_clear(struct listener *listener)
-{
-	while (listener->backlog_bytes > 0)
-		backlog_drop_oldest(listener);
-}
-
-void listener_release(struct listener *listener, size_t size)
-{
-	while (listener->backlog_bytes > 0 && !listener->holding && listener->out->size < size) {
-		const struct note *note = backlog_at(listener, listener->backlog_start);
-
-		buffer_append(listener->out, note->bytes, note->size);
-		backlog_drop_oldest(listener);
-	}
-}
-
-void listener_sift(struct listener *listener)
-{
-	size_t count = (listener->backlog.size - listener->backlog_start) / sizeof(struct note *);
-
-	while (count-- > 0) {
-		struct note *note = backlog_at(listener, listener->backlog_start);
-
-		if (table_find(&listener->subscriptions, note->bytes + CHANNEL_OFFSET))
-			backlog_add(listener, note);
-		backlog_drop_oldest(listener);
-	}
-}
-
-static void lose(struct listener *listener, enum loss loss)
+/* The flush tells the client why, and closes its connection. */
+static void mark_lost(struct listener *listener, enum loss loss)
 {
 	if (!listener->loss)
 		listener->loss = loss;
 	if (loss == LOST_TO_BACKLOG)
-		backlog_clear(listener);
-	list_add(&listener->hub->stirred, &listener->stirred);
+		backlog_free(&listener->backlog);
+	listener_schedule_flush(listener);
 }
 
-/* A C program may publish any bytes. Those that are not text travel as PostgreSQL shows bytea. */
-static void put_payload(struct buffer *out, const unsigned char *data, size_t size)
+static bool keeps_up(const struct listener *listener)
 {
-	static const char digits[] = "0123456789abcdef";
-
-	if (utf8_span((const char *)data, size) == size) {
-		buffer_append(out, data, size);
-	} else {
-		buffer_append(out, "\\x", 2);
-		for (size_t i = 0; i < size; i++)
-			buffer_append(out, (char[]){digits[data[i] >> 4], digits[data[i] & 15]}, 2);
-	}
-	put_integer(out, 0, 1);
+	return !listener->holding && listener->backlog.bytes == 0 &&
+	       listener->out->size < OUTPUT_PAUSE;
 }
 
-static void encode(struct buffer *out, const struct nudge_message *message)
+/* Give @message, which may be a gap, to each listener of @channel. */
+static void deliver(struct hub *hub, struct channel *channel, const struct nudge_message *message)
 {
-	out->size = 0;
+	struct notification *shared = NULL; /* by the backlogs, and made for the first of them */
+	struct subscription *subscription;
 
-	size_t mark = reply_begin(out, NOTIFICATION);
-
-	put_integer(out, message->tag, 4);
-	put_string(out, strchr(message->channel, '/') + 1);
-	put_payload(out, message->data, message->size);
-	reply_end(out, mark);
-}
-
-static struct note *make_note(const struct buffer *encoded)
-{
-	struct note *note = allocate(sizeof *note + encoded->size);
-
-	*note = (struct note){.references = 1, .size = encoded->size};
-	memcpy(note->bytes, encoded->data, encoded->size);
-	return note;
-}
-
-static void deliver(struct hub *hub, const struct channel *channel,
-                    const struct nudge_message *message)
-{
-	struct note *note = NULL;
-
-	encode(&hub->encoded, message);
-	for (struct link *link = channel->subscriptions.first; link; link = link->next) {
-		const struct subscription *subscription =
-			CONTAINER(link, struct subscription, link);
+	hub->encoded.size = 0;
+	reply_notification(&hub->encoded, (uint32_t)message->tag, sql_channel_of(channel->name),
+	                   message->data, message->size);
+	cds_list_for_each_entry(subscription, &channel->subscriptions, link) {
 		struct listener *listener = subscription->listener;
 
 		if (message->position < subscription->since || listener->loss)
 			continue;
 		if (message->flags & NUDGE_GAP) {
-			lose(listener, LOST_TO_GAP);
-		} else if (!listener->holding && listener->backlog_bytes == 0 &&
-		           listener->out->size < OUTPUT_PAUSE) {
+			mark_lost(listener, LOST_TO_GAP);
+		} else if (keeps_up(listener)) {
 			buffer_append(listener->out, hub->encoded.data, hub->encoded.size);
-			list_add(&hub->stirred, &listener->stirred);
-		} else if (listener->backlog_bytes >= hub->max_backlog) {
-			lose(listener, LOST_TO_BACKLOG);
+			listener_schedule_flush(listener);
+		} else if (listener->backlog.bytes >= hub->max_backlog) {
+			mark_lost(listener, LOST_TO_BACKLOG);
 		} else {
-			note = note ? note : make_note(&hub->encoded);
-			backlog_add(listener, note);
+			shared = shared ? shared : notification_create(&hub->encoded);
+			backlog_add(&listener->backlog, shared);
 		}
 	}
-	if (note)
-		note_release(note);
+	if (shared)
+		notification_unref(shared);
 }
 
+/* A message is for one channel, but a gap on a prefix is for every channel that starts with it. */
 static void route(struct hub *hub, const struct nudge_message *message)
 {
-	const struct channel *channel;
+	const struct table *channels = &hub->channels;
+	struct channel *channel;
 
 	if (message->flags & NUDGE_GAP && message->flags & NUDGE_PREFIX) {
 		size_t size = strlen(message->channel);
 
-		for (channel = table_first(&hub->channels); channel;
-		     channel = table_next(&channel->entry)) {
-			struct nudge_message gap = *message;
-
-			gap.channel = channel->name;
+		for (channel = table_first(channels); channel;
+		     channel = table_next(channels, &channel->entry))
 			if (strncmp(channel->name, message->channel, size) == 0)
-				deliver(hub, channel, &gap);
-		}
-	} else if ((channel = table_find(&hub->channels, message->channel))) {
+				deliver(hub, channel, message);
+	} else if ((channel = table_find(channels, message->channel))) {
 		deliver(hub, channel, message);
 	}
 }
@@ -221,13 +155,16 @@ int hub_catch_up(struct hub *hub)
 	struct nudge_stats stats = {.size = sizeof stats, .position = UINT64_MAX};
 	uint64_t reached = 0;
 
-	/* Between two waits, the first 0 may only mean that reasons are pending. */
+	/*
+	 * Once between two waits, nudge_receive() may return 0 only because reasons are pending.
+	 * So it takes a second 0 to show that no message is left.
+	 */
 	for (int zeros = 0; zeros < 2 && reached < stats.position;) {
 		int result = receive_turn(hub, &reached);
 
 		if (result == 0)
 			zeros++;
-		/* Publishers may be faster than we are, so aim for where the bus is now. */
+		/* Publishers may be faster than we are, so stop at where the bus is now. */
 		else if (result > 0 && stats.position == UINT64_MAX)
 			result = nudge_stats_read(hub->bus, &stats);
 		if (result < 0)
@@ -236,25 +173,25 @@ int hub_catch_up(struct hub *hub)
 	return 0;
 }
 
-void hub_free(struct hub *hub)
+/* == Subscribing == */
+
+void listener_init(struct listener *listener, struct hub *hub, struct buffer *out)
 {
-	buffer_free(&hub->encoded);
-	nudge_batch_destroy(hub->spare_batch);
+	*listener = (struct listener){.hub = hub, .out = out};
+	CDS_INIT_LIST_HEAD(&listener->to_flush);
+	table_init(&listener->subscriptions);
 }
 
-/* With "/" escaped in the database's name, the first one in a bus channel is the separator. */
 void listener_set_database(struct listener *listener, const char *database)
 {
-	char prefix[3 * MAX_NAME + sizeof "/"], *to = prefix;
+	char prefix[MAX_DATABASE_PREFIX + 1];
 
-	for (; *database; database++)
-		to += snprintf(to, sizeof "%2F", strchr("%/", *database) ? "%%%02X" : "%c",
-		               *database);
-	memcpy(to, "/", sizeof "/");
+	database_prefix(prefix, database);
 	listener->prefix = duplicate(prefix);
 }
 
-_Static_assert(3 * MAX_NAME + 1 + MAX_NAME <= NUDGE_MAX_CHANNEL, "any channel has a bus name");
+_Static_assert(MAX_DATABASE_PREFIX + MAX_SQL_NAME <= NUDGE_MAX_CHANNEL,
+               "every channel has a name on the bus");
 
 void listener_bus_name(const struct listener *listener, const char *channel,
                        char name[NUDGE_MAX_CHANNEL + 1])
@@ -262,70 +199,117 @@ void listener_bus_name(const struct listener *listener, const char *channel,
 	stpcpy(stpcpy(name, listener->prefix), channel);
 }
 
-static struct channel *obtain_channel(struct hub *hub, const char *name)
+static struct channel *find_or_add_channel(struct hub *hub, const char *name)
 {
 	struct channel *channel = table_find(&hub->channels, name);
 	size_t size = strlen(name) + 1;
 
 	if (!channel) {
 		channel = allocate(sizeof *channel + size);
+		CDS_INIT_LIST_HEAD(&channel->subscriptions);
 		table_add(&hub->channels, &channel->entry, memcpy(channel->name, name, size));
 	}
 	return channel;
 }
 
-struct subscription *listener_subscribe(struct listener *listener, const char *channel)
+static void subscribe(struct listener *listener, const char *sql_channel)
 {
-	struct subscription *subscription = table_find(&listener->subscriptions, channel);
 	char name[NUDGE_MAX_CHANNEL + 1];
 	uint64_t since;
 
-	if (subscription)
-		return subscription;
-	listener_bus_name(listener, channel, name);
+	listener_bus_name(listener, sql_channel, name);
 
 	int result = nudge_subscribe(listener->hub->me, name, 0, &since);
 
 	if (result < 0) {
-		log_event("cannot subscribe to \"%s\": %s", name, nudge_strerror(result));
-		lose(listener, LOST_TO_GAP);
-		return NULL;
+		log_line("cannot subscribe to \"%s\": %s", name, nudge_strerror(result));
+		mark_lost(listener, LOST_TO_GAP);
+		return;
 	}
-	subscription = allocate(sizeof *subscription);
-	subscription->listener = listener;
-	subscription->channel = obtain_channel(listener->hub, name);
-	subscription->since = since;
-	list_add(&subscription->channel->subscriptions, &subscription->link);
-	table_add(&listener->subscriptions, &subscription->entry,
-	          subscription->channel->name + strlen(listener->prefix));
-	return subscription;
+
+	struct channel *channel = find_or_add_channel(listener->hub, name);
+	struct subscription *subscription = allocate(sizeof *subscription);
+
+	*subscription =
+		(struct subscription){.listener = listener, .channel = channel, .since = since};
+	cds_list_add_tail(&subscription->link, &channel->subscriptions);
+	table_add(&listener->subscriptions, &subscription->entry, sql_channel_of(channel->name));
 }
 
-void listener_unsubscribe(struct subscription *subscription)
+static void unsubscribe(struct listener *listener, struct subscription *subscription)
 {
-	struct hub *hub = subscription->listener->hub;
+	struct hub *hub = listener->hub;
 	struct channel *channel = subscription->channel;
 
 	nudge_unsubscribe(hub->me, channel->name, 0);
-	table_remove(&subscription->listener->subscriptions, &subscription->entry);
-	list_remove(&channel->subscriptions, &subscription->link);
+	table_remove(&listener->subscriptions, &subscription->entry);
+	cds_list_del(&subscription->link);
 	free(subscription);
-	if (!channel->subscriptions.first) {
+	if (cds_list_empty(&channel->subscriptions)) {
 		table_remove(&hub->channels, &channel->entry);
 		free(channel);
 	}
 }
 
+static void mark_all_unlistened(struct listener *listener)
+{
+	const struct table *all = &listener->subscriptions;
+
+	for (struct subscription *each = table_first(all); each;
+	     each = table_next(all, &each->entry))
+		each->unlistened = true;
+}
+
+static void end_all_unlistened(struct listener *listener)
+{
+	const struct table *all = &listener->subscriptions;
+
+	for (struct subscription *each = table_first(all), *next; each; each = next) {
+		next = table_next(all, &each->entry);
+		if (each->unlistened)
+			unsubscribe(listener, each);
+	}
+}
+
+/* Subscriptions end only after all actions, so one that is dropped and renewed misses nothing. */
+void listener_apply(struct listener *listener, const struct listen_action *actions, size_t count)
+{
+	const struct table *all = &listener->subscriptions;
+	struct subscription *subscription;
+	size_t start = count;
+
+	/* The actions before the last UNLISTEN * have no effect. */
+	while (start > 0 && *actions[start - 1].channel)
+		start--;
+
+	bool unlisten_all = start > 0;
+
+	if (unlisten_all)
+		mark_all_unlistened(listener);
+	for (size_t i = start; i < count; i++) {
+		if ((subscription = table_find(all, actions[i].channel)))
+			subscription->unlistened = !actions[i].listen;
+		else if (actions[i].listen)
+			subscribe(listener, actions[i].channel);
+	}
+
+	size_t before = all->count;
+
+	if (unlisten_all)
+		end_all_unlistened(listener);
+	for (size_t i = start; i < count; i++)
+		if ((subscription = table_find(all, actions[i].channel)) &&
+		    subscription->unlistened)
+			unsubscribe(listener, subscription);
+	if (all->count < before)
+		backlog_keep_only(&listener->backlog, all);
+}
+
 void listener_free(struct listener *listener)
 {
-	struct subscription *next = table_first(&listener->subscriptions);
-
-	for (struct subscription *subscription; (subscription = next);) {
-		next = table_next(&subscription->entry);
-		listener_unsubscribe(subscription);
-	}
-	backlog_clear(listener);
-	buffer_free(&listener->backlog);
+	mark_all_unlistened(listener);
+	end_all_unlistened(listener);
+	backlog_free(&listener->backlog);
 	free(listener->prefix);
 	listener->prefix = NULL;
 }

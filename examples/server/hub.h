@@ -1,70 +1,97 @@
 /*
- * hub.h: a worker is one member of the bus, and its hub shares what that member receives among
- * the worker's connections. A listener gets every notification in order, or is marked as lost and
- * gets no more. The hub never waits for a listener, so a slow one cannot hold up the bus.
+ * hub.h: a worker is one member of the bus, and its hub shares what that member receives among the
+ * worker's listeners, of which each session has one.
+ *
+ * A listener gets every notification on its channels in order, or it is marked as lost and gets no
+ * more. The hub never waits for a listener, so a slow client cannot hold up the bus.
  */
 #ifndef SERVER_HUB_H
 #define SERVER_HUB_H
 
 #include <nudge.h>
+#include <stdbool.h>
+#include <urcu/list.h>
 
-#include "base/alloc.h"
+#include "base/limits.h"
 #include "base/table.h"
+#include "common/buffer.h"
+#include "state/backlog.h"
 
 struct hub {
 	struct nudge_bus *bus;
 	struct nudge_member *me;
-	size_t max_backlog;
-	struct table channels;
-	struct list stirred; /* listeners that have something to send, or were lost */
-	struct buffer encoded;
-	struct nudge_batch *spare_batch; /* empty, and lent to the next transaction */
+	size_t max_backlog;              /* bytes, for each listener */
+	struct table channels;           /* that have a listener, by their name on the bus */
+	struct cds_list_head to_flush;   /* listeners that have something to send, or were lost */
+	struct buffer encoded;           /* the notification that is being delivered */
+	struct nudge_batch *spare_batch; /* empty, and lent to the next transaction; or NULL */
 };
 
 enum loss {
 	NOT_LOST,
-	LOST_TO_GAP,
-	LOST_TO_BACKLOG
+	LOST_TO_GAP,     /* the bus says that it may have missed a notification */
+	LOST_TO_BACKLOG, /* it fell more than max_backlog behind */
 };
 
 struct listener {
 	struct hub *hub;
-	struct buffer *out;
-	struct link stirred;
-	bool holding; /* keep notifications out of `out`, as inside a transaction */
+	struct buffer *out;            /* its session's output */
+	struct cds_list_head to_flush; /* its link in the hub's list, or empty */
+	bool holding;                  /* keep notifications out of `out`, as in a transaction */
 	enum loss loss;
-	struct buffer backlog; /* pointers to the notifications that wait for a place in `out` */
-	size_t backlog_start;  /* the offset of the oldest */
-	size_t backlog_bytes;  /* that they take */
-	struct table subscriptions;
-	char *prefix; /* of its database's channels on the bus */
+	struct backlog backlog;     /* the notifications that wait for a place in `out` */
+	struct table subscriptions; /* by the channel's name in SQL */
+	char *prefix;               /* of its database's channels on the bus */
 };
 
-struct subscription {
-	struct entry entry; /* the key is the channel's name in SQL */
-	struct link link;   /* among the channel's */
-	struct listener *listener;
-	struct channel *channel;
-	uint64_t since;
-	bool ending; /* for the use of the transaction that is committing */
+/* A LISTEN or an UNLISTEN. */
+struct listen_action {
+	bool listen;
+	char channel[MAX_SQL_NAME + 1]; /* empty for UNLISTEN * */
 };
 
-/* Hand out a bounded share of what has arrived. After an error, every listener must be closed. */
-int hub_receive(struct hub *hub);
-/* The same for everything that was published before this call. */
-int hub_catch_up(struct hub *hub);
+void hub_init(struct hub *hub, struct nudge_bus *bus, struct nudge_member *me, size_t max_backlog);
 void hub_free(struct hub *hub);
 
+/* These two return 0 or a negative errno, after which every listener must be closed. */
+
+/* Deliver what has arrived, but only so much that the worker's sockets are not kept waiting. */
+int hub_receive(struct hub *hub);
+/* Deliver everything that was published before this call. */
+int hub_catch_up(struct hub *hub);
+
+void listener_init(struct listener *listener, struct hub *hub, struct buffer *out);
+/* This must come before any call that names a channel. */
 void listener_set_database(struct listener *listener, const char *database);
+/* End its subscriptions and drop its backlog. It can still be flushed. */
+void listener_free(struct listener *listener);
+
+/* Write the name that an SQL @channel of the listener's database has on the bus. */
 void listener_bus_name(const struct listener *listener, const char *channel,
                        char name[NUDGE_MAX_CHANNEL + 1]);
-/* Find or make the subscription. If the bus refuses, the listener is lost and this is NULL. */
-struct subscription *listener_subscribe(struct listener *listener, const char *channel);
-void listener_unsubscribe(struct subscription *subscription);
-/* Drop what waits in the backlog from channels that it has left. */
-void listener_sift(struct listener *listener);
-/* Unless it is holding, move notifications to `out` until that has @size bytes. */
-void listener_release(struct listener *listener, size_t size);
-void listener_free(struct listener *listener);
+/* Carry out a transaction's actions. If the bus refuses a subscription, the listener is lost. */
+void listener_apply(struct listener *listener, const struct listen_action *actions, size_t count);
+
+/* Unless the listener is holding, move its backlog to `out` until that has @size bytes. */
+static inline void listener_drain_backlog(struct listener *listener, size_t size)
+{
+	if (listener->backlog.bytes > 0 && !listener->holding)
+		backlog_move(&listener->backlog, listener->out, size);
+}
+
+/* Have the worker write this listener's output at the end of its turn. */
+static inline void listener_schedule_flush(struct listener *listener)
+{
+	if (cds_list_empty(&listener->to_flush))
+		cds_list_add_tail(&listener->to_flush, &listener->hub->to_flush);
+}
+
+static inline void listener_cancel_flush(struct listener *listener)
+{
+	cds_list_del_init(&listener->to_flush);
+}
+
+/* Take the listener that was scheduled first off the list. Returns NULL if there is none. */
+struct listener *hub_next_to_flush(struct hub *hub);
 
 #endif

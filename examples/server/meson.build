@@ -3,20 +3,29 @@ session_sources = files(
   'client/extended.c', 'client/messages.c', 'client/query.c', 'client/startup.c',
   'parse/grammar.c', 'parse/keywords.c', 'parse/lexer.c', 'parse/parse_select.c',
   'parse/parse_set.c', 'parse/parser.c', 'parse/quotes.c',
-  'execute/analyse.c', 'execute/assign.c', 'execute/execute.c', 'execute/functions.c',
-  'execute/rows.c', 'execute/session.c',
+  'execute/analyse.c', 'execute/assign.c', 'execute/complete.c', 'execute/execute.c',
+  'execute/functions.c', 'execute/rows.c', 'execute/session.c',
   'transaction.c',
   'hub.c',
-  'state/catalog.c', 'state/settings.c', 'state/store.c',
+  'state/backlog.c', 'state/catalog.c', 'state/settings.c', 'state/store.c',
   'process/roster.c',
-  'wire/error.c', 'wire/numeric.c', 'wire/protocol.c', 'wire/types.c', 'wire/utf8.c',
-  'base/alloc.c', 'base/log.c', 'base/table.c')
+  'wire/error.c', 'wire/numeric.c', 'wire/reader.c', 'wire/reply.c', 'wire/types.c',
+  'wire/values.c',
+  'base/arena.c', 'base/table.c', 'base/utf8.c')
 server_sources = session_sources + files(
-  'supervisor/bus.c', 'supervisor/handover.c', 'supervisor/main.c', 'supervisor/supervisor.c',
+  'supervisor/acceptor.c', 'supervisor/bus.c', 'supervisor/handover.c', 'supervisor/listening.c',
+  'supervisor/main.c', 'supervisor/options.c', 'supervisor/pool.c', 'supervisor/supervisor.c',
   'worker.c',
   'client/connection.c',
-  'process/membership.c', 'process/sockets.c')
+  'process/membership.c', 'process/pass_fd.c', 'process/refuse.c')
 server_include = include_directories('.')
 
-nudge_server = executable('nudge-server', server_sources, dependencies: [nudge_static_dep, common_dep],
+# All that the server needs but libnudge. The lists of liburcu and xxHash are headers only.
+server_deps = [common_dep, utf8proc_dep]
+foreach name : ['liburcu-bp', 'libxxhash']
+  server_deps += dependency(name).partial_dependency(compile_args: true, includes: true)
+endforeach
+
+nudge_server = executable('nudge-server', server_sources,
+  dependencies: [nudge_static_dep, server_deps],
   install: true)

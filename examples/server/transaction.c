@@ -1,26 +1,29 @@
-/* transaction.c: nothing but a commit touches the bus. */
+/*
+ * transaction.c: publishing. NOTIFY adds to a batch in private memory, and LISTEN and UNLISTEN add
+ * to a list, so nothing but a commit touches the bus.
+ */
 #include "transaction.h"
 
 #include <errno.h>
 
-#include "base/config.h"
+#include "base/limits.h"
 
 enum {
-	LARGEST_SPARE_BATCH = 64 * 1024
+	LARGEST_SPARE_BATCH = 64 * KIB, /* a larger one is destroyed, to give its memory back */
 };
 
-struct action {
-	bool listen;
-	uint32_t listens;           /* of new channels, in the actions up to this one */
-	char channel[MAX_NAME + 1]; /* empty for UNLISTEN * */
-};
-
+/* How far each part of the transaction had got. */
 struct savepoint {
-	size_t notifications, actions, settings;
-	uint64_t portals;
-	char name[MAX_NAME + 1];
+	size_t batch_mark;
+	size_t actions_size, new_channels;
+	size_t settings_mark;
+	uint64_t portal_serial;
+	char name[MAX_SQL_NAME + 1];
 };
 
+/* == NOTIFY == */
+
+/* Explain @result, an error of the library, and return false. */
 static bool bus_error(const struct transaction *transaction, int result, struct error *error)
 {
 	struct nudge_bus_options limits = {.size = sizeof limits};
@@ -36,6 +39,7 @@ static bool bus_error(const struct transaction *transaction, int result, struct 
 	return fail(error, SYSTEM_ERROR, "cannot notify: %s", nudge_strerror(result));
 }
 
+/* Most transactions end before the next one starts, so one batch serves nearly all of them. */
 static int borrow_batch(struct transaction *transaction)
 {
 	struct hub *hub = transaction->listener->hub;
@@ -43,9 +47,10 @@ static int borrow_batch(struct transaction *transaction)
 	transaction->batch = hub->spare_batch;
 	transaction->batch_bytes = 0;
 	hub->spare_batch = NULL;
-	return transaction->batch
-	               ? 0
-	               : nudge_batch_create(hub->bus, NUDGE_BATCH_FOLD, &transaction->batch);
+	if (transaction->batch)
+		return 0;
+	/* As in PostgreSQL, a notification that is repeated in one transaction is sent once. */
+	return nudge_batch_create(hub->bus, NUDGE_BATCH_FOLD, &transaction->batch);
 }
 
 static void return_batch(struct transaction *transaction)
@@ -63,7 +68,7 @@ static void return_batch(struct transaction *transaction)
 	transaction->batch = NULL;
 }
 
-static size_t notifications(const struct transaction *transaction)
+static size_t count_notifications(const struct transaction *transaction)
 {
 	return transaction->batch ? nudge_batch_mark(transaction->batch) : 0;
 }
@@ -76,7 +81,7 @@ bool transaction_notify(struct transaction *transaction, const char *channel, co
 
 	if (!*channel)
 		return fail(error, INVALID_VALUE, "channel name cannot be empty");
-	if (strlen(channel) > MAX_NAME)
+	if (strlen(channel) > MAX_SQL_NAME)
 		return fail(error, INVALID_VALUE, "channel name too long");
 	if (size > MAX_PAYLOAD)
 		return fail(error, INVALID_VALUE, "payload string too long");
@@ -90,34 +95,31 @@ bool transaction_notify(struct transaction *transaction, const char *channel, co
 	return result == 0 || bus_error(transaction, result, error);
 }
 
-static struct action *first_action(const struct transaction *transaction)
-{
-	return (struct action *)transaction->actions.data;
-}
+/* == LISTEN and UNLISTEN == */
 
 static size_t count_actions(const struct transaction *transaction)
 {
-	return transaction->actions.size / sizeof(struct action);
+	return transaction->actions.size / sizeof(struct listen_action);
 }
 
 static bool add_action(struct transaction *transaction, bool listen, const char *channel,
                        struct error *error)
 {
 	const struct table *subscriptions = &transaction->listener->subscriptions;
-	size_t count = count_actions(transaction);
-	struct action action = {.listen = listen};
+	size_t new_channels =
+		transaction->new_channels + (listen && !table_find(subscriptions, channel));
+	struct listen_action action = {.listen = listen};
 
-	action.listens = (count ? first_action(transaction)[count - 1].listens : 0) +
-	                 (listen && !table_find(subscriptions, channel));
-	if (subscriptions->count + action.listens > MAX_CHANNELS)
+	if (subscriptions->count + new_channels > MAX_CHANNELS)
 		return fail(error, LIMIT_EXCEEDED, "too many channels: the limit is %d",
 		            MAX_CHANNELS);
-	if (count >= 2 * MAX_CHANNELS)
+	if (count_actions(transaction) >= 2 * MAX_CHANNELS)
 		return fail(error, LIMIT_EXCEEDED,
 		            "too many LISTENs and UNLISTENs in one transaction: the limit is %d",
 		            2 * MAX_CHANNELS);
-	memcpy(action.channel, channel, strnlen(channel, MAX_NAME));
+	memcpy(action.channel, channel, strnlen(channel, MAX_SQL_NAME));
 	buffer_append(&transaction->actions, &action, sizeof action);
+	transaction->new_channels = new_channels;
 	return true;
 }
 
@@ -131,45 +133,13 @@ bool transaction_unlisten(struct transaction *transaction, const char *channel, 
 	return add_action(transaction, false, channel ? channel : "", error);
 }
 
-/* Subscriptions end only after all actions, so one that is dropped and renewed misses nothing. */
 static void apply_actions(struct transaction *transaction)
 {
-	struct listener *listener = transaction->listener;
-	const struct action *actions = first_action(transaction);
-	size_t count = count_actions(transaction), start = count;
-	struct subscription *subscription, *next;
-
-	/* What came before the last UNLISTEN * has no effect. */
-	while (start > 0 && *actions[start - 1].channel)
-		start--;
-	if (start > 0)
-		for (next = table_first(&listener->subscriptions); next;
-		     next = table_next(&next->entry))
-			next->ending = true;
-
-	for (size_t i = start; i < count; i++) {
-		subscription = actions[i].listen
-		                       ? listener_subscribe(listener, actions[i].channel)
-		                       : table_find(&listener->subscriptions, actions[i].channel);
-		if (subscription)
-			subscription->ending = !actions[i].listen;
-	}
-
-	size_t before = listener->subscriptions.count;
-
-	for (size_t i = start; i < count; i++)
-		if ((subscription = table_find(&listener->subscriptions, actions[i].channel)) &&
-		    subscription->ending)
-			listener_unsubscribe(subscription);
-	for (next = start > 0 ? table_first(&listener->subscriptions) : NULL;
-	     (subscription = next);) {
-		next = table_next(&subscription->entry);
-		if (subscription->ending)
-			listener_unsubscribe(subscription);
-	}
-	if (listener->subscriptions.count < before)
-		listener_sift(listener);
+	listener_apply(transaction->listener, (struct listen_action *)transaction->actions.data,
+	               count_actions(transaction));
 }
+
+/* == Savepoints == */
 
 static struct savepoint *newest_savepoint(const struct transaction *transaction)
 {
@@ -181,16 +151,17 @@ static struct savepoint *newest_savepoint(const struct transaction *transaction)
 bool transaction_save(struct transaction *transaction, const char *name, struct error *error)
 {
 	struct savepoint savepoint = {
-		.notifications = notifications(transaction),
-		.actions = transaction->actions.size,
-		.settings = transaction->settings->change_bytes,
-		.portals = transaction->store->serial,
+		.batch_mark = count_notifications(transaction),
+		.actions_size = transaction->actions.size,
+		.new_channels = transaction->new_channels,
+		.settings_mark = transaction->settings->change_bytes,
+		.portal_serial = transaction->store->serial,
 	};
 
 	if (transaction->savepoints.size >= MAX_SAVEPOINTS * sizeof savepoint)
 		return fail(error, LIMIT_EXCEEDED, "too many savepoints: the limit is %d",
 		            MAX_SAVEPOINTS);
-	memcpy(savepoint.name, name, strnlen(name, MAX_NAME));
+	memcpy(savepoint.name, name, strnlen(name, MAX_SQL_NAME));
 	buffer_append(&transaction->savepoints, &savepoint, sizeof savepoint);
 	return true;
 }
@@ -224,9 +195,10 @@ static void undo(struct transaction *transaction)
 	struct savepoint to = newest ? *newest : (struct savepoint){0};
 
 	if (transaction->batch)
-		nudge_batch_rewind(transaction->batch, to.notifications);
-	transaction->actions.size = to.actions;
-	settings_rewind(transaction->settings, to.settings);
+		nudge_batch_rewind(transaction->batch, to.batch_mark);
+	transaction->actions.size = to.actions_size;
+	transaction->new_channels = to.new_channels;
+	settings_rewind(transaction->settings, to.settings_mark);
 }
 
 bool transaction_restore(struct transaction *transaction, const char *name, struct error *error)
@@ -234,33 +206,41 @@ bool transaction_restore(struct transaction *transaction, const char *name, stru
 	if (!unwind_to(transaction, name, error))
 		return false;
 	undo(transaction);
-	store_drop_portals(transaction->store, newest_savepoint(transaction)->portals, NULL);
+	store_drop_portals(transaction->store, newest_savepoint(transaction)->portal_serial, NULL);
 	transaction->state = OPEN_BLOCK;
 	return true;
 }
+
+/* == Commit and rollback == */
 
 static void finish(struct transaction *transaction)
 {
 	return_batch(transaction);
 	buffer_consume(&transaction->actions, transaction->actions.size);
+	transaction->new_channels = 0;
 	buffer_consume(&transaction->savepoints, transaction->savepoints.size);
 	store_drop_portals(transaction->store, 0, NULL);
 	transaction->state = NO_BLOCK;
 	transaction->active = transaction->queried = false;
 }
 
+/* Never waits for room. Returns a negative errno on failure. */
 static int publish(struct transaction *transaction)
 {
 	struct nudge_member *me = transaction->listener->hub->me;
 
-	if (notifications(transaction) == 0) {
+	if (count_notifications(transaction) == 0) {
 		apply_actions(transaction);
 		return 0;
 	}
 	if (count_actions(transaction) == 0)
 		return nudge_publish_batch(me, transaction->batch, 0);
 
-	/* It must hear itself on a channel that it joins, but join only if the commit succeeds. */
+	/*
+	 * The session must hear its own NOTIFY on a channel that it starts to LISTEN to, so it has
+	 * to subscribe first. But it must not subscribe if the commit fails. Preparing the batch
+	 * takes its room on the bus, after which the commit cannot be refused.
+	 */
 	int result = nudge_prepare(me, transaction->batch, 0);
 
 	if (result < 0)
@@ -273,7 +253,7 @@ enum commit_result transaction_commit(struct transaction *transaction, struct er
 {
 	int result = publish(transaction);
 
-	/* -EDEADLK: this worker is itself the one behind, and will catch up meanwhile. */
+	/* -EDEADLK means that this worker is itself behind. It catches up before the next try. */
 	if (result == -EAGAIN || result == -EDEADLK)
 		return COMMIT_REFUSED;
 	if (result < 0) {

@@ -9,11 +9,12 @@
 #include "state/settings.h"
 #include "state/store.h"
 
+/* A block is a transaction that goes on after its first statement. */
 enum transaction_state {
 	NO_BLOCK,       /* at most one statement has started */
 	IMPLICIT_BLOCK, /* several have, in one query or before one Sync */
 	OPEN_BLOCK,     /* after BEGIN */
-	FAILED_BLOCK,
+	FAILED_BLOCK,   /* after BEGIN and an error */
 };
 
 struct transaction {
@@ -22,12 +23,13 @@ struct transaction {
 	struct store *store;
 
 	enum transaction_state state;
-	bool active;  /* something has started, so notifications are held back */
-	bool queried; /* it is too late to change the isolation level */
-	struct nudge_batch *batch;
-	size_t batch_bytes;
-	struct buffer actions;    /* an array of its LISTENs and UNLISTENs */
-	struct buffer savepoints; /* an array, oldest first */
+	bool active;               /* a statement has started, so notifications are held back */
+	bool queried;              /* it is too late to change the isolation level */
+	struct nudge_batch *batch; /* NULL until its first notification */
+	size_t batch_bytes;        /* at least as many as were ever added to the batch */
+	struct buffer actions;     /* an array of struct listen_action */
+	size_t new_channels;       /* how many of those LISTEN to a channel that is new */
+	struct buffer savepoints;  /* an array, oldest first */
 };
 
 enum commit_result {
@@ -36,6 +38,9 @@ enum commit_result {
 	COMMIT_FAILED
 };
 
+/* The calls that return a bool set @error when they return false. */
+
+/* Listeners see @pid as the sender. */
 bool transaction_notify(struct transaction *transaction, const char *channel, const char *payload,
                         int32_t pid, struct error *error);
 bool transaction_listen(struct transaction *transaction, const char *channel, struct error *error);
@@ -43,6 +48,7 @@ bool transaction_listen(struct transaction *transaction, const char *channel, st
 bool transaction_unlisten(struct transaction *transaction, const char *channel,
                           struct error *error);
 
+/* SAVEPOINT, RELEASE SAVEPOINT and ROLLBACK TO SAVEPOINT. */
 bool transaction_save(struct transaction *transaction, const char *name, struct error *error);
 bool transaction_release(struct transaction *transaction, const char *name, struct error *error);
 bool transaction_restore(struct transaction *transaction, const char *name, struct error *error);

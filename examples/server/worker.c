@@ -1,124 +1,129 @@
 /*
- * worker.c: one loop over one wait set, which has the sockets, the bus and the supervisor's death.
- * Each turn reads from the clients, then from the bus, then writes.
+ * worker.c: waiting. A worker is one loop over one wait set, which reports its clients' sockets,
+ * its reasons and messages from the bus, and the death of the supervisor. Each turn of the loop
+ * reads from the clients, then receives from the bus, then writes to the clients.
  */
 #include "worker.h"
 
 #include <errno.h>
 #include <stdlib.h>
-#include <unistd.h>
 
-#include "base/log.h"
 #include "client/connection.h"
-#include "process/sockets.h"
+#include "common/clock.h"
+#include "common/log.h"
+#include "process/membership.h"
+#include "process/pass_fd.h"
+#include "process/refuse.h"
 
 enum {
-	EVENTS = 512,
-	ARRIVALS = 64
+	TURN_EVENTS = 512,
+	TURN_NEW_CLIENTS = 64,
 };
 
-/* Only while there is a deadline, or a commit that a dead member may be holding up. */
+/*
+ * How often a worker wakes by itself while a connection has a deadline or a commit waits. A commit
+ * needs that too: if the member that holds it up dies, only another attempt finds out.
+ */
 #define TICK (100 * MILLISECOND)
 
 struct worker {
 	const struct server *server;
-	struct host host;
+	struct worker_state state;
 	struct connections connections;
-	int channel; /* or -1 */
+	int handover; /* the socket over which clients come, or -1 if it serves only one */
 	int64_t next_tick;
-	bool orphaned;
+	bool orphaned; /* the supervisor is gone */
 };
 
-static void take_arrivals(struct worker *worker)
+static void take_new_clients(struct worker *worker)
 {
-	struct post *post = worker->host.post;
+	struct worker_record *record = worker->state.record;
 	unsigned taken = 0;
 
-	for (; taken < ARRIVALS; taken++) {
-		int fd = receive_fd(worker->channel);
+	for (; taken < TURN_NEW_CLIENTS; taken++) {
+		int fd = receive_fd(worker->handover);
 
 		if (fd >= 0) {
 			connections_add(&worker->connections, fd);
 		} else if (errno == EMFILE) {
-			log_event("refusing a client: " OUT_OF_FILES);
-			post->sockets--;
+			log_line("refusing a client: " OUT_OF_FILES);
+			record->sockets--;
 		} else {
 			worker->orphaned |= errno == EPIPE;
 			break;
 		}
 	}
-	post->taken += taken;
+	/* The supervisor can now close its copies of these sockets. */
+	record->taken += taken;
 	nudge_send(worker->server->bus, worker->server->supervisor, REASON_TAKEN);
-}
-
-static bool ticking(const struct worker *worker)
-{
-	return worker->connections.timed.first || worker->connections.waiting.first;
 }
 
 static bool tick_due(struct worker *worker)
 {
-	if (!ticking(worker) || now() < worker->next_tick)
+	if (!connections_need_ticks(&worker->connections) || now() < worker->next_tick)
 		return false;
 	worker->next_tick = now() + TICK;
 	return true;
 }
 
+/* Returns 0, or a negative errno if the bus cannot be used any more. */
 static int turn(struct worker *worker)
 {
 	struct connections *connections = &worker->connections;
-	struct nudge_event events[EVENTS];
+	struct hub *hub = &worker->state.hub;
+	struct nudge_event events[TURN_EVENTS];
 	uint64_t reasons = 0;
-	int count = nudge_waitset_wait(connections->set, ticking(worker) ? TICK : NUDGE_FOREVER,
-	                               &reasons, events, EVENTS);
+	int64_t timeout = connections_need_ticks(connections) ? TICK : NUDGE_FOREVER;
+	int count = nudge_waitset_wait(connections->set, timeout, &reasons, events, TURN_EVENTS);
 
 	if (count < 0 && count != -ETIMEDOUT)
 		return count;
 
 	bool tick = tick_due(worker);
 
-	/* Before any new query, so that commits which have waited get the room first. */
+	/* Commits that have waited are tried before any new query, so they get the room first. */
 	if (tick || reasons & (NUDGE_ROOM | REASON_CANCEL))
 		connections_retry(connections);
 	for (int i = 0; i < count; i++) {
 		if (events[i].fd == worker->server->lifeline)
 			worker->orphaned = true;
-		else if (events[i].data)
-			connection_event(events[i].data, events[i].events);
+		else if (events[i].fd == worker->handover)
+			take_new_clients(worker);
 		else
-			take_arrivals(worker);
+			connection_event(events[i].data, events[i].events);
 	}
 
-	/* A barrier covers the messages that came before it. */
-	struct hub *hub = &worker->host.hub;
-	int result = reasons & NUDGE_BARRIER ? hub_catch_up(hub) : hub_receive(hub);
+	/* Acknowledging a barrier says that we have read all that was published before it. */
+	bool barrier = reasons & NUDGE_BARRIER;
+	int result = barrier ? hub_catch_up(hub) : hub_receive(hub);
 
 	if (tick)
 		connections_expire(connections);
 	connections_flush(connections);
-	if (result == 0 && reasons & NUDGE_BARRIER)
+	if (result == 0 && barrier)
 		result = nudge_barrier_ack(hub->me, nudge_barrier_due(hub->me));
 	return result;
 }
 
-static bool has_work(const struct worker *worker)
+static bool should_go_on(struct worker *worker)
 {
-	return (worker->channel >= 0 || worker->connections.all.first) && !worker->orphaned &&
-	       !worker->server->roster->stopping && !told_to_stop();
+	if (worker->orphaned || worker->server->roster->stopping || told_to_stop())
+		return false;
+	return worker->handover >= 0 || connections_exist(&worker->connections);
 }
 
-/* Log why the worker ends, unless it was asked to, and prepare its last words to its clients. */
+/* Log why the worker ends, unless it was asked to, and set the error that its clients get. */
 static void explain_exit(struct worker *worker, int result)
 {
-	struct error *error = &worker->host.error;
+	struct error *error = &worker->state.error;
 
 	if (result < 0) {
-		log_event("cannot go on with the bus: %s", nudge_strerror(result));
+		log_line("cannot go on with the bus: %s", nudge_strerror(result));
 		error_set(error, SYSTEM_ERROR,
 		          "terminating connection because notifications may have been missed: %s",
 		          nudge_strerror(result));
 	} else if (worker->orphaned) {
-		log_event("exiting because the supervisor is gone");
+		log_line("exiting because the supervisor is gone");
 		error_set(error, SHUTDOWN,
 		          "terminating connection due to unexpected supervisor exit");
 	} else {
@@ -129,54 +134,54 @@ static void explain_exit(struct worker *worker, int result)
 static int serve(struct worker *worker, int fd)
 {
 	const struct server *server = worker->server;
-	int result =
-		nudge_waitset_add(worker->connections.set, server->lifeline, NUDGE_READABLE, NULL);
+	struct nudge_waitset *set = worker->connections.set;
+	int result = nudge_waitset_add(set, server->lifeline, NUDGE_READABLE, NULL);
 
-	if (server->config->workers == 0)
+	if (worker->handover < 0)
 		connections_add(&worker->connections, fd);
 	else if (result == 0)
-		result = nudge_waitset_add(worker->connections.set, worker->channel = fd,
-		                           NUDGE_READABLE, NULL);
+		result = nudge_waitset_add(set, worker->handover, NUDGE_READABLE, NULL);
 
-	/* The supervisor sets `stopping` and then reads this, so one of us sees the other. */
-	worker->host.post->member = nudge_self(worker->host.hub.me);
-	if (server->config->workers > 0)
+	/*
+	 * We write our id and then read `stopping`; the supervisor sets `stopping` and then reads
+	 * our id. So if it is stopping now, either we see that, or it sends us REASON_STOP.
+	 */
+	worker->state.record->member = nudge_self(worker->state.hub.me);
+	if (worker->handover >= 0)
 		nudge_send(server->bus, server->supervisor, REASON_WORKERS);
 
-	while (result == 0 && has_work(worker))
+	while (result == 0 && should_go_on(worker))
 		result = turn(worker);
+	/* Before they are disconnected, the clients get all that was committed. */
 	if (result == 0)
-		result = hub_catch_up(&worker->host.hub);
+		result = hub_catch_up(&worker->state.hub);
 	explain_exit(worker, result);
 	connections_close_all(&worker->connections);
 	return result;
 }
 
-int worker_run(const struct server *server, struct post *post, int fd)
+int worker_run(const struct server *server, struct worker_record *record, int fd)
 {
+	const struct config *config = server->config;
 	struct membership membership;
 	int result = membership_begin(&membership, server, WORKER);
 
 	if (result < 0) {
-		if (server->config->workers == 0)
+		if (forks_per_connection(config))
 			turn_away(fd, nudge_strerror(result));
 		return EXIT_FAILURE;
 	}
 
 	struct worker worker = {
 		.server = server,
-		.host = {.config = server->config,
-	                 .roster = server->roster,
-	                 .post = post,
-	                 .hub = {.bus = server->bus,
-	                         .me = membership.me,
-	                         .max_backlog = server->config->max_backlog}},
-		.connections = {.host = &worker.host, .set = membership.set},
-		.channel = -1,
+		.state = {.config = config, .roster = server->roster, .record = record},
+		.handover = forks_per_connection(config) ? -1 : fd,
 	};
 
+	hub_init(&worker.state.hub, server->bus, membership.me, config->max_backlog);
+	connections_init(&worker.connections, &worker.state, membership.set);
 	result = serve(&worker, fd);
-	host_free(&worker.host);
+	worker_state_free(&worker.state);
 	membership_end(&membership);
 	return result < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }

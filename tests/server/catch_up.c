@@ -6,13 +6,12 @@
 #include <stdlib.h>
 
 #include "../../examples/basic/must.h"
-#include "base/config.h"
 #include "hub.h"
 
 enum {
-	BEFORE = 1500, /* more than one turn takes */
-	AFTER = 2000,  /* more than the library lets in before its early 0 */
-	NOTE_SIZE = 12 /* on the wire, with a one-letter channel and no payload */
+	BEFORE = 1500,         /* more than one turn takes */
+	AFTER = 2000,          /* more than the library lets in before its early 0 */
+	NOTIFICATION_SIZE = 12 /* on the wire, with a one-letter channel and no payload */
 };
 
 static void publish(struct nudge_member *publisher, int count)
@@ -23,33 +22,36 @@ static void publish(struct nudge_member *publisher, int count)
 
 int main(void)
 {
-	struct hub hub = {.max_backlog = MIB};
+	struct nudge_bus *bus;
+	struct nudge_member *me, *publisher;
+	struct hub hub;
+	struct listener listener;
 	struct buffer out = {0};
-	struct listener listener = {.hub = &hub, .out = &out};
-	struct nudge_member *publisher;
 	uint64_t reasons;
 
-	must(nudge_bus_create(NULL, &hub.bus));
-	must(nudge_join(hub.bus, NULL, &hub.me));
-	must(nudge_join(hub.bus, NULL, &publisher));
+	must(nudge_bus_create(NULL, &bus));
+	must(nudge_join(bus, NULL, &me));
+	must(nudge_join(bus, NULL, &publisher));
+	hub_init(&hub, bus, me, MIB);
+	listener_init(&listener, &hub, &out);
 	listener_set_database(&listener, "d");
-	listener_subscribe(&listener, "c");
+	listener_apply(&listener, &(struct listen_action){.listen = true, .channel = "c"}, 1);
 
 	publish(publisher, BEFORE);
-	must(nudge_wait(hub.me, 0, &reasons));
-	must(nudge_send(hub.bus, nudge_self(hub.me), NUDGE_REASON(0)));
+	must(nudge_wait(me, 0, &reasons));
+	must(nudge_send(bus, nudge_self(me), NUDGE_REASON(0)));
 	must(hub_receive(&hub));
 	publish(publisher, AFTER);
 	must(hub_catch_up(&hub));
 
-	size_t heard = out.size / NOTE_SIZE;
+	size_t heard = out.size / NOTIFICATION_SIZE;
 
 	printf("%zu of %d notifications\n", heard, BEFORE + AFTER);
 	listener_free(&listener);
 	buffer_free(&out);
 	hub_free(&hub);
 	nudge_leave(publisher);
-	nudge_leave(hub.me);
-	nudge_bus_close(hub.bus);
+	nudge_leave(me);
+	nudge_bus_close(bus);
 	return heard == BEFORE + AFTER ? EXIT_SUCCESS : EXIT_FAILURE;
 }

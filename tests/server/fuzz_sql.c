@@ -1,10 +1,11 @@
 /* fuzz_sql.c: any text parses or fails with a valid message, and the parser always moves on. */
 #include <stdint.h>
 #include <stdlib.h>
+#include <string.h>
 
-#include "base/config.h"
+#include "base/limits.h"
+#include "base/utf8.h"
 #include "parse/parser.h"
-#include "wire/utf8.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -37,7 +38,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	     before = lexer.at) {
 		if (lexer.at <= before)
 			abort();
-		require_text(statement.name, statement.kind == SQL_SHOW ? SIZE_MAX : MAX_NAME);
+		require_text(statement.name, statement.kind == SQL_SHOW ? SIZE_MAX : MAX_SQL_NAME);
 		require_text(statement.payload, SIZE_MAX);
 		arena_reset(&arena);
 	}

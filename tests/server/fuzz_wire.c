@@ -7,12 +7,13 @@
 #include <stdlib.h>
 
 #include "client/messages.h"
+#include "common/alloc.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static const char startup[] = "\0\0\0\x10\0\3\0\0user\0u\0";
 static const struct config config = {.workers = 1, .max_connections = 1, .max_backlog = MIB};
-static struct host host = {.config = &config, .hub.max_backlog = MIB};
+static struct worker_state worker = {.config = &config};
 
 static void require(bool truth)
 {
@@ -56,11 +57,14 @@ static size_t offer(struct session *session, const char *data, size_t size)
 static void set_up(void)
 {
 	struct nudge_bus_options options = {.size = sizeof options, .members = 2};
+	struct nudge_bus *bus;
+	struct nudge_member *me;
 
-	require((host.roster = roster_create(1, 1)));
-	host.post = host.roster->posts;
-	require(nudge_bus_create(&options, &host.hub.bus) == 0);
-	require(nudge_join(host.hub.bus, NULL, &host.hub.me) == 0);
+	require((worker.roster = roster_create(1, 1)));
+	worker.record = worker.roster->workers;
+	require(nudge_bus_create(&options, &bus) == 0);
+	require(nudge_join(bus, NULL, &me) == 0);
+	hub_init(&worker.hub, bus, me, config.max_backlog);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -69,9 +73,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	if (size == 0)
 		return 0;
-	if (!host.roster)
+	if (!worker.roster)
 		set_up();
-	session_init(&session, &host);
+	session_init(&session, &worker);
 	if (data[0] & 1)
 		require(offer(&session, startup, sizeof startup) == sizeof startup && session.pid);
 
@@ -82,9 +86,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		start += offer(&session, (const char *)data + start, end - start);
 	}
 	session_end(&session);
-	list_remove(&host.hub.stirred, &session.listener.stirred);
+	listener_cancel_flush(&session.listener);
 	buffer_free(&session.out);
-	require(host.hub.channels.count == 0 && session.store.bytes == 0 &&
-	        !host.roster->seats->post);
+	require(worker.hub.channels.count == 0 && session.store.bytes == 0 &&
+	        !worker.roster->clients->worker);
 	return 0;
 }

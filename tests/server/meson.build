@@ -11,14 +11,14 @@ pytest_suites += {'server': evictor + {
 
 test('server-catch-up', executable('catch-up', 'catch_up.c', include_directories: server_include,
   objects: nudge_server.extract_objects(session_sources),
-  dependencies: [nudge_static_dep, common_dep]),
+  dependencies: [nudge_static_dep, server_deps]),
   suite: 'server')
 
 if get_option('fuzz')
   foreach kind : ['sql', 'wire']
     target = executable('fuzz-' + kind, 'fuzz_@0@.c'.format(kind),
       include_directories: server_include, objects: nudge_server.extract_objects(session_sources),
-      dependencies: [nudge_static_dep, common_dep], link_args: '-fsanitize=fuzzer')
+      dependencies: [nudge_static_dep, server_deps], link_args: '-fsanitize=fuzzer')
     test('server-fuzz-' + kind, python,
       args: ['-B', files('fuzz.py'), kind, target, '-seed=1', '-max_total_time=5'],
       suite: 'fuzz', timeout: 300)

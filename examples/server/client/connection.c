@@ -1,6 +1,7 @@
 /*
- * connection.c: in each turn of its worker's loop, a socket is read at most once, and its replies
- * and notifications leave together in one write. A client that does not read is not read from.
+ * connection.c: moves bytes between sockets and sessions. In each turn of its worker's loop, a
+ * socket is read at most once, and its replies and notifications leave together in one write. A
+ * client that does not read is not read from.
  */
 #include "client/connection.h"
 
@@ -9,12 +10,14 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "base/log.h"
 #include "client/messages.h"
-#include "process/sockets.h"
+#include "common/alloc.h"
+#include "common/clock.h"
+#include "common/log.h"
+#include "process/refuse.h"
 
 enum {
-	READ_SIZE = 64 * 1024
+	READ_SIZE = 64 * KIB
 };
 
 /* How long a client has to read its last messages. */
@@ -23,27 +26,34 @@ enum {
 struct connection {
 	struct connections *owner;
 	int fd;
-	uint32_t events; /* that the wait set looks for */
-	bool paused;     /* `in` starts with a whole message that has to wait */
-	bool drained;    /* the client will send no more */
-	bool broken;     /* nor receive any more */
-	bool closing;    /* the session has ended, and the deadline is that of lingering */
-	size_t sent;     /* of the session's output */
+	uint32_t events;  /* that the wait set looks for */
+	bool paused;      /* `in` starts with a whole message that has to wait */
+	bool input_ended; /* the client will send no more */
+	bool broken;      /* it cannot be written to, or has missed its deadline */
+	bool closing;     /* the session has ended, and the client has until the deadline */
+	size_t sent;      /* bytes at the start of the session's output */
 	int64_t deadline;
-	struct buffer in;
+	struct buffer in; /* what was read and is not handled yet */
 	struct session session;
-	struct link all, timed, waiting;
+	struct cds_list_head all, timed, waiting; /* links in the owner's lists, or empty */
 };
 
-static void stir(struct connection *connection)
+/* Put a connection's @link at the end of @list, unless it is there already. */
+static void enlist(struct cds_list_head *link, struct cds_list_head *list)
 {
-	list_add(&connection->session.host->hub.stirred, &connection->session.listener.stirred);
+	if (cds_list_empty(link))
+		cds_list_add_tail(link, list);
+}
+
+static void schedule_flush(struct connection *connection)
+{
+	listener_schedule_flush(&connection->session.listener);
 }
 
 static void set_deadline(struct connection *connection, int64_t timeout)
 {
 	connection->deadline = now() + timeout;
-	list_add(&connection->owner->timed, &connection->timed);
+	enlist(&connection->timed, &connection->owner->timed);
 }
 
 static void destroy(struct connection *connection)
@@ -52,15 +62,24 @@ static void destroy(struct connection *connection)
 
 	session_end(&connection->session);
 	nudge_waitset_remove(owner->set, connection->fd);
-	owner->host->post->sockets--;
+	owner->worker->record->sockets--;
 	close(connection->fd);
-	list_remove(&owner->all, &connection->all);
-	list_remove(&owner->timed, &connection->timed);
-	list_remove(&owner->waiting, &connection->waiting);
-	list_remove(&owner->host->hub.stirred, &connection->session.listener.stirred);
+	cds_list_del(&connection->all);
+	cds_list_del(&connection->timed);
+	cds_list_del(&connection->waiting);
+	listener_cancel_flush(&connection->session.listener);
 	buffer_free(&connection->in);
 	buffer_free(&connection->session.out);
 	free(connection);
+}
+
+void connections_init(struct connections *connections, struct worker_state *worker,
+                      struct nudge_waitset *set)
+{
+	*connections = (struct connections){.worker = worker, .set = set};
+	CDS_INIT_LIST_HEAD(&connections->all);
+	CDS_INIT_LIST_HEAD(&connections->timed);
+	CDS_INIT_LIST_HEAD(&connections->waiting);
 }
 
 void connections_add(struct connections *connections, int fd)
@@ -70,10 +89,12 @@ void connections_add(struct connections *connections, int fd)
 	connection->owner = connections;
 	connection->fd = fd;
 	connection->events = NUDGE_READABLE;
-	session_init(&connection->session, connections->host);
+	session_init(&connection->session, connections->worker);
 	connection->session.short_of_files = nearly_out_of_files(fd);
-	list_add(&connections->all, &connection->all);
-	set_deadline(connection, connections->host->config->startup_timeout);
+	cds_list_add_tail(&connection->all, &connections->all);
+	CDS_INIT_LIST_HEAD(&connection->timed);
+	CDS_INIT_LIST_HEAD(&connection->waiting);
+	set_deadline(connection, connections->worker->config->startup_timeout);
 
 	int result = nudge_waitset_add(connections->set, fd, connection->events, connection);
 
@@ -101,10 +122,12 @@ static void feed(struct connection *connection, const char *data, size_t size)
 			buffer_free(in);
 	}
 	if (session->phase == SERVING)
-		list_remove(&connection->owner->timed, &connection->timed);
-	(session->refused_at ? list_add : list_remove)(&connection->owner->waiting,
-	                                               &connection->waiting);
-	stir(connection);
+		cds_list_del_init(&connection->timed);
+	if (session->refused_at)
+		enlist(&connection->waiting, &connection->owner->waiting);
+	else
+		cds_list_del_init(&connection->waiting);
+	schedule_flush(connection);
 }
 
 static bool would_block(void)
@@ -116,7 +139,7 @@ void connection_event(struct connection *connection, uint32_t events)
 {
 	static char data[READ_SIZE];
 
-	stir(connection);
+	schedule_flush(connection);
 	if (!(connection->events & NUDGE_READABLE)) {
 		connection->broken |= events & NUDGE_HANGUP;
 		if (connection->paused && !connection->broken &&
@@ -132,33 +155,32 @@ void connection_event(struct connection *connection, uint32_t events)
 	if (size > 0) {
 		feed(connection, data, size);
 	} else if (size == 0 || !would_block()) {
-		connection->drained = true;
+		connection->input_ended = true;
 		session_end(&connection->session);
 	}
 }
 
 void connections_retry(struct connections *connections)
 {
-	for (struct link *link = connections->waiting.first, *next; link; link = next) {
-		next = link->next;
-		feed(CONTAINER(link, struct connection, waiting), "", 0);
-	}
+	struct connection *connection, *next;
+
+	cds_list_for_each_entry_safe(connection, next, &connections->waiting, waiting)
+		feed(connection, "", 0);
 }
 
 void connections_expire(struct connections *connections)
 {
 	int64_t time = now();
+	struct connection *connection;
 
-	for (struct link *link = connections->timed.first; link; link = link->next) {
-		struct connection *connection = CONTAINER(link, struct connection, timed);
-
+	cds_list_for_each_entry(connection, &connections->timed, timed) {
 		if (time < connection->deadline)
 			continue;
 		if (connection->session.phase == STARTING)
-			log_event("disconnecting a client: timed out waiting for its start-up "
-			          "packet");
+			log_line("disconnecting a client: timed out waiting for its start-up "
+			         "packet");
 		connection->broken = true;
-		stir(connection);
+		schedule_flush(connection);
 	}
 }
 
@@ -169,7 +191,7 @@ static bool write_out(struct connection *connection)
 	struct buffer *out = &session->out;
 
 	for (;;) {
-		listener_release(&session->listener, OUTPUT_PAUSE);
+		listener_drain_backlog(&session->listener, OUTPUT_PAUSE);
 		if (out->size == 0)
 			return true;
 
@@ -197,18 +219,21 @@ static void wait_for(struct connection *connection, uint32_t events)
 	connection->events = events;
 }
 
-/* Closing a socket with unread input resets it, which can cost the client our last words. */
+/*
+ * Close only our half, and wait for the client to close its own. Closing a socket with unread input
+ * resets it, which could cost the client our last messages.
+ */
 static void linger(struct connection *connection, bool written)
 {
 	if (!connection->closing)
 		set_deadline(connection, LINGER);
 	connection->closing = true;
-	list_remove(&connection->owner->waiting, &connection->waiting);
+	cds_list_del_init(&connection->waiting);
 	buffer_free(&connection->in);
 	if (written)
 		shutdown(connection->fd, SHUT_WR);
 	wait_for(connection,
-	         (connection->drained ? 0 : NUDGE_READABLE) | (written ? 0 : NUDGE_WRITABLE));
+	         (connection->input_ended ? 0 : NUDGE_READABLE) | (written ? 0 : NUDGE_WRITABLE));
 }
 
 static void flush(struct connection *connection)
@@ -219,12 +244,14 @@ static void flush(struct connection *connection)
 
 	bool written = !connection->broken && write_out(connection);
 
-	if (connection->broken || (written && connection->drained)) {
+	if (connection->broken || (written && connection->input_ended)) {
 		destroy(connection);
 	} else if (session->phase == ENDED) {
 		linger(connection, written);
 	} else if (connection->paused) {
-		/* Being writable resumes it in a later turn, so that it cannot starve the others.
+		/*
+		 * A commit that waits is resumed by connections_retry(). Otherwise being writable
+		 * resumes it, in a later turn, so that it cannot starve the other connections.
 		 */
 		wait_for(connection, written && session->refused_at ? 0 : NUDGE_WRITABLE);
 	} else {
@@ -234,28 +261,21 @@ static void flush(struct connection *connection)
 
 void connections_flush(struct connections *connections)
 {
-	struct list *stirred = &connections->host->hub.stirred;
-
-	for (struct link *link; (link = stirred->first);) {
-		struct connection *connection =
-			CONTAINER(link, struct connection, session.listener.stirred);
-
-		list_remove(stirred, link);
-		flush(connection);
-	}
+	for (struct listener *listener; (listener = hub_next_to_flush(&connections->worker->hub));)
+		flush(caa_container_of(listener, struct connection, session.listener));
 }
 
 void connections_close_all(struct connections *connections)
 {
-	for (struct link *link = connections->all.first, *next; link; link = next) {
-		struct connection *connection = CONTAINER(link, struct connection, all);
+	struct connection *connection, *next;
+
+	cds_list_for_each_entry_safe(connection, next, &connections->all, all) {
 		struct session *session = &connection->session;
 
-		next = link->next;
 		if (session->phase != ENDED) {
-			listener_release(&session->listener, SIZE_MAX);
+			listener_drain_backlog(&session->listener, SIZE_MAX);
 			reply_error(&session->out, ERROR_RESPONSE, "FATAL",
-			            &connections->host->error);
+			            &connections->worker->error);
 			session_end(session);
 		}
 		write_out(connection);

@@ -1,30 +1,45 @@
-/* connection.h: a session and its socket. */
+/* connection.h: a worker's connections. Each is a session and its socket. */
 #ifndef SERVER_CONNECTION_H
 #define SERVER_CONNECTION_H
 
+#include <urcu/list.h>
+
 #include "execute/session.h"
 
-/* A worker's connections. */
 struct connections {
-	struct host *host;
-	struct nudge_waitset *set;
-	struct list all;
-	struct list timed;   /* starting up or closing, by a deadline */
-	struct list waiting; /* for room on the bus, longest first */
+	struct worker_state *worker;
+	struct nudge_waitset *set; /* the data of a socket's event is its connection */
+	struct cds_list_head all;
+	struct cds_list_head timed;   /* those that must start up or close by a deadline */
+	struct cds_list_head waiting; /* those whose commit waits for room, longest first */
 };
 
 struct connection;
 
-/* Takes over @fd. */
+void connections_init(struct connections *connections, struct worker_state *worker,
+                      struct nudge_waitset *set);
+/* Start to serve the client at @fd, which is closed with its connection. */
 void connections_add(struct connections *connections, int fd);
 /* Read and act on what the wait set has reported. Frees no connection. */
 void connection_event(struct connection *connection, uint32_t events);
 /* Try again the commits that the bus refused. */
 void connections_retry(struct connections *connections);
+/* Have the next flush close the connections that are past their deadline. */
 void connections_expire(struct connections *connections);
 /* Write to each connection that has anything new, and close those that are finished. */
 void connections_flush(struct connections *connections);
-/* Tell every client the host's error, and close. */
+/* Tell every client the worker's error, and close. */
 void connections_close_all(struct connections *connections);
+
+static inline bool connections_exist(struct connections *connections)
+{
+	return !cds_list_empty(&connections->all);
+}
+
+/* Whether connections_retry() or connections_expire() may have work that no event announces. */
+static inline bool connections_need_ticks(struct connections *connections)
+{
+	return !cds_list_empty(&connections->timed) || !cds_list_empty(&connections->waiting);
+}
 
 #endif

@@ -5,14 +5,15 @@
  */
 #include "client/messages.h"
 #include "execute/analyse.h"
+#include "execute/complete.h"
 #include "execute/execute.h"
 #include "execute/rows.h"
 #include "parse/parser.h"
-#include "wire/types.h"
+#include "wire/values.h"
 
 static bool parse_one(struct session *session, const char *text, struct prepared *prepared)
 {
-	struct error *error = &session->host->error;
+	struct error *error = &session->worker->error;
 	struct lexer lexer = {.source = text,
 	                      .at = text,
 	                      .arena = &prepared->arena,
@@ -254,7 +255,7 @@ static bool run_portal(struct session *session, struct reader *body)
 
 enum progress handle_execute(struct session *session, struct reader *body)
 {
-	return session->ending || run_portal(session, body) ? session_complete(session) : FAILED;
+	return session->ending || run_portal(session, body) ? complete_statement(session) : FAILED;
 }
 
 enum progress handle_sync(struct session *session, struct reader *body)
@@ -263,5 +264,5 @@ enum progress handle_sync(struct session *session, struct reader *body)
 		return FAILED;
 	if (!in_explicit_block(&session->transaction))
 		session->ending = COMMIT_DUE;
-	return session_complete(session);
+	return complete_statement(session);
 }

@@ -1,7 +1,7 @@
 /* messages.c: which handler gets a message, and what follows when it succeeds or fails. */
 #include "client/messages.h"
 
-#include "base/log.h"
+#include "common/log.h"
 
 static enum progress dispatch(struct session *session, struct message *message)
 {
@@ -49,7 +49,7 @@ static enum progress serve(struct session *session, struct message *message)
 	if (progress == PENDING)
 		return PENDING;
 	if (progress == FAILED) {
-		reply_error(&session->out, ERROR_RESPONSE, "ERROR", &session->host->error);
+		reply_error(&session->out, ERROR_RESPONSE, "ERROR", &session->worker->error);
 		transaction_fail(&session->transaction);
 		*session->tag = '\0';
 	}
@@ -64,7 +64,7 @@ static enum progress serve(struct session *session, struct message *message)
 static bool next_message(struct session *session, const char *data, size_t size,
                          struct message *message)
 {
-	struct error *error = &session->host->error;
+	struct error *error = &session->worker->error;
 	enum framing framing = session->phase == STARTING
 	                               ? frame_startup(data, size, message, error)
 	                               : frame_message(data, size, message, error);
@@ -72,7 +72,7 @@ static bool next_message(struct session *session, const char *data, size_t size,
 	if (framing == FRAME_REFUSED) {
 		session_fatal(session);
 	} else if (framing == FRAME_GARBAGE) {
-		log_event("disconnecting a client: %s", error->message);
+		log_line("disconnecting a client: %s", error->message);
 		session_end(session);
 	}
 	return framing == FRAME_WHOLE;
@@ -83,8 +83,7 @@ size_t handle_input(struct session *session, const char *data, size_t size, bool
 	struct message message;
 	size_t used = 0;
 
-	/* What was committed before these messages were sent is delivered before they take effect.
-	 */
+	/* What was committed before the client sent these messages must reach it first. */
 	if (session->listener.subscriptions.count > 0)
 		hub_catch_up(session->listener.hub);
 

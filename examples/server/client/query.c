@@ -5,6 +5,7 @@
  */
 #include "client/messages.h"
 #include "execute/analyse.h"
+#include "execute/complete.h"
 #include "execute/execute.h"
 #include "execute/rows.h"
 #include "parse/parser.h"
@@ -45,7 +46,7 @@ static bool run(struct session *session, struct statement *statement, bool first
 	if (statement->kind == SQL_EMPTY) {
 		reply_bare(&session->out, EMPTY_QUERY);
 	} else {
-		if (!analyse(session, statement, NULL, &session->host->syntax))
+		if (!analyse(session, statement, NULL, &session->worker->syntax))
 			return false;
 		store_drop_portal(&session->store, "");
 		if (returns_rows(statement))
@@ -78,14 +79,14 @@ enum progress handle_query(struct session *session, struct reader *body)
 	struct lexer lexer = {
 		.source = body->at,
 		.at = body->at + session->query_offset,
-		.arena = &session->host->syntax,
+		.arena = &session->worker->syntax,
 		.error = body->error,
 	};
 	bool resumed = session->query_offset || session->ending;
 	enum progress progress = resumed ? DONE : start(session, body, &lexer);
 	struct statement statement;
 
-	while (progress == DONE && (progress = session_complete(session)) == DONE && *lexer.at) {
+	while (progress == DONE && (progress = complete_statement(session)) == DONE && *lexer.at) {
 		if (session->out.size >= OUTPUT_PAUSE)
 			progress = PENDING;
 		else if (!parse_next(&lexer, &statement) ||

@@ -1,19 +1,24 @@
-/* startup.c: the first packet. Any user and any database are let in, and nothing is encrypted. */
+/*
+ * startup.c: handles a client's first packet. Any user and any database are let in, and nothing is
+ * encrypted.
+ */
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/utf8.h"
 #include "client/messages.h"
 #include "execute/assign.h"
-#include "wire/types.h"
-#include "wire/utf8.h"
+#include "wire/values.h"
 
+/* What a first packet may have in place of a protocol version. */
 enum {
 	CANCEL_REQUEST = 80877102,
 	SSL_REQUEST,
 	GSS_REQUEST
 };
+
 enum {
 	MAJOR_VERSION = 3,
 	MINOR_VERSION = 2
@@ -21,6 +26,7 @@ enum {
 
 #define PROTOCOL_OPTION "_pq_."
 
+/* A start-up packet is a list of these. */
 struct pair {
 	const char *name, *value;
 };
@@ -51,12 +57,13 @@ static const char *look_up(struct reader pairs, const char *name)
 	return value;
 }
 
-static void copy_name(char to[MAX_NAME + 1], const char *name)
+static void copy_name(char to[MAX_SQL_NAME + 1], const char *name)
 {
-	snprintf(to, MAX_NAME + 1, "%.*s", (int)utf8_span(name, strnlen(name, MAX_NAME)), name);
+	snprintf(to, MAX_SQL_NAME + 1, "%.*s", (int)utf8_span(name, strnlen(name, MAX_SQL_NAME)),
+	         name);
 }
 
-/* Tell a client that asks for more than we know what it gets. */
+/* If the client asks for a later version or for protocol options, tell it what it gets. */
 static void negotiate(struct buffer *out, struct reader pairs, unsigned minor)
 {
 	struct reader again = pairs;
@@ -144,7 +151,7 @@ static bool apply_settings(struct session *session, struct reader pairs, const c
 	struct settings *settings = &session->settings;
 
 	settings_preset(settings, "session_authorization", user);
-	preset_number(settings, "max_connections", session->host->config->max_connections);
+	preset_number(settings, "max_connections", session->worker->config->max_connections);
 	preset_number(settings, "nudge.worker_pid", getpid());
 	notice_truncation(session, "application_name", look_up(pairs, "application_name"));
 	if (!apply_options(settings, look_up(pairs, "options"), pairs.error))
@@ -157,18 +164,19 @@ static bool apply_settings(struct session *session, struct reader pairs, const c
 	return true;
 }
 
-static bool take_seat(struct session *session)
+static bool join_roster(struct session *session)
 {
-	struct host *host = session->host;
+	struct worker_state *worker = session->worker;
 
 	if (session->short_of_files)
-		return fail(&host->error, TOO_MANY_CONNECTIONS, TOO_MANY_CLIENTS OUT_OF_FILES);
-	session->seat = roster_seat(host->roster, host->post, host->config->workers ? 0 : getpid());
-	if (!session->seat)
-		return fail(&host->error, TOO_MANY_CONNECTIONS,
+		return fail(&worker->error, TOO_MANY_CONNECTIONS, TOO_MANY_CLIENTS OUT_OF_FILES);
+	session->record = roster_add_client(worker->roster, worker->record,
+	                                    forks_per_connection(worker->config) ? getpid() : 0);
+	if (!session->record)
+		return fail(&worker->error, TOO_MANY_CONNECTIONS,
 		            TOO_MANY_CLIENTS "--max-connections is %u",
-		            host->config->max_connections);
-	session->pid = session->seat->pid;
+		            worker->config->max_connections);
+	session->pid = session->record->pid;
 	return true;
 }
 
@@ -177,7 +185,7 @@ static bool welcome(struct session *session, struct reader pairs, unsigned minor
 	const char *database = look_up(pairs, "database"),
 		   *replication = look_up(pairs, "replication");
 	struct buffer *out = &session->out;
-	char user[MAX_NAME + 1];
+	char user[MAX_SQL_NAME + 1];
 
 	negotiate(out, pairs, minor);
 	copy_name(user, look_up(pairs, "user"));
@@ -186,7 +194,7 @@ static bool welcome(struct session *session, struct reader pairs, unsigned minor
 		            "no PostgreSQL user name specified in startup packet");
 	if (*replication && scan_boolean(replication, strlen(replication)) != 0)
 		return fail(pairs.error, NOT_SUPPORTED, "replication is not supported; " PURPOSE);
-	if (!take_seat(session))
+	if (!join_roster(session))
 		return false;
 	copy_name(session->database, *database ? database : user);
 	listener_set_database(&session->listener, session->database);
@@ -201,7 +209,7 @@ static bool welcome(struct session *session, struct reader pairs, unsigned minor
 
 	mark = reply_begin(out, BACKEND_KEY);
 	put_integer(out, session->pid, 4);
-	put_integer(out, session->seat->secret, 4);
+	put_integer(out, session->record->secret, 4);
 	reply_end(out, mark);
 	session->phase = SERVING;
 	session_ready(session);
@@ -214,18 +222,18 @@ static void cancel(struct session *session, struct reader *body)
 	unsigned secret = read_unsigned(body, 4);
 
 	if (read_end(body))
-		roster_cancel(session->host->roster, session->host->hub.bus, pid, secret);
+		roster_cancel(session->worker->roster, session->worker->hub.bus, pid, secret);
 	session_end(session);
 }
 
-/* Each kind of encryption may be asked for once. */
+/* Say no if @code asks for encryption. Each kind may be asked for once. */
 static bool decline(struct session *session, uint32_t code)
 {
-	unsigned probe = code == SSL_REQUEST ? 1 : code == GSS_REQUEST ? 2 : 0;
+	unsigned kind = code == SSL_REQUEST ? 1 : code == GSS_REQUEST ? 2 : 0;
 
-	if (!probe || session->probes & probe)
+	if (!kind || session->declined & kind)
 		return false;
-	session->probes |= probe;
+	session->declined |= kind;
 	buffer_append(&session->out, "N", 1);
 	return true;
 }

@@ -1,9 +1,12 @@
-/* analyse.c: as in PostgreSQL, a string or a parameter takes its type from where it is used. */
+/*
+ * analyse.c: checks a statement's names and types. As in PostgreSQL, a string or a parameter takes
+ * its type from where it is used.
+ */
 #include "execute/analyse.h"
 
 #include "execute/functions.h"
 #include "state/catalog.h"
-#include "wire/types.h"
+#include "wire/values.h"
 
 struct scope {
 	struct statement *statement;
@@ -274,7 +277,7 @@ bool may_run(struct session *session, const struct statement *statement)
 
 	if (session->transaction.state == FAILED_BLOCK && kind != SQL_COMMIT &&
 	    kind != SQL_ROLLBACK && kind != SQL_ROLLBACK_TO)
-		return fail(&session->host->error, FAILED_TRANSACTION,
+		return fail(&session->worker->error, FAILED_TRANSACTION,
 		            "current transaction is aborted, commands ignored until end of "
 		            "transaction block");
 	if (kind == SQL_SELECT)
@@ -288,7 +291,7 @@ bool analyse(struct session *session, struct statement *statement, struct parame
 	struct scope scope = {.statement = statement,
 	                      .parameters = parameters,
 	                      .arena = arena,
-	                      .error = &session->host->error};
+	                      .error = &session->worker->error};
 
 	if (!may_run(session, statement))
 		return false;

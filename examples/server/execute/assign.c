@@ -1,4 +1,7 @@
-/* assign.c: isolation means nothing here, but code that passes must pass on PostgreSQL too. */
+/*
+ * assign.c: carries out SET. Isolation levels mean nothing here, but PostgreSQL's rules for them
+ * are enforced, so that a program that works here works there too.
+ */
 #include "execute/assign.h"
 
 #include <stdio.h>
@@ -18,7 +21,7 @@ static bool assign_mode(struct session *session, const char *mode, const char *v
 {
 	const struct transaction *transaction = &session->transaction;
 	struct settings *settings = &session->settings;
-	struct error *error = &session->host->error;
+	struct error *error = &session->worker->error;
 	char before[sizeof "read uncommitted"];
 
 	snprintf(before, sizeof before, "%s", settings_get(settings, mode, error));
@@ -35,9 +38,9 @@ void notice_truncation(struct session *session, const char *name, const char *va
 {
 	struct error notice;
 
-	if (value && strlen(value) > MAX_NAME && strcasecmp(name, "application_name") == 0) {
+	if (value && strlen(value) > MAX_SQL_NAME && strcasecmp(name, "application_name") == 0) {
 		error_set(&notice, NAME_TOO_LONG, "%s will be truncated to %d bytes", name,
-		          MAX_NAME);
+		          MAX_SQL_NAME);
 		session_notice(session, false, &notice);
 	}
 }
@@ -45,7 +48,7 @@ void notice_truncation(struct session *session, const char *name, const char *va
 static bool assign_one(struct session *session, const struct assignment *assignment, bool local)
 {
 	const struct setting *setting = catalog_find(assignment->name);
-	struct error *error = &session->host->error;
+	struct error *error = &session->worker->error;
 	const char *value = assignment->value;
 
 	if (assignment->list && !(setting && setting->flags & TAKES_LIST))

@@ -1,4 +1,6 @@
-/* execute.c: a statement that ends its transaction only says so, since a commit may have to wait.
+/*
+ * execute.c: runs the statements that return no rows. One that ends its transaction only marks that
+ * as due, since a commit may have to wait: complete.c does the rest.
  */
 #include "execute/execute.h"
 
@@ -16,7 +18,7 @@ static void warn(struct session *session, const char *code, const char *text)
 static bool require_block(struct session *session, const char *command)
 {
 	return in_explicit_block(&session->transaction) ||
-	       fail(&session->host->error, NO_TRANSACTION,
+	       fail(&session->worker->error, NO_TRANSACTION,
 	            "%s can only be used in transaction blocks", command);
 }
 
@@ -62,7 +64,7 @@ static bool discard_all(struct session *session)
 {
 	static const struct assignment role = {.name = "role"},
 				       user = {.name = "session_authorization"};
-	struct error *error = &session->host->error;
+	struct error *error = &session->worker->error;
 
 	if (session->transaction.state != NO_BLOCK)
 		return fail(error, ACTIVE_TRANSACTION,
@@ -80,7 +82,7 @@ static bool deallocate(struct session *session, const char *name)
 {
 	if (!name)
 		store_drop_statements(&session->store);
-	else if (store_find_statement(&session->store, name, &session->host->error))
+	else if (store_find_statement(&session->store, name, &session->worker->error))
 		store_drop_statement(&session->store, name);
 	else
 		return false;
@@ -89,7 +91,7 @@ static bool deallocate(struct session *session, const char *name)
 
 static bool close_portals(struct session *session, const struct portal *running, const char *name)
 {
-	struct error *error = &session->host->error;
+	struct error *error = &session->worker->error;
 
 	if (!name) {
 		store_drop_portals(&session->store, 0, running);
@@ -108,7 +110,7 @@ static bool run_command(struct session *session, const struct portal *portal)
 {
 	const struct statement *statement = portal->statement;
 	struct transaction *transaction = &session->transaction;
-	struct error *error = &session->host->error;
+	struct error *error = &session->worker->error;
 	const char *name = statement->name;
 
 	switch (statement->kind) {
@@ -158,7 +160,7 @@ bool execute(struct session *session, struct portal *portal, size_t limit)
 	if (returns_rows(portal->statement))
 		return send_rows(session, portal, limit);
 	if (portal->done)
-		return fail(&session->host->error, WRONG_STATE, "portal \"%s\" cannot be run",
+		return fail(&session->worker->error, WRONG_STATE, "portal \"%s\" cannot be run",
 		            portal->entry.key);
 	portal->done = true;
 	session_tag(session, portal->statement->tag);

@@ -5,7 +5,7 @@
 #include "execute/session.h"
 
 /*
- * Run @portal, for at most @limit rows unless that is 0. On success, session_complete() must
+ * Run @portal, for at most @limit rows unless that is 0. On success, complete_statement() must
  * follow. The statement may drop the portal.
  */
 bool execute(struct session *session, struct portal *portal, size_t limit);

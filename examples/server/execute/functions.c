@@ -1,4 +1,7 @@
-/* functions.c: notifying, watching the bus, and the questions that drivers ask of any server. */
+/*
+ * functions.c: the SQL functions, which notify, report on the bus, or answer the questions that
+ * drivers ask of any server.
+ */
 #include "execute/functions.h"
 
 #include <inttypes.h>
@@ -6,9 +9,9 @@
 #include "execute/assign.h"
 #include "wire/types.h"
 
-static struct host *host_of(const struct call *call)
+static struct worker_state *worker_of(const struct call *call)
 {
-	return call->session->host;
+	return call->session->worker;
 }
 
 static bool notify(struct call *call)
@@ -17,31 +20,31 @@ static bool notify(struct call *call)
 
 	return transaction_notify(&call->session->transaction, channel ? channel : "",
 	                          payload ? payload : "", call->session->pid,
-	                          &host_of(call)->error);
+	                          &worker_of(call)->error);
 }
 
 static struct nudge_stats stats_of(const struct session *session)
 {
 	struct nudge_stats stats = {.size = sizeof stats};
 
-	nudge_stats_read(session->host->hub.bus, &stats);
+	nudge_stats_read(session->worker->hub.bus, &stats);
 	return stats;
 }
 
 /* The fuller of the bus's queue and of its memory for members that are behind. */
 static bool queue_usage(struct call *call)
 {
-	struct host *host = host_of(call);
+	struct worker_state *worker = worker_of(call);
 	struct nudge_bus_options limits = {.size = sizeof limits};
 
-	hub_catch_up(&host->hub);
-	nudge_bus_limits(host->hub.bus, &limits);
+	hub_catch_up(&worker->hub);
+	nudge_bus_limits(worker->hub.bus, &limits);
 
 	struct nudge_stats stats = stats_of(call->session);
 	double queue = (double)stats.queue_used / (double)stats.queue_capacity;
 	double backlog = (double)stats.backlog_used / limits.backlog_size;
 
-	call->result = arena_format(&host->values, "%.15g", queue > backlog ? queue : backlog);
+	call->result = arena_format(&worker->values, "%.15g", queue > backlog ? queue : backlog);
 	return true;
 }
 
@@ -57,28 +60,28 @@ void read_wakeup_counters(struct session *session, const char *values[WAKEUP_COU
 	                       s.unnecessary_wakeups};
 
 	for (size_t i = 0; i < WAKEUP_COUNTERS; i++)
-		values[i] = arena_format(&session->host->values, "%" PRIu64, counters[i]);
+		values[i] = arena_format(&session->worker->values, "%" PRIu64, counters[i]);
 }
 
 static bool reset_wakeup_counters(struct call *call)
 {
-	nudge_stats_reset(host_of(call)->hub.bus);
+	nudge_stats_reset(worker_of(call)->hub.bus);
 	return true;
 }
 
 static bool backend_pid(struct call *call)
 {
-	call->result = arena_format(&host_of(call)->values, "%d", call->session->pid);
+	call->result = arena_format(&worker_of(call)->values, "%d", call->session->pid);
 	return true;
 }
 
 /* The result is a copy, because a later call in the same row may change the setting. */
 static bool show(struct call *call, const char *name)
 {
-	struct host *host = host_of(call);
-	const char *value = settings_get(&call->session->settings, name, &host->error);
+	struct worker_state *worker = worker_of(call);
+	const char *value = settings_get(&call->session->settings, name, &worker->error);
 
-	call->result = value ? arena_copy(&host->values, value, strlen(value)) : NULL;
+	call->result = value ? arena_copy(&worker->values, value, strlen(value)) : NULL;
 	return value != NULL;
 }
 
@@ -96,7 +99,8 @@ static bool set_config(struct call *call)
 	const char *local = call->arguments[2];
 
 	if (!assignment.name)
-		return fail(&host_of(call)->error, NULL_NOT_ALLOWED, "SET requires parameter name");
+		return fail(&worker_of(call)->error, NULL_NOT_ALLOWED,
+		            "SET requires parameter name");
 	return assign(call->session, &assignment, local && *local == 't') &&
 	       show(call, assignment.name);
 }
@@ -125,7 +129,7 @@ static bool current_schema(struct call *call)
 
 static bool version(struct call *call)
 {
-	call->result = arena_format(&host_of(call)->values, "PostgreSQL 18.0 (nudge-server %s)",
+	call->result = arena_format(&worker_of(call)->values, "PostgreSQL 18.0 (nudge-server %s)",
 	                            nudge_version());
 	return true;
 }
@@ -148,7 +152,7 @@ static bool concatenate(struct call *call)
 	const char *left = call->arguments[0], *right = call->arguments[1];
 
 	call->result =
-		left && right ? arena_format(&host_of(call)->values, "%s%s", left, right) : NULL;
+		left && right ? arena_format(&worker_of(call)->values, "%s%s", left, right) : NULL;
 	return true;
 }
 

@@ -14,15 +14,14 @@ struct session;
 struct call {
 	struct session *session;
 	const char *arguments[MAX_ARGUMENTS];
-	const char *result; /* starts as the value of void */
+	const char *result; /* "" unless the function sets it, which is the value of void */
 };
 
 struct function {
 	const char *name;
 	uint32_t result;
 	enum source source;
-	/* Returns false, having set the host's error. NULL for a function that is a source of rows.
-	 */
+	/* Sets the worker's error if it fails. NULL for a function that is a source of rows. */
 	bool (*run)(struct call *call);
 	uint32_t arguments[MAX_ARGUMENTS + 1]; /* their types, up to a 0 */
 };

@@ -1,10 +1,13 @@
-/* rows.c: a row is computed only when it is fetched, since computing it may notify. */
+/*
+ * rows.c: evaluates expressions into rows. A row is computed only when it is fetched, since
+ * computing it may notify.
+ */
 #include "execute/rows.h"
 
 #include <stdio.h>
 
 #include "execute/functions.h"
-#include "wire/types.h"
+#include "wire/values.h"
 
 struct row {
 	struct session *session;
@@ -43,8 +46,8 @@ void describe_rows(struct buffer *out, const struct portal *portal)
 static bool within_limit(struct session *session, size_t size)
 {
 	return size <= MAX_RESULT ||
-	       fail(&session->host->error, LIMIT_EXCEEDED, "the result exceeds the limit of %d MiB",
-	            MAX_RESULT / MIB);
+	       fail(&session->worker->error, LIMIT_EXCEEDED,
+	            "the result exceeds the limit of %d MiB", MAX_RESULT / MIB);
 }
 
 static bool evaluate(struct row *row, const struct expression *expression, const char **value);
@@ -65,7 +68,7 @@ static bool evaluate_call(struct row *row, const struct expression *expression, 
 
 static bool evaluate(struct row *row, const struct expression *expression, const char **value)
 {
-	struct host *host = row->session->host;
+	struct worker_state *worker = row->session->worker;
 
 	switch (expression->kind) {
 	case PARAMETER:
@@ -76,27 +79,33 @@ static bool evaluate(struct row *row, const struct expression *expression, const
 		return true;
 	case CALL:
 		return evaluate_call(row, expression, value) &&
-		       within_limit(row->session, host->values.size);
+		       within_limit(row->session, worker->values.size);
 	case CAST:
 		return evaluate(row, expression->arguments, value) &&
 		       value_cast(expression->arguments->type, expression->type, value,
-		                  &host->values, &host->error) &&
-		       within_limit(row->session, host->values.size);
+		                  &worker->values, &worker->error) &&
+		       within_limit(row->session, worker->values.size);
 	default:
 		*value = expression->text;
 		return true;
 	}
 }
 
-/* A portal can point at a subscription: both last until the transaction ends. */
+/*
+ * Move on to the source's next row, or return false if there is none. The portal may go on pointing
+ * at a subscription, since subscriptions end only at a commit, which drops every portal.
+ */
 static bool advance(struct session *session, struct portal *portal)
 {
 	if (portal->done || portal->statement->source == NO_ROWS)
 		return false;
 	if (portal->statement->source != EACH_CHANNEL)
 		return portal->rows == 0;
-	portal->channel = portal->rows ? table_next(&portal->channel->entry)
-	                               : table_first(&session->listener.subscriptions);
+
+	const struct table *channels = &session->listener.subscriptions;
+
+	portal->channel =
+		portal->rows ? table_next(channels, portal->channel) : table_first(channels);
 	return portal->channel != NULL;
 }
 
@@ -107,7 +116,7 @@ static bool put_fields(struct row *row)
 	size_t index = 0;
 
 	if (statement->source == EACH_CHANNEL)
-		row->columns[0] = row->portal->channel->entry.key;
+		row->columns[0] = row->portal->channel->key;
 	else if (statement->source == WAKEUP_STATS)
 		read_wakeup_counters(session, row->columns);
 	else if (statement->from && !evaluate(row, statement->from, &row->columns[0]))
@@ -117,10 +126,11 @@ static bool put_fields(struct row *row)
 		unsigned format = format_of(row->portal, index++);
 		const char *value;
 
-		if (!evaluate(row, column, &value) || !check_format(format, &session->host->error))
+		if (!evaluate(row, column, &value) ||
+		    !check_format(format, &session->worker->error))
 			return false;
-		put_value(&session->host->row, column->type, format == BINARY_FORMAT, value);
-		if (!within_limit(session, session->out.size + session->host->row.size))
+		put_value(&session->worker->row, column->type, format == BINARY_FORMAT, value);
+		if (!within_limit(session, session->out.size + session->worker->row.size))
 			return false;
 	}
 	return true;
@@ -129,7 +139,7 @@ static bool put_fields(struct row *row)
 /* The fields are gathered apart, because a function may write a notice to the output meanwhile. */
 static bool send_row(struct session *session, const struct portal *portal)
 {
-	struct buffer *fields = &session->host->row;
+	struct buffer *fields = &session->worker->row;
 	struct row row = {.session = session, .portal = portal};
 
 	put_integer(fields, portal->statement->column_count, 2);
@@ -143,7 +153,7 @@ static bool send_row(struct session *session, const struct portal *portal)
 		reply_end(&session->out, mark);
 	}
 	buffer_consume(fields, fields->size);
-	arena_reset(&session->host->values);
+	arena_reset(&session->worker->values);
 	return ok;
 }
 

@@ -1,5 +1,7 @@
-/* grammar.c: the steps that rules are made of. */
+/* grammar.c: the small steps over tokens of which the parser's rules are made. */
 #include "parse/grammar.h"
+
+#include <string.h>
 
 #include "parse/keywords.h"
 

@@ -1,9 +1,10 @@
-/* keywords.c: each list is in strcmp() order. */
+/* keywords.c: the lists of keywords. Each must stay in strcmp() order, for bsearch(). */
 #include "parse/keywords.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-#include "base/alloc.h"
+#include "common/macros.h"
 
 static int compare(const void *word, const void *item)
 {

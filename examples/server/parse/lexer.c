@@ -7,12 +7,13 @@
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 #include <strings.h>
 
-#include "base/config.h"
+#include "base/limits.h"
+#include "base/utf8.h"
 #include "parse/quotes.h"
-#include "wire/types.h"
-#include "wire/utf8.h"
+#include "wire/values.h"
 
 enum {
 	LONGEST_QUOTATION = 80
@@ -119,10 +120,10 @@ static char *take(struct lexer *lexer, enum token_kind kind, const char *end)
 
 static void truncate_name(struct lexer *lexer, char *name)
 {
-	if (strnlen(name, MAX_NAME + 1) <= MAX_NAME)
+	if (strnlen(name, MAX_SQL_NAME + 1) <= MAX_SQL_NAME)
 		return;
 
-	int size = (int)utf8_span(name, MAX_NAME);
+	int size = (int)utf8_span(name, MAX_SQL_NAME);
 
 	if (lexer->notice) {
 		struct error notice;

@@ -2,7 +2,7 @@
 #ifndef SERVER_LEXER_H
 #define SERVER_LEXER_H
 
-#include "base/alloc.h"
+#include "base/arena.h"
 #include "wire/error.h"
 
 enum token_kind {

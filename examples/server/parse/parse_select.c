@@ -4,8 +4,9 @@
  */
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
-#include "base/config.h"
+#include "base/limits.h"
 #include "execute/functions.h"
 #include "parse/grammar.h"
 #include "parse/keywords.h"

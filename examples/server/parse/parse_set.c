@@ -2,6 +2,7 @@
 #include <ctype.h>
 #include <strings.h>
 
+#include "common/buffer.h"
 #include "parse/grammar.h"
 #include "parse/keywords.h"
 

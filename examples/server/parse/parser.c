@@ -1,4 +1,7 @@
-/* parser.c: the statements, except for SELECT (parse_select.c) and settings (parse_set.c). */
+/*
+ * parser.c: parses every statement but SELECT (parse_select.c) and those for settings
+ * (parse_set.c).
+ */
 #include "parse/grammar.h"
 #include "parse/keywords.h"
 

@@ -1,9 +1,15 @@
-/* quotes.c: quoted text. No escape is shorter than what it stands for, so decoding never grows. */
+/*
+ * quotes.c: decodes quoted strings and names. No escape is shorter than what it stands for, so the
+ * decoded text always fits in the size of its source.
+ */
 #include "parse/quotes.h"
 
 #include <ctype.h>
+#include <string.h>
 
-#include "wire/utf8.h"
+#include "base/utf8.h"
+#include "wire/reader.h"
+#include "wire/values.h"
 
 /* A string goes on after white space that has a newline in it. Returns the next opening quote. */
 static const char *continuation(const char *at)
@@ -39,21 +45,16 @@ static size_t scan_digits(const char *at, size_t most, unsigned base, uint32_t *
 {
 	size_t count = 0;
 
-	for (*value = 0; count < most && isxdigit((unsigned char)at[count]); count++) {
-		unsigned digit = at[count] <= '9' ? at[count] - '0' : (at[count] | 0x20) - 'a' + 10;
-
-		if (digit >= base)
-			break;
-		*value = *value * base + digit;
-	}
+	for (*value = 0; count < most && digit_value(at[count]) < base; count++)
+		*value = *value * base + digit_value(at[count]);
 	return count;
 }
 
 struct decoder {
 	struct lexer *lexer;
 	char *to;
-	uint32_t
-		high; /* the first half of a surrogate pair, which the second must follow at once */
+	/* The first half of a surrogate pair, which the second must follow at once; or 0. */
+	uint32_t high;
 };
 
 static void expect_no_half(struct decoder *decoder)
@@ -156,7 +157,7 @@ char *unquote(struct lexer *lexer, const char *open, bool backslashes)
 		           *open == '"' ? "unterminated quoted identifier"
 		                        : "unterminated quoted string");
 	if (backslashes && !lexer->failed)
-		lexer->failed = !utf8_check(text, decoder.to - text, lexer->error);
+		lexer->failed = !check_text(text, decoder.to - text, lexer->error);
 	return lexer->failed ? NULL : text;
 }
 

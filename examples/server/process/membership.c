@@ -1,10 +1,13 @@
-/* membership.c: nudge_send() is safe in a signal handler, so it does the job of a self-pipe. */
+/*
+ * membership.c: joins the bus, and turns signals into reasons. nudge_send() is safe in a signal
+ * handler, so it does the job of a self-pipe.
+ */
 #include "process/membership.h"
 
 #include <errno.h>
 #include <signal.h>
 
-#include "base/log.h"
+#include "common/log.h"
 
 static struct nudge_bus *bus;
 static nudge_id self;
@@ -17,8 +20,7 @@ static void on_signal(int number)
 	nudge_send(bus, self, number == SIGCHLD ? REASON_WORKERS : REASON_STOP);
 }
 
-/* Stands for the handler of a host that owns the latch's signal. Interrupting the wait is enough.
- */
+/* The host-signal latch leaves its signal's handler to us. It only has to interrupt the wait. */
 static void on_latch_signal(int number)
 {
 	(void)number;
@@ -49,7 +51,7 @@ bool told_to_stop(void)
 
 int membership_begin(struct membership *membership, const struct server *server, enum role role)
 {
-	/* Under libkqueue, a child never hears the signal that its parent was waiting for. */
+	/* The signals differ because, under libkqueue, a child never hears its parent's. */
 	struct nudge_member_options options = {
 		.size = sizeof options,
 		.name = role == SUPERVISOR ? "nudge-server" : "nudge-server worker",
@@ -67,11 +69,11 @@ int membership_begin(struct membership *membership, const struct server *server,
 		result = nudge_waitset_create(membership->me, &membership->set);
 	if (result < 0) {
 		if (result == -ENOTSUP)
-			log_event("cannot use the %s latch: %s", nudge_latch_name(server->latch),
-			          membership->me ? "it cannot wait for sockets as well"
-			                         : "this platform or kind of bus does not have it");
+			log_line("cannot use the %s latch: %s", nudge_latch_name(server->latch),
+			         membership->me ? "it cannot wait for sockets as well"
+			                        : "this platform or kind of bus does not have it");
 		else
-			log_event("cannot join the bus: %s", nudge_strerror(result));
+			log_line("cannot join the bus: %s", nudge_strerror(result));
 		membership_end(membership);
 		return result;
 	}

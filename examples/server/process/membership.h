@@ -2,18 +2,7 @@
 #ifndef SERVER_MEMBERSHIP_H
 #define SERVER_MEMBERSHIP_H
 
-#include "base/config.h"
-#include "process/roster.h"
-
-/* What every process of the server inherits. */
-struct server {
-	const struct config *config;
-	struct nudge_bus *bus;
-	int latch;
-	struct roster *roster;
-	nudge_id supervisor;
-	int lifeline; /* a pipe that ends when the supervisor does */
-};
+#include "process/server.h"
 
 enum role {
 	SUPERVISOR,
@@ -27,12 +16,13 @@ struct membership {
 };
 
 /*
- * Join the bus. From then on SIGTERM, SIGINT and SIGCHLD, once unblocked, arrive as
- * reasons. Returns a negative errno, having logged it.
+ * Join the bus, and unblock SIGTERM, SIGINT and SIGCHLD, which from then on arrive as reasons.
+ * Returns 0, or a negative errno that it has logged.
  */
 int membership_begin(struct membership *membership, const struct server *server, enum role role);
-/* Blocks those signals again. */
+/* Block those signals again, and leave the bus. */
 void membership_end(struct membership *membership);
+/* Block or unblock those three signals. */
 void block_signals(bool block);
 /* Whether this process has had SIGTERM or SIGINT. */
 bool told_to_stop(void);

@@ -1,82 +1,80 @@
-/* roster.c: a seat is taken by one compare-and-swap, so a killed worker leaves nothing locked. */
+/*
+ * roster.c: keeps the clients' records. One compare-and-swap takes a record, so a worker that is
+ * killed leaves nothing locked.
+ */
 #include "process/roster.h"
 
 #include <sys/mman.h>
-#include <sys/random.h>
-#include <unistd.h>
 
-/* Above any real process id, so that kill(pg_backend_pid()) can hit nobody. */
+#include "common/random.h"
+
+/* A made-up pid is above any real one, so that kill(pg_backend_pid()) can hit nobody. */
 enum {
 	FIRST_MADE_UP_PID = 1 << 23,
 	MADE_UP_PIDS = 1 << 30
 };
 
-static unsigned random_number(void)
+struct roster *roster_create(unsigned workers, unsigned clients)
 {
-	unsigned number = 0;
-
-	getentropy(&number, sizeof number);
-	return number;
-}
-
-struct roster *roster_create(unsigned posts, unsigned seats)
-{
-	size_t size =
-		sizeof(struct roster) + posts * sizeof(struct post) + seats * sizeof(struct seat);
+	size_t size = sizeof(struct roster) + workers * sizeof(struct worker_record) +
+	              clients * sizeof(struct client_record);
 	struct roster *roster =
 		mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANON, -1, 0);
 
 	if (roster == MAP_FAILED)
 		return NULL;
-	roster->post_count = posts;
-	roster->seat_count = seats;
-	roster->seats = (struct seat *)(roster->posts + posts);
-	/* Servers that share a bus should not give out the same numbers. */
-	roster->next_pid = random_number();
+	roster->worker_count = workers;
+	roster->client_count = clients;
+	roster->clients = (struct client_record *)(roster->workers + workers);
+	/* Servers that share a bus should not make up the same pids. */
+	roster->next_pid = (unsigned)random_number();
 	return roster;
 }
 
-struct seat *roster_seat(struct roster *roster, struct post *post, int pid)
+struct client_record *roster_add_client(struct roster *roster, struct worker_record *worker,
+                                        int pid)
 {
-	unsigned start = roster->next_seat;
+	unsigned start = roster->next_client;
 
-	for (unsigned i = 0; i < roster->seat_count; i++) {
-		unsigned index = (start + i) % roster->seat_count;
-		struct seat *seat = &roster->seats[index];
-		struct post *nobody = NULL;
+	for (unsigned i = 0; i < roster->client_count; i++) {
+		unsigned index = (start + i) % roster->client_count;
+		struct client_record *client = &roster->clients[index];
+		struct worker_record *nobody = NULL;
 
-		if (seat->post || !atomic_compare_exchange_strong(&seat->post, &nobody, post))
+		if (client->worker ||
+		    !atomic_compare_exchange_strong(&client->worker, &nobody, worker))
 			continue;
-		roster->next_seat = index + 1;
-		seat->secret = random_number();
-		seat->pid =
+		roster->next_client = index + 1;
+		client->secret = (unsigned)random_number();
+		client->pid =
 			pid ? pid : FIRST_MADE_UP_PID + (int)(roster->next_pid++ % MADE_UP_PIDS);
-		return seat;
+		return client;
 	}
 	return NULL;
 }
 
-void seat_leave(struct seat *seat)
+void roster_remove_client(struct client_record *client)
 {
-	seat->pid = 0;
-	seat->post = NULL;
+	client->pid = 0;
+	client->worker = NULL;
 }
 
-void roster_evict(struct roster *roster, const struct post *post)
+void roster_remove_clients_of(struct roster *roster, const struct worker_record *worker)
 {
-	for (unsigned i = 0; i < roster->seat_count; i++)
-		if (roster->seats[i].post == post)
-			seat_leave(&roster->seats[i]);
+	for (unsigned i = 0; i < roster->client_count; i++)
+		if (roster->clients[i].worker == worker)
+			roster_remove_client(&roster->clients[i]);
 }
 
 void roster_cancel(struct roster *roster, struct nudge_bus *bus, int pid, unsigned secret)
 {
-	for (struct seat *seat = roster->seats; seat < roster->seats + roster->seat_count; seat++) {
-		const struct post *post = seat->post;
+	for (unsigned i = 0; i < roster->client_count; i++) {
+		struct client_record *client = &roster->clients[i];
+		const struct worker_record *worker = client->worker;
 
-		if (post && seat->pid == pid && seat->secret == secret) {
-			seat->cancelled = true;
-			nudge_send(bus, post->member, REASON_CANCEL);
+		if (worker && client->pid == pid && client->secret == secret) {
+			client->cancelled = true;
+			nudge_send(bus, worker->member, REASON_CANCEL);
 		}
 	}
 }

@@ -1,7 +1,7 @@
 /*
- * roster.h: the little that the server's processes share beside the bus: who the workers are, and
- * which connections are open. On a named bus anyone can send us any reason, so a reason only says
- * to look here.
+ * roster.h: the little that the server's processes share beside the bus: a record of each worker
+ * and of each client, in shared memory. On a named bus anyone can send us any reason, so a reason
+ * proves nothing, and only tells its receiver to look here.
  */
 #ifndef SERVER_ROSTER_H
 #define SERVER_ROSTER_H
@@ -11,42 +11,43 @@
 #include <stdbool.h>
 
 #define REASON_STOP NUDGE_REASON(0)    /* the server is stopping */
-#define REASON_WORKERS NUDGE_REASON(1) /* one of them has started or ended */
-#define REASON_CANCEL NUDGE_REASON(2)  /* a seat is marked as cancelled */
-#define REASON_TAKEN NUDGE_REASON(3)   /* a worker has taken sockets from its channel */
+#define REASON_WORKERS NUDGE_REASON(1) /* a worker has started or ended */
+#define REASON_CANCEL NUDGE_REASON(2)  /* a client's record is marked as cancelled */
+#define REASON_TAKEN NUDGE_REASON(3)   /* a worker has taken sockets that were handed over */
 
-/* One for each worker process. */
-struct post {
-	_Atomic nudge_id member; /* 0 until it has joined the bus */
+struct worker_record {
+	_Atomic nudge_id member; /* 0 until the worker has joined the bus */
 	atomic_int sockets;      /* handed to it and not yet closed */
-	atomic_uint taken; /* from its channel since it started, with any that were lost there */
+	atomic_uint taken;       /* sockets that it has received since it started, or lost trying */
 };
 
-/* One for each connection that has started up. Its post's worker fills it in. */
-struct seat {
-	struct post *_Atomic post; /* NULL if free */
-	atomic_int pid;
+/* A connection has one from its start-up on, and its worker fills it in. */
+struct client_record {
+	struct worker_record *_Atomic worker; /* NULL if this record is free */
+	atomic_int pid;                       /* a cancel request must have this and the secret */
 	atomic_uint secret;
 	atomic_bool cancelled;
 };
 
 struct roster {
 	atomic_bool stopping;
-	atomic_uint next_seat, next_pid;
-	unsigned post_count, seat_count;
-	struct seat *seats;
-	struct post posts[];
+	atomic_uint next_client; /* where the search for a free record starts */
+	atomic_uint next_pid;
+	unsigned worker_count, client_count; /* of records, whether in use or not */
+	struct client_record *clients;
+	struct worker_record workers[];
 };
 
 /* Children inherit it at the same address. Returns NULL and sets errno on failure. */
-struct roster *roster_create(unsigned posts, unsigned seats);
+struct roster *roster_create(unsigned workers, unsigned clients);
 
-/* Seat a connection under @pid, or under a number of its own if that is 0. NULL if all are taken.
- */
-struct seat *roster_seat(struct roster *roster, struct post *post, int pid);
-void seat_leave(struct seat *seat);
-/* Free the seats of a worker that has died. */
-void roster_evict(struct roster *roster, const struct post *post);
+/* Add a client under @pid, or under a made-up one if that is 0. Returns NULL if it is full. */
+struct client_record *roster_add_client(struct roster *roster, struct worker_record *worker,
+                                        int pid);
+void roster_remove_client(struct client_record *client);
+/* Remove the clients of a worker that has died. */
+void roster_remove_clients_of(struct roster *roster, const struct worker_record *worker);
+/* Mark the client that has @pid and @secret as cancelled, and wake its worker. */
 void roster_cancel(struct roster *roster, struct nudge_bus *bus, int pid, unsigned secret);
 
 #endif

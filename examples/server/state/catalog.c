@@ -8,10 +8,12 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <strings.h>
 
-#include "wire/types.h"
-#include "wire/utf8.h"
+#include "base/utf8.h"
+#include "common/escape.h"
+#include "wire/values.h"
 
 static bool invalid(const struct setting *setting, const struct value *value, struct error *error)
 {
@@ -66,7 +68,7 @@ static bool one_of(const struct setting *setting, struct value *value, struct er
 	return true;
 }
 
-/* Largest first. The one of size 1 is meant when none is given. */
+/* A list of units starts with the largest. A number without a unit is in the one of size 1. */
 struct unit {
 	const char *name;
 	double size;
@@ -143,14 +145,10 @@ int64_t timeout_milliseconds(const char *text)
 
 static bool ascii_name(const struct setting *setting, struct value *value, struct error *error)
 {
-	const unsigned char *name = (const unsigned char *)value->given;
-	size_t size = utf8_span(value->given, strnlen(value->given, MAX_NAME));
-	char *to = value->text;
+	size_t size = utf8_span(value->given, strnlen(value->given, MAX_SQL_NAME));
 
 	(void)setting, (void)error;
-	*to = '\0';
-	for (size_t i = 0; i < size; i++)
-		to += snprintf(to, sizeof "\\xff", isprint(name[i]) ? "%c" : "\\x%02x", name[i]);
+	*escape_ascii(value->text, value->given, size) = '\0';
 	return true;
 }
 

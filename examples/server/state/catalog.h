@@ -2,7 +2,9 @@
 #ifndef SERVER_CATALOG_H
 #define SERVER_CATALOG_H
 
-#include "base/config.h"
+#include <stdint.h>
+
+#include "base/limits.h"
 #include "wire/error.h"
 
 #define REPORTED 0x1u        /* the client is told of each change */
@@ -10,6 +12,7 @@
 #define TAKES_LIST 0x4u      /* SET may give it several values */
 #define PER_TRANSACTION 0x8u /* each transaction starts from "default_" and the same name */
 
+/* A value on its way into a setting, and the one that it replaces. */
 struct value {
 	const char *given, *current;
 	char text[MAX_SETTING + 1]; /* as SHOW prints it */
@@ -22,7 +25,7 @@ struct setting {
 	bool (*normalise)(const struct setting *setting, struct value *value, struct error *error);
 	unsigned flags;
 	const char *choices; /* each followed by a comma */
-	int least, most;
+	int least, most;     /* for a number */
 };
 
 /* Ends with a NULL name. */
@@ -31,7 +34,7 @@ extern const struct setting catalog[];
 /* In any letter case. Returns NULL for a name that is not built in. */
 const struct setting *catalog_find(const char *name);
 
-/* What a setting is like that a client made up, by giving it a name with a dot. */
+/* Describes every setting that a client has made up, by giving it a name with a dot. */
 extern const struct setting custom_setting;
 
 /* The milliseconds in a timeout as SHOW prints it. */

@@ -1,34 +1,45 @@
-/* settings.c: each change saves what it replaced, and a rollback puts that back. */
+/*
+ * settings.c: keeps a session's values of the settings. Each change saves what it replaced, and a
+ * rollback puts that back.
+ */
 #include "state/settings.h"
 
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "common/alloc.h"
 #include "state/catalog.h"
-#include "wire/protocol.h"
+#include "wire/reply.h"
 
 enum {
 	LONGEST_NAME = 255
 };
 
-/* Each text is NULL while it is the same as the setting's initial value. */
+/* A setting as one session has it. Each text is NULL while it is the initial value. */
 struct variable {
 	struct entry entry;
 	const struct setting *setting;
 	char *value;
-	char *lasting; /* the value after a commit, which SET LOCAL leaves alone */
-	char *startup;
-	char *reported;
+	char *lasting;  /* the value after a commit, which SET LOCAL leaves alone */
+	char *startup;  /* what RESET goes back to */
+	char *reported; /* what the client was last told */
 	char name[];
 };
 
+/* What a variable held before a change, and `change_bytes` at that time. */
 struct change {
 	struct change *older;
 	struct variable *variable;
 	char *value, *lasting;
 	size_t mark;
 };
+
+void settings_init(struct settings *settings)
+{
+	*settings = (struct settings){0};
+	table_init(&settings->variables);
+}
 
 static void replace(char **text, const char *with)
 {
@@ -118,7 +129,7 @@ static void change(struct settings *settings, struct variable *variable, const c
 	variable->lasting = duplicate(lasting ? value : saved->lasting);
 }
 
-/* A new default is for later transactions, so first fix this one's value. */
+/* A new default_X is only for later transactions, so this one first gets X's value as its own. */
 static void pin_if_default(struct settings *settings, const char *key, struct error *error)
 {
 	static const char prefix[] = "default_";
@@ -201,7 +212,8 @@ void settings_reset_all(struct settings *settings)
 {
 	struct error unused;
 
-	for (struct variable *v = table_first(&settings->variables); v; v = table_next(&v->entry)) {
+	for (struct variable *v = table_first(&settings->variables); v;
+	     v = table_next(&settings->variables, &v->entry)) {
 		if (v->setting->flags & KEPT_BY_RESET ||
 		    (same(v->value, v->startup) && same(v->lasting, v->startup)))
 			continue;
@@ -257,7 +269,8 @@ void settings_report_all(struct settings *settings, struct buffer *out)
 	for (const struct setting *setting = catalog; setting->name; setting++)
 		if (setting->flags & REPORTED)
 			report(out, setting->name, settings_get(settings, setting->name, &unused));
-	for (struct variable *v = table_first(&settings->variables); v; v = table_next(&v->entry))
+	for (struct variable *v = table_first(&settings->variables); v;
+	     v = table_next(&settings->variables, &v->entry))
 		replace(&v->reported, v->value);
 	settings->unreported = false;
 }
@@ -266,7 +279,8 @@ void settings_report_changes(struct settings *settings, struct buffer *out)
 {
 	if (!settings->unreported)
 		return;
-	for (struct variable *v = table_first(&settings->variables); v; v = table_next(&v->entry)) {
+	for (struct variable *v = table_first(&settings->variables); v;
+	     v = table_next(&settings->variables, &v->entry)) {
 		const char *value = v->value ? v->value : v->setting->initial;
 
 		if (v->setting->flags & REPORTED &&

@@ -1,4 +1,4 @@
-/* statement.h: a statement as the parser gives it. Analysis fills in the fields marked (a). */
+/* statement.h: a statement as the parser gives it, and as analysis completes it. */
 #ifndef SERVER_STATEMENT_H
 #define SERVER_STATEMENT_H
 
@@ -39,13 +39,13 @@ enum expression_kind {
 
 struct expression {
 	enum expression_kind kind;
-	uint32_t type;     /* of a constant or a cast; (a) of the others */
+	uint32_t type;     /* of a constant or a cast; analysis sets the others' */
 	const char *text;  /* a constant's value, or the name of a column or function */
 	const char *table; /* that qualifies a column, or NULL */
 	const char *label; /* as a column of the result, or NULL */
-	size_t index;      /* of a parameter, from 1; (a) of a column, from 0 */
+	size_t index;      /* of a parameter, from 1; from analysis, of a column, from 0 */
 	unsigned depth;    /* of the expressions inside it */
-	const struct function *function; /* (a) */
+	const struct function *function; /* set by analysis */
 	struct expression *arguments;
 	struct expression *next;
 };
@@ -78,8 +78,8 @@ struct statement {
 	struct expression *from; /* a call, labelled with its alias; or NULL */
 	const char *from_column; /* the alias of its first column, or NULL */
 	size_t parameter_count;  /* the highest that it mentions */
-	enum source source;      /* (a) */
-	size_t column_count;     /* (a) */
+	enum source source;      /* set by analysis */
+	size_t column_count;     /* set by analysis */
 };
 
 static inline bool returns_rows(const struct statement *statement)

@@ -1,17 +1,29 @@
-/* store.c: a portal keeps its statement alive. Only the first 63 bytes of a name count. */
+/*
+ * store.c: keeps statements and portals by name, within limits. A portal keeps its statement alive.
+ */
 #include "state/store.h"
 
-#include "base/config.h"
+#include <string.h>
 
+#include "base/limits.h"
+
+void store_init(struct store *store)
+{
+	*store = (struct store){0};
+	table_init(&store->statements);
+	table_init(&store->portals);
+}
+
+/* The part of a name that counts: as in PostgreSQL, its first MAX_SQL_NAME bytes. */
 struct key {
-	char text[MAX_NAME + 1];
+	char text[MAX_SQL_NAME + 1];
 };
 
 static struct key key_of(const char *name)
 {
 	struct key key = {""};
 
-	memcpy(key.text, name, strnlen(name, MAX_NAME));
+	memcpy(key.text, name, strnlen(name, MAX_SQL_NAME));
 	return key;
 }
 
@@ -22,7 +34,7 @@ static void *find(const struct table *table, const char *name)
 
 static void add(struct table *table, struct entry *entry, struct arena *arena, const char *name)
 {
-	table_add(table, entry, arena_copy(arena, name, strnlen(name, MAX_NAME)));
+	table_add(table, entry, arena_copy(arena, name, strnlen(name, MAX_SQL_NAME)));
 }
 
 /* The arena is copied first, since it is itself among what it frees. */
@@ -81,7 +93,7 @@ struct prepared *store_find_statement(const struct store *store, const char *nam
 	return prepared;
 }
 
-static void store_release(struct store *store, struct prepared *prepared)
+static void unref_statement(struct store *store, struct prepared *prepared)
 {
 	if (--prepared->references == 0) {
 		store->bytes -= prepared->arena.size;
@@ -95,14 +107,14 @@ void store_drop_statement(struct store *store, const char *name)
 
 	if (prepared) {
 		table_remove(&store->statements, &prepared->entry);
-		store_release(store, prepared);
+		unref_statement(store, prepared);
 	}
 }
 
 void store_drop_statements(struct store *store)
 {
 	for (struct entry *entry = table_first(&store->statements), *next; entry; entry = next) {
-		next = table_next(entry);
+		next = table_next(&store->statements, entry);
 		if (*entry->key)
 			store_drop_statement(store, entry->key);
 	}
@@ -152,7 +164,7 @@ static void drop_portal(struct store *store, struct portal *portal)
 {
 	table_remove(&store->portals, &portal->entry);
 	store->bytes -= portal->size;
-	store_release(store, portal->prepared);
+	unref_statement(store, portal->prepared);
 	destroy(portal->arena);
 }
 
@@ -169,7 +181,7 @@ void store_drop_portals(struct store *store, uint64_t serial, const struct porta
 	struct portal *portal = table_last(&store->portals), *older;
 
 	for (; portal && portal->serial >= serial; portal = older) {
-		older = table_previous(&portal->entry);
+		older = table_previous(&store->portals, &portal->entry);
 		if (portal != spared)
 			drop_portal(store, portal);
 	}

@@ -1,8 +1,8 @@
-/* store.h: one connection's prepared statements and portals. All zeros is an empty store. */
+/* store.h: one session's prepared statements and portals. */
 #ifndef SERVER_STORE_H
 #define SERVER_STORE_H
 
-#include "base/alloc.h"
+#include "base/arena.h"
 #include "base/table.h"
 #include "state/statement.h"
 #include "wire/error.h"
@@ -12,7 +12,7 @@ struct parameters {
 	size_t count;
 };
 
-/* Lives in its own arena, as a portal does. */
+/* A prepared statement. Like a portal, it is allocated from the arena that it contains. */
 struct prepared {
 	struct entry entry;
 	struct arena arena;
@@ -32,16 +32,19 @@ struct portal {
 	size_t format_count;
 	size_t size; /* as counted in the store */
 	uint64_t serial;
-	size_t rows;                        /* sent so far */
-	const struct subscription *channel; /* in the latest row */
+	size_t rows;                 /* sent so far */
+	const struct entry *channel; /* in the latest row of pg_listening_channels() */
 	bool done;
 };
 
 struct store {
 	struct table statements, portals;
-	size_t bytes;
-	uint64_t serial; /* of the next portal; serves as a savepoint */
+	size_t bytes;    /* that both take */
+	uint64_t serial; /* of the next portal, which a savepoint uses as its mark */
 };
+
+void store_init(struct store *store);
+void store_free(struct store *store);
 
 struct prepared *prepared_create(void);
 void prepared_destroy(struct prepared *prepared);
@@ -51,7 +54,7 @@ bool store_add_statement(struct store *store, const char *name, struct prepared 
 struct prepared *store_find_statement(const struct store *store, const char *name,
                                       struct error *error);
 void store_drop_statement(struct store *store, const char *name);
-/* All but the unnamed one. */
+/* Drop every statement but the unnamed one. */
 void store_drop_statements(struct store *store);
 
 /* Make a portal with room for @size bytes of values, replacing the unnamed one. */
@@ -59,9 +62,7 @@ struct portal *store_add_portal(struct store *store, const char *name, struct pr
                                 size_t size, struct error *error);
 struct portal *store_find_portal(const struct store *store, const char *name, struct error *error);
 void store_drop_portal(struct store *store, const char *name);
-/* Those made since the store's serial was @serial, except @spared, which may be NULL. */
+/* Drop the portals made since the store's serial was @serial, except @spared unless NULL. */
 void store_drop_portals(struct store *store, uint64_t serial, const struct portal *spared);
-
-void store_free(struct store *store);
 
 #endif

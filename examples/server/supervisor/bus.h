@@ -1,10 +1,10 @@
-/* bus.h: a bus of the right shape for the server. */
+/* bus.h: opening or creating the bus. */
 #ifndef SERVER_BUS_H
 #define SERVER_BUS_H
 
-#include "process/membership.h"
+#include "process/server.h"
 
-/* Give @server its bus and latch, for at most @workers at once. On failure, logs why. */
-bool open_bus(struct server *server, unsigned workers);
+/* Give @server a latch, and a bus for as many workers as its roster holds. Logs a failure. */
+bool open_bus(struct server *server);
 
 #endif

@@ -1,9 +1,14 @@
-/* handover.c: a channel keeps order, so the worker's count says which sockets it has taken. */
+/*
+ * handover.c: sends clients to a worker. They arrive in order, so the worker's count of those that
+ * it has taken says which ones the supervisor can close.
+ */
 #include "supervisor/handover.h"
 
 #include <unistd.h>
 
-#include "process/sockets.h"
+#include "common/fds.h"
+#include "process/pass_fd.h"
+#include "process/refuse.h"
 
 static size_t count_held(const struct handover *handover)
 {
@@ -17,26 +22,26 @@ static void close_oldest(struct handover *handover, size_t count)
 	for (size_t i = 0; i < count; i++)
 		close(((const int *)handover->held.data)[i]);
 	buffer_consume(&handover->held, count * sizeof(int));
-	handover->released += count;
+	handover->closed += count;
 }
 
-void handover_release(struct handover *handover, const struct post *post)
+void handover_close_taken(struct handover *handover, const struct worker_record *worker)
 {
-	size_t taken = post->taken - handover->released;
+	size_t taken = worker->taken - handover->closed;
 
 	close_oldest(handover, taken < count_held(handover) ? taken : count_held(handover));
 }
 
-bool handover_send(struct handover *handover, struct post *post, int fd)
+bool handover_send(struct handover *handover, struct worker_record *worker, int fd)
 {
-	handover_release(handover, post);
+	handover_close_taken(handover, worker);
 	/* A worker that lags must not use up the files that we need to serve the others. */
 	if (count_held(handover) > 0 && nearly_out_of_files(fd))
 		return false;
-	if (send_fd(handover->channel, fd) < 0)
+	if (send_fd(handover->socket, fd) < 0)
 		return false;
 	buffer_append(&handover->held, &fd, sizeof fd);
-	post->sockets++;
+	worker->sockets++;
 	return true;
 }
 
@@ -44,7 +49,6 @@ void handover_end(struct handover *handover)
 {
 	close_oldest(handover, count_held(handover));
 	buffer_free(&handover->held);
-	if (handover->channel >= 0)
-		close(handover->channel);
-	*handover = (struct handover){.channel = -1};
+	close_fd(&handover->socket);
+	*handover = (struct handover){.socket = -1};
 }

@@ -1,11 +1,14 @@
-/* error.c: a message is always valid text, even if it quotes bad input or is cut short. */
+/*
+ * error.c: formats an error. Its message is always valid text, even if it quotes bad input or is
+ * cut short.
+ */
 #include "wire/error.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "wire/utf8.h"
+#include "base/utf8.h"
 
 void error_set(struct error *error, const char *code, const char *format, ...)
 {

@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "common/macros.h"
+
 #define NOT_SUPPORTED "0A000"
 #define PROTOCOL_VIOLATION "08P01"
 #define OUT_OF_RANGE "22003"
@@ -49,8 +51,7 @@ struct error {
 	char message[400];
 };
 
-__attribute__((format(printf, 3, 4))) void error_set(struct error *error, const char *code,
-                                                     const char *format, ...);
+void error_set(struct error *error, const char *code, const char *format, ...) PRINTF_LIKE(3);
 
 /* Functions that can fail return false, having said why with `return fail(error, ...)`. */
 #define fail(...) (error_set(__VA_ARGS__), false)
@@ -60,8 +61,7 @@ __attribute__((format(printf, 3, 4))) void error_set(struct error *error, const 
 
 /* Ends the message for any SQL that is left out. */
 #define PURPOSE                                                                                    \
-	"nudge-server is not a database: it runs only LISTEN, UNLISTEN, NOTIFY, SELECT "           \
-	"pg_notify() "                                                                             \
-	"and the transaction and session commands around them"
+	"nudge-server is not a database: it runs only LISTEN, UNLISTEN, NOTIFY, "                  \
+	"SELECT pg_notify() and the transaction and session commands around them"
 
 #endif

@@ -1,14 +1,18 @@
-/* numeric.c: a number is a string of digits and a place for the point, with zeros all around. */
+/*
+ * numeric.c: reads and writes decimal constants. Each is kept as a string of digits and a place for
+ * the point, with as many zeros on either side as are needed.
+ */
 #include "wire/numeric.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-#include "wire/protocol.h"
+#include "wire/reply.h"
 
 enum {
 	MOST_DIGITS = 1000,
-	GROUP = 4,
-	NEGATIVE = 0x4000
+	GROUP = 4,         /* decimal digits in each 16-bit digit of the binary form */
+	NEGATIVE = 0x4000, /* the sign of the binary form */
 };
 
 struct decimal {

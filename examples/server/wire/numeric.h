@@ -4,7 +4,8 @@
 
 #include <stdbool.h>
 
-#include "base/alloc.h"
+#include "base/arena.h"
+#include "common/buffer.h"
 
 /* A literal as PostgreSQL prints it. NULL if it is not decimal, or has over 1,000 digits. */
 const char *numeric_from_literal(const char *literal, bool negative, struct arena *arena);

@@ -1,16 +1,17 @@
-/* alloc.c: the heap, growing buffers and arenas. */
-#include "base/alloc.h"
+/* arena.c: an arena is a list of chunks that grow in size, and allocates from the newest. */
+#include "base/arena.h"
 
 #include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
-#include "base/log.h"
+#include "common/alloc.h"
 
 enum {
-	SMALLEST = 512,
-	KEPT = 8192
+	SMALLEST_CHUNK = 512,
+	LARGEST_KEPT = 8192, /* by arena_reset() */
 };
 
 struct chunk {
@@ -19,59 +20,15 @@ struct chunk {
 	_Alignas(uint64_t) char data[];
 };
 
-static void *checked(void *memory)
-{
-	if (!memory) {
-		log_event("out of memory");
-		exit(EXIT_FAILURE);
-	}
-	return memory;
-}
-
-void *allocate(size_t size)
-{
-	return checked(calloc(1, size));
-}
-
-char *duplicate(const char *text)
-{
-	return text ? checked(strdup(text)) : NULL;
-}
-
-void buffer_reserve(struct buffer *buffer, size_t more)
-{
-	size_t capacity = buffer->capacity ? buffer->capacity : SMALLEST;
-
-	while (capacity <= buffer->size + more)
-		capacity *= 2;
-	buffer->data = checked(realloc(buffer->data, capacity));
-	buffer->capacity = capacity;
-}
-
-void buffer_consume(struct buffer *buffer, size_t size)
-{
-	buffer->size -= size;
-	if (buffer->size > 0 && size > 0)
-		memmove(buffer->data, buffer->data + size, buffer->size);
-	else if (buffer->size == 0 && buffer->capacity > KEPT)
-		buffer_free(buffer);
-}
-
-void buffer_free(struct buffer *buffer)
-{
-	free(buffer->data);
-	*buffer = (struct buffer){0};
-}
-
 void *arena_allocate(struct arena *arena, size_t size)
 {
 	struct chunk *chunk = arena->chunks;
 
 	size = (size + sizeof(uint64_t) - 1) & ~(sizeof(uint64_t) - 1);
 	if (!chunk || chunk->capacity - chunk->used < size) {
-		size_t capacity = SMALLEST + size + arena->size / 2;
+		size_t capacity = SMALLEST_CHUNK + size + arena->size / 2;
 
-		chunk = checked(malloc(sizeof *chunk + capacity));
+		chunk = allocated(malloc(sizeof *chunk + capacity));
 		*chunk = (struct chunk){.older = arena->chunks, .capacity = capacity};
 		arena->chunks = chunk;
 		arena->size += capacity;
@@ -115,7 +72,7 @@ void arena_reset(struct arena *arena)
 {
 	struct chunk *newest = arena->chunks;
 
-	if (!newest || newest->capacity > KEPT) {
+	if (!newest || newest->capacity > LARGEST_KEPT) {
 		arena_free(arena);
 		return;
 	}

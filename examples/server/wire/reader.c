@@ -1,34 +1,29 @@
-/* protocol.c: framing, and the fields inside a frame. No length from a client is used unchecked. */
-#include "wire/protocol.h"
+/*
+ * reader.c: finds the messages in the input, and the fields in a message. No length from a client
+ * is used unchecked.
+ */
+#include "wire/reader.h"
 
-#include <stdio.h>
+#include <string.h>
 
-#include "base/config.h"
-#include "wire/utf8.h"
+#include "base/limits.h"
+#include "base/utf8.h"
+#include "common/big_endian.h"
 
-/* PostgreSQL takes longer messages than these for a loss of framing. */
+/* PostgreSQL takes a greater length as a sign that it has lost its place in the input. */
 enum {
 	LONGEST_SMALL = 10000,
-	LONGEST_LARGE = 0x3ffffffe
+	LONGEST_LARGE = 0x3ffffffe, /* for the types that carry SQL or data */
 };
 
-static uint64_t big_endian(const char *bytes, size_t size)
-{
-	uint64_t value = 0;
-
-	for (size_t i = 0; i < size; i++)
-		value = value << 8 | (unsigned char)bytes[i];
-	return value;
-}
-
-/* @offset is that of the length, which counts itself and what follows. */
+/* A message's length stands at @offset, and counts itself and what follows. */
 static enum framing frame(const char *data, size_t size, size_t offset, size_t least, size_t most,
                           struct message *message, struct error *error)
 {
 	if (size < offset + 4)
 		return FRAME_PARTIAL;
 
-	size_t length = big_endian(data + offset, 4);
+	size_t length = big_endian_load(data + offset, 4);
 
 	if (length < least || length > most) {
 		error_set(error, PROTOCOL_VIOLATION, "invalid message length %zu", length);
@@ -89,7 +84,16 @@ uint64_t read_unsigned(struct reader *reader, size_t size)
 {
 	const char *bytes = read_bytes(reader, size);
 
-	return bytes ? big_endian(bytes, size) : 0;
+	return bytes ? big_endian_load(bytes, size) : 0;
+}
+
+bool check_text(const char *data, size_t size, struct error *error)
+{
+	size_t valid = utf8_span(data, size);
+
+	return valid == size ||
+	       fail(error, INVALID_ENCODING, "invalid byte sequence for encoding \"UTF8\": 0x%02x",
+	            (unsigned char)data[valid]);
 }
 
 const char *read_string(struct reader *reader)
@@ -101,7 +105,7 @@ const char *read_string(struct reader *reader)
 		return "";
 	}
 	reader->at = end + 1;
-	reader->failed = !utf8_check(text, end - text, reader->error);
+	reader->failed = !check_text(text, end - text, reader->error);
 	return reader->failed ? "" : text;
 }
 
@@ -114,73 +118,11 @@ bool read_end(struct reader *reader)
 
 unsigned format_code(const char *codes, size_t count, size_t index)
 {
-	return count == 0 ? TEXT_FORMAT : big_endian(codes + (count == 1 ? 0 : 2 * index), 2);
+	return count == 0 ? TEXT_FORMAT : big_endian_load(codes + (count == 1 ? 0 : 2 * index), 2);
 }
 
 bool check_format(unsigned code, struct error *error)
 {
 	return code <= BINARY_FORMAT ||
 	       fail(error, INVALID_VALUE, "unsupported format code: %u", code);
-}
-
-static void store_big_endian(char *bytes, uint64_t value, size_t size)
-{
-	for (; size > 0; value >>= 8)
-		bytes[--size] = (char)value;
-}
-
-size_t reply_begin(struct buffer *out, enum reply type)
-{
-	char header[5] = {(char)type};
-
-	buffer_append(out, header, sizeof header);
-	return out->size - sizeof header;
-}
-
-void reply_end(struct buffer *out, size_t mark)
-{
-	store_big_endian(out->data + mark + 1, out->size - mark - 1, 4);
-}
-
-void put_integer(struct buffer *out, uint64_t value, size_t size)
-{
-	char bytes[sizeof value];
-
-	store_big_endian(bytes, value, size);
-	buffer_append(out, bytes, size);
-}
-
-void put_string(struct buffer *out, const char *text)
-{
-	buffer_append(out, text, strlen(text) + 1);
-}
-
-void reply_bare(struct buffer *out, enum reply type)
-{
-	reply_end(out, reply_begin(out, type));
-}
-
-static void put_field(struct buffer *out, char field, const char *text)
-{
-	buffer_append(out, &field, 1);
-	put_string(out, text);
-}
-
-void reply_error(struct buffer *out, enum reply type, const char *severity,
-                 const struct error *error)
-{
-	size_t mark = reply_begin(out, type);
-
-	put_field(out, 'S', severity);
-	put_field(out, 'V', severity);
-	put_field(out, 'C', error->code);
-	put_field(out, 'M', error->message);
-	if (error->position) {
-		char digits[24];
-
-		snprintf(digits, sizeof digits, "%zu", error->position);
-		put_field(out, 'P', digits);
-	}
-	put_integer(out, 0, 1);
-	reply_end(out, mark);
 }

@@ -1,0 +1,89 @@
+/* listening.c: a TCP socket on 127.0.0.1, and a Unix socket in a directory. */
+#include "supervisor/listening.h"
+
+#include <errno.h>
+#include <netinet/in.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/fds.h"
+#include "common/log.h"
+
+enum {
+	ACCEPT_QUEUE = 65535, /* the kernel lowers this to its own limit */
+};
+
+static int open_socket(int family)
+{
+	return make_nonblocking(socket(family, SOCK_STREAM, 0));
+}
+
+static int listen_at(const struct sockaddr *address, socklen_t size, const char *name)
+{
+	int fd = open_socket(address->sa_family);
+
+	if (fd >= 0) {
+		setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
+		if (bind(fd, address, size) == 0 && listen(fd, ACCEPT_QUEUE) == 0)
+			return fd;
+	}
+	log_line("cannot listen at %s: %s", name, strerror(errno));
+	close_fd(&fd);
+	return -1;
+}
+
+int listen_on_loopback(unsigned *port)
+{
+	struct sockaddr_in address = {.sin_family = AF_INET,
+	                              .sin_port = htons(*port),
+	                              .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+	socklen_t size = sizeof address;
+	char name[32];
+
+	snprintf(name, sizeof name, "127.0.0.1:%u", *port);
+
+	int fd = listen_at((struct sockaddr *)&address, size, name);
+
+	if (fd >= 0 && getsockname(fd, (struct sockaddr *)&address, &size) == 0)
+		*port = ntohs(address.sin_port);
+	return fd;
+}
+
+/* A server that was killed leaves a socket that nobody answers. */
+static void remove_if_stale(const struct sockaddr_un *address)
+{
+	struct stat status;
+
+	if (lstat(address->sun_path, &status) < 0 || !S_ISSOCK(status.st_mode))
+		return;
+
+	int probe = open_socket(AF_UNIX);
+
+	if (probe < 0)
+		return;
+	if (connect(probe, (const struct sockaddr *)address, sizeof *address) < 0 &&
+	    errno == ECONNREFUSED)
+		unlink(address->sun_path);
+	close(probe);
+}
+
+int listen_in_directory(const char *directory, unsigned port, struct sockaddr_un *address)
+{
+	*address = (struct sockaddr_un){.sun_family = AF_UNIX};
+	if ((size_t)snprintf(address->sun_path, sizeof address->sun_path, "%s/.s.PGSQL.%u",
+	                     directory, port) >= sizeof address->sun_path) {
+		log_line("cannot listen in %s: a socket's path has at most %zu bytes", directory,
+		         sizeof address->sun_path - 1);
+		return -1;
+	}
+	remove_if_stale(address);
+
+	/* As in PostgreSQL, the directory's permissions decide who may connect. */
+	mode_t mask = umask(0);
+	int fd = listen_at((struct sockaddr *)address, sizeof *address, address->sun_path);
+
+	umask(mask);
+	return fd;
+}

@@ -1,0 +1,10 @@
+/* options.h: the command line. */
+#ifndef SERVER_OPTIONS_H
+#define SERVER_OPTIONS_H
+
+#include "base/config.h"
+
+/* Exits after --help and --version, and with EXIT_USAGE if the command line is wrong. */
+struct config read_options(int argc, char **argv);
+
+#endif

@@ -1,0 +1,279 @@
+/*
+ * pool.c: forks the workers. With --workers N they are started at once and replaced when they end,
+ * and each client goes to the one that has the fewest. With --workers per-connection, one is forked
+ * for each client.
+ */
+#include "supervisor/pool.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "common/alloc.h"
+#include "common/clock.h"
+#include "common/fds.h"
+#include "common/log.h"
+#include "process/pass_fd.h"
+#include "process/refuse.h"
+#include "supervisor/handover.h"
+#include "worker.h"
+
+enum {
+	/* Beyond --max-connections, to take cancel requests and to refuse clients. */
+	SPARE_WORKERS = 64,
+};
+
+/* A worker that dies as soon as it starts is replaced no more often than this. */
+#define RESTART_INTERVAL (200 * MILLISECOND)
+
+/* What only the supervisor knows of a worker. */
+struct child {
+	pid_t pid; /* 0 while there is no worker at this index */
+	struct handover handover;
+	int64_t started;
+};
+
+static struct worker_record *record_at(const struct pool *pool, unsigned index)
+{
+	return &pool->server->roster->workers[index];
+}
+
+bool pool_open(struct pool *pool, struct server *server, struct membership *membership,
+               struct acceptor *acceptor)
+{
+	const struct config *config = server->config;
+	unsigned most = forks_per_connection(config) ? config->max_connections + SPARE_WORKERS
+	                                             : config->workers;
+	int ends[2];
+
+	*pool = (struct pool){
+		.server = server,
+		.membership = membership,
+		.acceptor = acceptor,
+		.children = allocate(most * sizeof(struct child)),
+		.lifeline = -1,
+		.unplaced = -1,
+	};
+	server->roster = roster_create(most, config->max_connections);
+	if (!server->roster || pipe(ends) < 0) {
+		log_line("cannot start: %s", strerror(errno));
+		return false;
+	}
+	server->lifeline = ends[0];
+	pool->lifeline = ends[1];
+	return true;
+}
+
+void pool_close(struct pool *pool)
+{
+	close_fd(&pool->lifeline);
+	close_fd(&pool->unplaced);
+	for (unsigned i = 0; i < pool->server->config->workers; i++)
+		if (pool->children[i].pid)
+			handover_end(&pool->children[i].handover);
+	free(pool->children);
+}
+
+/* == Starting == */
+
+static _Noreturn void become_worker(struct pool *pool, unsigned index, int fd)
+{
+	membership_end(pool->membership);
+	acceptor_close(pool->acceptor);
+	pool_close(pool);
+
+	int status = worker_run(pool->server, record_at(pool, index), fd);
+
+	nudge_bus_close(pool->server->bus);
+	exit(status);
+}
+
+/*
+ * @fd is for worker_run(). @our_end is the other end of it, or -1 if @fd is a client.
+ * Returns false and sets errno on failure.
+ */
+static bool fork_worker(struct pool *pool, unsigned index, int fd, int our_end)
+{
+	struct worker_record *record = record_at(pool, index);
+
+	record->member = 0;
+	record->sockets = our_end < 0 ? 1 : 0;
+	record->taken = 0;
+	/* Until the child has joined the bus, its signal handlers would wake us in its place. */
+	block_signals(true);
+
+	pid_t pid = fork();
+
+	if (pid == 0) {
+		close_fd(&our_end);
+		become_worker(pool, index, fd);
+	}
+	block_signals(false);
+	if (pid < 0)
+		return false;
+	pool->children[index] =
+		(struct child){.pid = pid, .handover.socket = our_end, .started = now()};
+	pool->living++;
+	return true;
+}
+
+bool pool_fill(struct pool *pool)
+{
+	bool ok = true;
+
+	for (unsigned i = 0; i < pool->server->config->workers; i++) {
+		struct child *child = &pool->children[i];
+		int ends[2] = {-1, -1};
+
+		if (child->pid || (child->started && now() - child->started < RESTART_INTERVAL))
+			continue;
+		child->started = now();
+		if (make_socket_pair(ends) == 0 && fork_worker(pool, i, ends[1], ends[0])) {
+			log_line("started worker %d", (int)child->pid);
+		} else {
+			log_line("cannot start a worker: %s", strerror(errno));
+			close_fd(&ends[0]);
+			ok = false;
+		}
+		close_fd(&ends[1]);
+	}
+	return ok;
+}
+
+bool pool_ready(const struct pool *pool)
+{
+	for (unsigned i = 0; i < pool->server->config->workers; i++)
+		if (!record_at(pool, i)->member)
+			return false;
+	return true;
+}
+
+/* == Placing clients == */
+
+/* The search starts after the last choice, so that equally busy workers take turns. */
+static unsigned least_busy(const struct pool *pool)
+{
+	unsigned count = pool->server->config->workers, best = (pool->last_chosen + 1) % count;
+
+	for (unsigned step = 2; step <= count; step++) {
+		unsigned i = (pool->last_chosen + step) % count;
+
+		if (pool->children[i].pid &&
+		    (!pool->children[best].pid ||
+		     record_at(pool, i)->sockets < record_at(pool, best)->sockets))
+			best = i;
+	}
+	return best;
+}
+
+/* Returns false if no worker can take @fd now. One that is stuck or has died is passed over. */
+static bool hand_over(struct pool *pool, int fd)
+{
+	unsigned count = pool->server->config->workers, best = least_busy(pool);
+
+	for (unsigned step = 0; step < count; step++) {
+		unsigned i = (best + step) % count;
+		struct child *child = &pool->children[i];
+
+		if (child->pid && handover_send(&child->handover, record_at(pool, i), fd)) {
+			pool->last_chosen = i;
+			return true;
+		}
+	}
+	return false;
+}
+
+static void fork_for_client(struct pool *pool, int fd)
+{
+	unsigned index = 0, count = pool->server->roster->worker_count;
+
+	while (index < count && pool->children[index].pid)
+		index++;
+	if (index == count)
+		turn_away(fd, "--max-connections is reached");
+	else if (!fork_worker(pool, index, fd, -1))
+		turn_away(fd, strerror(errno));
+	close(fd);
+}
+
+void pool_place(struct pool *pool, int fd)
+{
+	if (forks_per_connection(pool->server->config))
+		fork_for_client(pool, fd);
+	else if (!hand_over(pool, fd))
+		pool->unplaced = fd;
+}
+
+void pool_retry(struct pool *pool)
+{
+	if (pool->unplaced >= 0 && hand_over(pool, pool->unplaced))
+		pool->unplaced = -1;
+}
+
+void pool_close_taken(struct pool *pool)
+{
+	for (unsigned i = 0; i < pool->server->config->workers; i++)
+		handover_close_taken(&pool->children[i].handover, record_at(pool, i));
+}
+
+/* == Ending == */
+
+static void clear_up_after(struct pool *pool, unsigned index, int status)
+{
+	const struct server *server = pool->server;
+	struct child *child = &pool->children[index];
+	bool may_exit = forks_per_connection(server->config) || server->roster->stopping;
+
+	if (WIFSIGNALED(status))
+		log_line("worker %d was killed by signal %d", (int)child->pid, WTERMSIG(status));
+	else if (status != 0 || !may_exit)
+		log_line("worker %d exited with status %d", (int)child->pid, WEXITSTATUS(status));
+	/* Only a worker that exits with 0 is sure to have left the bus and the roster. */
+	if (status != 0) {
+		nudge_reap(server->bus, child->pid);
+		roster_remove_clients_of(server->roster, record_at(pool, index));
+	}
+	record_at(pool, index)->member = 0;
+	handover_end(&child->handover);
+	child->pid = 0;
+	pool->living--;
+}
+
+static void wait_for_workers(struct pool *pool, int options)
+{
+	int status;
+
+	for (pid_t pid; pool->living > 0 && (pid = waitpid(-1, &status, options)) > 0;)
+		for (unsigned i = 0; i < pool->server->roster->worker_count; i++)
+			if (pool->children[i].pid == pid)
+				clear_up_after(pool, i, status);
+}
+
+bool pool_reap(struct pool *pool)
+{
+	unsigned before = pool->living;
+
+	wait_for_workers(pool, WNOHANG);
+	return pool->living < before;
+}
+
+void pool_ask_to_stop(struct pool *pool)
+{
+	struct roster *roster = pool->server->roster;
+
+	roster->stopping = true;
+	/* This is no broadcast, since on a named bus the reason means something else to others. */
+	for (unsigned i = 0; i < roster->worker_count; i++)
+		if (roster->workers[i].member)
+			nudge_send(pool->server->bus, roster->workers[i].member, REASON_STOP);
+}
+
+void pool_kill(struct pool *pool)
+{
+	for (unsigned i = 0; i < pool->server->roster->worker_count; i++)
+		if (pool->children[i].pid > 0)
+			kill(pool->children[i].pid, SIGKILL);
+	wait_for_workers(pool, 0);
+}

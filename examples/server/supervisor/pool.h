@@ -1,0 +1,50 @@
+/*
+ * pool.h: the supervisor's workers: starting them, giving them clients, and clearing up after them.
+ */
+#ifndef SERVER_POOL_H
+#define SERVER_POOL_H
+
+#include "process/membership.h"
+#include "supervisor/acceptor.h"
+
+struct pool {
+	struct server *server;
+	/* These two are the supervisor's. A new worker closes its copies of them. */
+	struct membership *membership;
+	struct acceptor *acceptor;
+
+	struct child *children; /* one for each worker's record in the roster */
+	unsigned living;
+	unsigned last_chosen; /* the index of the worker that got the latest client */
+	int lifeline;         /* the write end of the server's, which no worker keeps */
+	int unplaced;         /* a client that no worker could take yet, or -1 */
+};
+
+/*
+ * Give @server its roster and its lifeline. No worker starts yet.
+ * Returns false having logged why. Either way, pool_close() must follow.
+ */
+bool pool_open(struct pool *pool, struct server *server, struct membership *membership,
+               struct acceptor *acceptor);
+void pool_close(struct pool *pool);
+
+/* Start those of --workers that are missing. Returns false, having logged why, on failure. */
+bool pool_fill(struct pool *pool);
+/* Whether each of --workers has joined the bus. */
+bool pool_ready(const struct pool *pool);
+
+/* Take over a client's socket, which may become `unplaced`. There must be no other that is. */
+void pool_place(struct pool *pool, int fd);
+/* Try again to find a worker for the unplaced client, if there is one. */
+void pool_retry(struct pool *pool);
+/* Close our copies of the sockets that the workers have taken. */
+void pool_close_taken(struct pool *pool);
+
+/* Clear up after the workers that have ended. Returns whether there were any. */
+bool pool_reap(struct pool *pool);
+/* Ask every worker to disconnect its clients and exit. */
+void pool_ask_to_stop(struct pool *pool);
+/* Kill the workers that are left, and wait for them. */
+void pool_kill(struct pool *pool);
+
+#endif
