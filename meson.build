@@ -32,7 +32,11 @@ else
     libraries_private: '-pthread',
     requires_private: ['liburcu-bp'] + (kqueue_dep.found() ? ['libkqueue'] : []))
 
-  build_examples = get_option('examples').allowed()
+  utf8proc_dep = dependency('libutf8proc', required: get_option('examples'))
+  build_examples = utf8proc_dep.found()
+  if get_option('examples').auto() and not build_examples
+    warning('The examples are left out: they need utf8proc.')
+  endif
   build_benchmarks = get_option('benchmarks').allowed()
   if build_examples or build_benchmarks
     subdir('examples/common')

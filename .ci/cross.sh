@@ -9,6 +9,8 @@ cross_file() {
 		$(printf '%s\n' "${@:4}")
 		pkgconfig = 'pkg-config'
 		cmake = 'false'
+		[project options]
+		examples = 'enabled'
 		[properties]
 		sys_root = '$1'
 		pkg_config_libdir = ['$1/usr/lib/$3-linux-gnu/pkgconfig', '$1/pkgconfig']
@@ -33,27 +35,36 @@ need_zig() {
 	PATH=$out/zig/bin:$PATH
 }
 
-# own_headers ROOT: begin a root with this machine's liburcu and xxHash, as far as their headers.
+# own_headers ROOT: begin a root with the headers of this machine's liburcu, xxHash and utf8proc.
 own_headers() {
 	mkdir -p "$1"/{include,lib,pkgconfig}
-	cp -r "$(pkg-config --variable=includedir liburcu-bp)"/urcu* /usr/include/xxhash.h "$1/include"
+	cp -r "$(pkg-config --variable=includedir liburcu-bp)"/urcu* \
+		/usr/include/{xxhash,utf8proc}.h "$1/include"
 	pc_file "$1" liburcu-bp '-L/lib -lurcu-bp'
 	pc_file "$1" libxxhash ''
+	pc_file "$1" libutf8proc '-L/lib -lutf8proc'
 }
 
-# zig_build NAME SYSTEM CPU [TARGET]: compile and link the library, the server and the benchmark.
-# Nothing runs, so liburcu is this machine's headers and a stub with the names that it exports.
+# zig_stub ROOT TARGET NAME: make a library that has only the names of this machine's libNAME.
+zig_stub() {
+	nm -D --defined-only "$(pkg-config --variable=libdir "lib$3")/lib$3.so" |
+		awk '$2 == "T" { print "void " $3 "(void) {}" }' >"$1/$3.c"
+	.ci/zigcc "$2" -c "$1/$3.c" -o "$1/$3.o"
+	rm -f "$1/lib/lib$3.a"
+	zig ar rcs "$1/lib/lib$3.a" "$1/$3.o"
+}
+
+# zig_build NAME SYSTEM CPU [TARGET]: compile and link the library and the programs.
+# Nothing runs, so liburcu and utf8proc are this machine's headers and a stub each.
 zig_build() {
 	local root=$out/$1-root target=${4:-$3-$1}
 	need_zig
 	own_headers "$root"
-	nm -D --defined-only "$(pkg-config --variable=libdir liburcu-bp)/liburcu-bp.so" |
-		awk '$2 == "T" { print "void " $3 "(void) {}" }' >"$root/urcu.c"
-	.ci/zigcc "$target" -c "$root/urcu.c" -o "$root/urcu.o"
-	zig ar rcs "$root/lib/liburcu-bp.a" "$root/urcu.o"
+	zig_stub "$root" "$target" urcu-bp
+	zig_stub "$root" "$target" utf8proc
 	cross_file "$root" "$2" "$3" "c = ['$PWD/.ci/zigcc', '$target']" "ar = ['zig', 'ar']"
 	configure "$1" --cross-file "$root/cross.ini" -Dtests=disabled -Dc_args="-I$root/include"
-	build "$1" nudge:shared_library nudge-server nudge-bench
+	build "$1" nudge:shared_library nudge-server nudgectl nudge-bench
 }
 
 step_macos() { zig_build macos darwin aarch64 aarch64-macos.11.0; }
@@ -69,7 +80,7 @@ debian_root() (
 	cd "$1/apt" || exit
 	"${apt[@]}" update || true # as in .ci/apt.sh
 	"${apt[@]}" download check libsubunit-dev libsubunit0 liburcu-dev '?name(^liburcu[0-9])' \
-		libxxhash-dev libxxhash0
+		libxxhash-dev libxxhash0 libutf8proc-dev '?name(^libutf8proc[0-9])'
 	for package in *.deb; do
 		dpkg-deb -x "$package" "$1"
 	done
@@ -118,7 +129,7 @@ step_musl() {
 	lib=$(pkg-config --variable=libdir liburcu-bp)
 	own_headers "$root"
 	cp /usr/include/check{,_stdint}.h "$root/include"
-	cp -P "$lib"/liburcu-bp.so* "$lib"/lib{check_pic,subunit}.a "$root/lib"
+	cp -P "$lib"/liburcu-bp.so* "$lib"/lib{check_pic,subunit,utf8proc}.a "$root/lib"
 	musl-gcc -shared -fPIC -Wl,-soname,$glibc .ci/glibc-names.c -o "$root/lib/$glibc"
 	pc_file "$root" check "-L/lib -lcheck_pic -lsubunit -l:$glibc"
 	cross_file "$root" linux x86_64 "c = 'musl-gcc'" "ar = 'ar'"
@@ -132,12 +143,13 @@ step_rhel8() {
 	local root=$out/rhel8-root
 	local system=$root/x86_64-conda-linux-gnu/sysroot
 	need_x86_64
-	conda_root "$root" sysroot_linux-64=2.28 liburcu check
+	conda_root "$root" sysroot_linux-64=2.28 liburcu check libutf8proc
 	mkdir -p "$root/pkgconfig"
 	cp /usr/include/xxhash.h "$root/include"
 	pc_file "$root" liburcu-bp '-L/lib -lurcu-bp'
 	pc_file "$root" check '-L/lib -lcheck'
 	pc_file "$root" libxxhash ''
+	pc_file "$root" libutf8proc '-L/lib -lutf8proc'
 	cross_file "$root" linux x86_64 "ar = 'ar'" \
 		"c = ['gcc', '--sysroot=$system', '-B$system/usr/lib64', '-L$system/usr/lib64']"
 	configure rhel8 --cross-file "$root/cross.ini" -Dtests=enabled -Dc_args="-I$root/include" \

@@ -1,5 +1,3 @@
-utf8proc_dep = dependency('libutf8proc')
-
 subdir('server')
 subdir('bridge')
 subdir('ctl')
