@@ -1,17 +1,12 @@
-/* SPDX-License-Identifier: MIT */
 /*
- * channels.c: in a sorted set without overlaps, at most one item covers a name, and a binary
- * search finds it. So overlapping arguments repeat nothing, and many cost little.
+ * channels.c: looks up names in a set. Once that is sorted and has no overlaps, at most one item
+ * covers a name, and a binary search finds it. So overlapping arguments repeat nothing, and many
+ * cost little.
  */
 #include "channels.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-bool is_prefix(const char *name)
-{
-	return *name && strchr("/.:", name[strlen(name) - 1]);
-}
 
 static bool covers(const struct channel *wide, const struct channel *narrow)
 {
@@ -38,7 +33,7 @@ void channels_normalize(struct channels *set)
 	for (size_t i = 0; i < set->count; i++) {
 		struct channel item = set->items[i];
 
-		/* An exchange, since the array may own the names that are taken out. */
+		/* Swap, so that an allocated name that is taken out stays in the array. */
 		if (kept == 0 || !covers(&set->items[kept - 1], &item)) {
 			set->items[i] = set->items[kept];
 			set->items[kept++] = item;

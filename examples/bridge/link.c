@@ -1,28 +1,29 @@
-/* SPDX-License-Identifier: MIT */
 /*
  * link.c: runs the engine on a thread of its own, again after each failure, with back-off.
  * Whenever the link comes alive, both sides are told that they may have missed something.
  */
-#include "bridge.h"
+#include "link.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
-#include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/random.h>
 #include <unistd.h>
 
-#define FIRST_PAUSE_MS 100
-#define LONGEST_PAUSE_MS 5000
-#define GRACE_MS 2000
+#include "common/clock.h"
+#include "common/fds.h"
+#include "common/log.h"
+#include "common/random.h"
+
+#define FIRST_PAUSE (100 * MILLISECOND)
+#define LONGEST_PAUSE (5 * SECOND)
+#define TIME_TO_STOP (2 * SECOND)
 
 static struct bridge *bridge;
 static pthread_t thread;
-static int wakes[2];
+static int wake_pipe[2]; /* the pipe of link_wake() */
 static atomic_bool stopping, stopped;
 
 /* The rest is the link thread's own. */
@@ -31,19 +32,20 @@ static char failure[1024];
 
 void link_wake(void)
 {
-	ssize_t written = write(wakes[1], "", 1);
+	ssize_t written = write(wake_pipe[1], "", 1);
 
 	(void)written; /* a full pipe wakes as well */
 }
 
-int link_wait(int fd, short events, int64_t deadline_ms)
+int link_wait(int fd, short events, int64_t deadline)
 {
-	struct pollfd fds[] = {{wakes[0], POLLIN, 0}, {fd, events, 0}};
-	int64_t left = deadline_ms - now_ms();
+	struct pollfd fds[] = {{wake_pipe[0], POLLIN, 0}, {fd, events, 0}};
+	int64_t left = deadline - now();
+	int left_ms = (int)((left + MILLISECOND - 1) / MILLISECOND);
 	char bytes[256];
 
-	if (left > 0 && !stopping && poll(fds, 2, (int)left) > 0 && fds[0].revents)
-		while (read(wakes[0], bytes, sizeof bytes) == sizeof bytes)
+	if (left > 0 && !stopping && poll(fds, 2, left_ms) > 0 && fds[0].revents)
+		while (read(wake_pipe[0], bytes, sizeof bytes) == sizeof bytes)
 			continue;
 	return fds[1].revents;
 }
@@ -58,7 +60,7 @@ void link_live(const char *server)
 	/* In this order, whatever a subscriber publishes on seeing the gap is carried. */
 	queue_reset(&bridge->outbox);
 	queue_push_gaps(&bridge->inbox);
-	live_since = now_ms();
+	live_since = now();
 	log_line("the link to %s at %s is live", bridge->config.engine->name, server);
 }
 
@@ -72,14 +74,11 @@ bool link_fail(const char *format, ...)
 	return false;
 }
 
-/* Bridges that lost a server together should not all come back together. */
-static void back_off(int pause_ms)
+/* Wait for between half and all of @pause, so that bridges do not all come back at once. */
+static void back_off(int64_t pause)
 {
-	uint32_t chance = 0;
-
-	if (getentropy(&chance, sizeof chance) == 0)
-		pause_ms -= chance % (pause_ms / 2);
-	for (int64_t until = now_ms() + pause_ms; !stopping && now_ms() < until;)
+	pause -= (int64_t)(random_number() % (pause / 2));
+	for (int64_t until = now() + pause; !stopping && now() < until;)
 		link_wait(-1, 0, until);
 }
 
@@ -87,7 +86,7 @@ static void *keep_linked(void *unused)
 {
 	const struct engine *engine = bridge->config.engine;
 	char logged[sizeof failure] = "";
-	int pause_ms = FIRST_PAUSE_MS;
+	int64_t pause = FIRST_PAUSE;
 
 	while (!stopping) {
 		live_since = 0;
@@ -101,10 +100,10 @@ static void *keep_linked(void *unused)
 		snprintf(logged, sizeof logged, "%s", live_since ? "" : failure);
 
 		/* A link that fails as soon as it is live must not start the back-off afresh. */
-		if (live_since && now_ms() - live_since >= LONGEST_PAUSE_MS)
-			pause_ms = FIRST_PAUSE_MS;
-		back_off(pause_ms);
-		pause_ms = pause_ms < LONGEST_PAUSE_MS / 2 ? pause_ms * 2 : LONGEST_PAUSE_MS;
+		if (live_since && now() - live_since >= LONGEST_PAUSE)
+			pause = FIRST_PAUSE;
+		back_off(pause);
+		pause = pause < LONGEST_PAUSE / 2 ? pause * 2 : LONGEST_PAUSE;
 	}
 	if (engine->finish)
 		engine->finish();
@@ -115,9 +114,10 @@ static void *keep_linked(void *unused)
 void link_start(struct bridge *owner)
 {
 	bridge = owner;
-	if (pipe(wakes) < 0 || fcntl(wakes[0], F_SETFL, O_NONBLOCK) < 0 ||
-	    fcntl(wakes[1], F_SETFL, O_NONBLOCK) < 0)
+	if (pipe(wake_pipe) < 0)
 		die(EXIT_FAILURE, "cannot make a pipe: %s", strerror(errno));
+	make_nonblocking(wake_pipe[0]);
+	make_nonblocking(wake_pipe[1]);
 
 	int error = pthread_create(&thread, NULL, keep_linked, NULL);
 	if (error)
@@ -128,7 +128,7 @@ bool link_stop(void)
 {
 	stopping = true;
 	link_wake();
-	for (int64_t until = now_ms() + GRACE_MS; !stopped && now_ms() < until;)
-		poll(NULL, 0, 5);
+	for (int64_t until = now() + TIME_TO_STOP; !stopped && now() < until;)
+		sleep_for(5 * MILLISECOND);
 	return stopped && pthread_join(thread, NULL) == 0;
 }

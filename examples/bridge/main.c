@@ -1,15 +1,32 @@
-/* SPDX-License-Identifier: MIT */
 /*
- * main.c: nudge-bridge carries a bus's channels through NATS, or feeds them from PostgreSQL.
+ * main.c: nudge-bridge, which carries a bus's channels through NATS, or feeds them from PostgreSQL.
+ * bridge.h shows how its parts fit together.
  */
-#include "bridge.h"
-
-#include "common/fds.h"
-
+#include <ctype.h>
 #include <signal.h>
 #include <unistd.h>
 
+#include "common/alloc.h"
+#include "common/escape.h"
+#include "common/fds.h"
+#include "common/log.h"
+#include "link.h"
+#include "options.h"
+#include "relay.h"
+
 static struct bridge bridge;
+
+/* Client libraries give errors of several lines. Each run of white space becomes one blank. */
+static char *escape_and_join_lines(char *to, const char *text, size_t size)
+{
+	for (size_t i = 0; i < size; i++) {
+		if (!isspace((unsigned char)text[i]))
+			to = escape_ascii(to, &text[i], 1);
+		else if (i + 1 < size && !isspace((unsigned char)text[i + 1]))
+			*to++ = ' ';
+	}
+	return to;
+}
 
 static void on_signal(int number)
 {
@@ -23,6 +40,9 @@ int main(int argc, char **argv)
 	struct sigaction action = {.sa_handler = on_signal};
 
 	occupy_standard_fds();
+	log_set_style(
+		(struct log_style){.program = "nudge-bridge", .escape = escape_and_join_lines});
+	out_of_memory_advice = "try a smaller --buffer";
 
 	/* Threads inherit the mask, so the signals never interrupt a client library. */
 	sigemptyset(&action.sa_mask);

@@ -4,15 +4,17 @@ if not nats_dep.found() and not pq_dep.found()
   subdir_done()
 endif
 
-bridge_sources = files('channels.c', 'link.c', 'log.c', 'main.c', 'queue.c', 'record.c',
+bridge_sources = files('channels.c', 'join.c', 'link.c', 'main.c', 'queue.c', 'record.c',
   'relay.c')
 bridge_args = []
 if nats_dep.found()
-  bridge_sources += files('nats.c', 'nats_options.c', 'nats_servers.c', 'stream.c')
+  bridge_sources += files('nats/connect_options.c', 'nats/engine.c', 'nats/servers.c',
+    'nats/stream.c')
   bridge_args += '-DWITH_NATS'
 endif
 if pq_dep.found()
-  bridge_sources += files('conninfo.c', 'postgres.c')
+  bridge_sources += files('postgres/connection.c', 'postgres/conninfo.c', 'postgres/engine.c',
+    'postgres/listen.c')
   bridge_args += '-DWITH_POSTGRES'
 endif
 if cc.has_function('setproctitle')

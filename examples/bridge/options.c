@@ -1,15 +1,19 @@
-/* SPDX-License-Identifier: MIT */
 /*
- * options.c: the command line.
- * A mistyped or badly quoted word may be a secret, so an error never repeats one.
+ * options.c: checks the command line. A mistyped or badly quoted word may be a secret, so an error
+ * never repeats one.
  */
-#include "bridge.h"
+#include "options.h"
 
 #include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+#include "common/alloc.h"
+#include "common/clock.h"
+#include "common/log.h"
+#include "common/number.h"
 
 #define OPERAND 1 /* getopt_long()'s code for a word that is no option */
 
@@ -54,13 +58,12 @@ static const struct option options[] = {
 	{NULL, 0, NULL, 0},
 };
 
-static long number(const char *option, const char *text, long least, long most)
+static unsigned number(const char *option, const char *text, unsigned least, unsigned most)
 {
-	char *rest;
-	long value = strtol(text, &rest, 10);
+	uint64_t value;
 
-	if (*rest || value < least || value > most)
-		die(EXIT_USAGE, "--%s needs a whole number from %ld to %ld", option, least, most);
+	if (!parse_decimal(text, &value) || value < least || value > most)
+		die(EXIT_USAGE, "--%s needs a whole number from %u to %u", option, least, most);
 	return value;
 }
 
@@ -83,8 +86,8 @@ static void set_engine(struct config *config, int code, char *address)
 	if (config->engine)
 		die(EXIT_USAGE, "give one --nats or one --postgres; commas separate NATS servers");
 	config->engine = engine_for(code);
-	config->address = must(strdup(address));
-	memset(address, 'x', strlen(address)); /* out of ps(1) */
+	config->address = duplicate(address);
+	memset(address, 'x', strlen(address)); /* so that ps(1) does not show it */
 #ifdef HAVE_SETPROCTITLE
 	/* FreeBSD's ps(1) shows a copy that the kernel made at exec, and only this replaces it. */
 	setproctitle("%s", config->engine->name);
@@ -119,10 +122,10 @@ static void apply(struct config *config, int code, char *value)
 		set_engine(config, code, value);
 		break;
 	case 't':
-		config->timeout_ms = number("timeout", value, 2, 3600) * 1000;
+		config->timeout = number("timeout", value, 2, 3600) * SECOND;
 		break;
 	case 'B':
-		config->buffer = (size_t)number("buffer", value, 1, 1024) << 20;
+		config->buffer = (size_t)number("buffer", value, 1, 1024) * MIB;
 		break;
 	case 'd':
 		config->drop = true;
@@ -159,13 +162,14 @@ static void apply(struct config *config, int code, char *value)
 
 void parse_options(int argc, char **argv, struct config *config)
 {
-	*config = (struct config){.buffer = 32 << 20, .timeout_ms = 10000};
-	config->channels.items = must(calloc(argc, sizeof *config->channels.items));
+	*config = (struct config){.buffer = 32 * MIB, .timeout = 10 * SECOND};
+	config->channels.items = allocate(argc * sizeof *config->channels.items);
 
 	for (int previous = 0, code; optind < argc; previous = code) {
 		int at = optind;
 
 		code = getopt_long(argc, argv, "-:h", options, NULL);
+		/* --channel takes all the words up to the next option. */
 		if (code == OPERAND && previous == 'c')
 			code = 'c';
 		if (code == OPERAND || code == -1)

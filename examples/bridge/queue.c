@@ -1,11 +1,10 @@
-/* SPDX-License-Identifier: MIT */
 /*
  * queue.c: two buffers that change places, so the taker gets all that is waiting in one step.
  * A busy link thereby sends large frames, and an idle one sends at once.
  */
 #include "queue.h"
 
-#include "log.h"
+#include "common/log.h"
 
 void queue_init(struct queue *queue, const char *taker, void (*wake)(void), size_t limit,
                 const struct channels *channels)

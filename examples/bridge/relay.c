@@ -1,29 +1,29 @@
-/* SPDX-License-Identifier: MIT */
 /*
  * relay.c: the bridge as a member. It moves batches from the bus to the outbox, and from the inbox
  * to the bus, and waits for nothing but the bus.
  *
  * Nothing loops: it skips what it published itself, and no other bridge exports from its bus.
  */
-#include "bridge.h"
+#include "relay.h"
 
 #include <errno.h>
 #include <inttypes.h>
-#include <poll.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
+
+#include "common/clock.h"
+#include "common/log.h"
+#include "common/named_bus.h"
+#include "join.h"
 
 #define WAKE NUDGE_REASON(0) /* means nothing by itself, so others may broadcast it */
-#define TICK_MS 1000
-#define ROUND 1024 /* messages exported between looks at the inbox */
-#define JOIN_ATTEMPTS 5
+#define TICK SECOND /* the longest wait, after which it checks that the bus is still there */
+#define ROUND 1024  /* messages exported between looks at the inbox */
 
 static struct bridge *bridge;
 static struct nudge_bus *bus;
 static struct nudge_member *me;
-static nudge_id self;
+static nudge_id self; /* other threads use this, never `me` */
 static struct nudge_batch *incoming;
 static struct buffer outgoing; /* the start of a batch whose end has not been received yet */
 static atomic_bool stopping;
@@ -40,7 +40,7 @@ void relay_stop(void)
 	relay_wake();
 }
 
-static void fail(const char *cause)
+static void give_up(const char *cause)
 {
 	if (status == EXIT_SUCCESS)
 		log_line("cannot go on with the bus %s: %s", bridge->config.bus, cause);
@@ -63,11 +63,13 @@ static bool export_round(void)
 
 	for (int i = 0; i < ROUND && (got = nudge_receive(me, &message)) > 0; i++) {
 		bool last = message.flags & (NUDGE_LAST | NUDGE_GAP);
+		/* A gap without a channel says that --drop has made us miss messages. */
 		bool dropped = !*message.channel;
 
 		if (message.sender == self && !dropped)
 			continue;
 		if (message.flags & NUDGE_GAP) {
+			/* A batch that a gap cuts short is lost as a whole. */
 			outgoing.size = 0;
 			channels_overlap(&bridge->config.channels, message.channel,
 			                 dropped || message.flags & NUDGE_PREFIX, export_gap);
@@ -81,63 +83,62 @@ static bool export_round(void)
 		}
 	}
 	if (got < 0)
-		fail(nudge_strerror(got));
+		give_up(nudge_strerror(got));
 	return got > 0;
 }
 
-/* Waits for any reason, and does all of a member's duties but importing. */
-static void serve(int64_t timeout_ms)
+/* Wait for any reason, export what has come, and now and then check that the bus is there. */
+static void wait_and_export(int64_t timeout)
 {
 	static int64_t next_check;
 	uint64_t reasons;
-	int result = nudge_wait(me, timeout_ms * 1000000, &reasons);
+	int result = nudge_wait(me, timeout, &reasons);
 
 	if (result < 0 && result != -ETIMEDOUT)
-		fail(nudge_strerror(result));
+		give_up(nudge_strerror(result));
 	export_round();
-	if (now_ms() >= next_check) {
-		next_check = now_ms() + TICK_MS;
+	if (now() >= next_check) {
+		next_check = now() + TICK;
 		if (nudge_bus_stale(bus) > 0)
-			fail("it was removed or replaced");
+			give_up("it was removed or replaced");
 	}
 }
 
 /* == To the bus == */
 
 /* Returns whether to try again after a publish that gave @result, having waited for room. */
-static bool retry(int result)
+static bool retry_when_room(int result)
 {
 	static int64_t held_since, logged;
 	struct nudge_member_info holder = {.size = sizeof holder};
 
-	/* -EDEADLK: the bridge is itself behind, and serve() catches up. */
+	/* -EDEADLK means that we are ourselves behind, which exporting mends. */
 	if ((result != -EAGAIN && result != -EDEADLK) || stopping) {
 		if (result > 0)
 			log_seldom(&logged, "cannot wake %d subscribers; run as their user",
 			           result);
 		if (result < 0 && !stopping)
-			fail(nudge_strerror(result));
+			give_up(nudge_strerror(result));
 		held_since = 0;
 		return false;
 	}
 	if (!held_since)
-		held_since = now_ms();
-	if (now_ms() - held_since >= TICK_MS &&
-	    nudge_describe(bus, nudge_held_by(me), &holder) == 0)
+		held_since = now();
+	if (now() - held_since >= TICK && nudge_describe(bus, nudge_held_by(me), &holder) == 0)
 		log_seldom(&logged, "waiting for member '%s' (pid %" PRId32 "), which is behind",
 		           holder.name, holder.pid);
-	serve(TICK_MS); /* if that member dies, only another attempt finds out */
+	wait_and_export(TICK); /* not for ever: only an attempt finds a holder dead */
 	return true;
 }
 
 static void import_gap(const struct channel *gap)
 {
-	while (retry(nudge_publish_gap(me, gap->name, gap->prefix ? NUDGE_PREFIX : 0, 0)))
+	while (retry_when_room(nudge_publish_gap(me, gap->name, gap->prefix ? NUDGE_PREFIX : 0, 0)))
 		continue;
 }
 
-/* Publishes, of the batch that starts @at, all that is on this bridge's channels, or none. */
-static void import_batch(const uint8_t **at, const uint8_t *end)
+/* Publish, as one batch, the part of the batch at *@at that is on our channels. Move past it. */
+static void import_batch(const char **at, const char *end)
 {
 	static int64_t logged;
 	const struct channels *set = &bridge->config.channels;
@@ -158,7 +159,7 @@ static void import_batch(const uint8_t **at, const uint8_t *end)
 		           nudge_strerror(error));
 		channels_overlap(set, "", true, import_gap);
 	} else if (nudge_batch_mark(incoming) > 0) {
-		while (retry(nudge_publish_batch(me, incoming, 0)))
+		while (retry_when_room(nudge_publish_batch(me, incoming, 0)))
 			continue;
 	}
 }
@@ -166,10 +167,10 @@ static void import_batch(const uint8_t **at, const uint8_t *end)
 /* What was published before the signal still goes out. */
 static void export_rest(void)
 {
-	int64_t until = now_ms() + TICK_MS;
+	int64_t until = now() + TICK;
 
-	/* Between two waits, the first 0 may only mean that reasons are pending. */
-	for (int zeros = 0; zeros < 2 && now_ms() < until;)
+	/* Once between two waits, nudge_receive() may return 0 though messages are left. */
+	for (int zeros = 0; zeros < 2 && now() < until;)
 		zeros += !export_round();
 }
 
@@ -179,13 +180,13 @@ int relay_run(void)
 
 	while (!stopping) {
 		if (!queue_take(&bridge->inbox, &batches)) {
-			serve(TICK_MS);
+			wait_and_export(TICK);
 			continue;
 		}
-		for (const uint8_t *at = batches.data, *end = at + batches.size;
+		for (const char *at = batches.data, *end = at + batches.size;
 		     at < end && !stopping;) {
 			import_batch(&at, end);
-			serve(0);
+			wait_and_export(0);
 		}
 	}
 	export_rest();
@@ -194,84 +195,19 @@ int relay_run(void)
 	return status;
 }
 
-/* == Joining == */
-
-/* Returns the pid of another living member with this bridge's name, or 0. */
-static int32_t find_twin(void)
-{
-	static nudge_id ids[32768];
-	int count = nudge_members(bus, ids, sizeof ids / sizeof *ids);
-
-	for (int i = 0; i < count; i++) {
-		struct nudge_member_info info = {.size = sizeof info};
-
-		if (ids[i] != self && nudge_describe(bus, ids[i], &info) == 0 && info.alive &&
-		    strcmp(info.name, bridge->name) == 0)
-			return info.pid;
-	}
-	return 0;
-}
-
-static void check(int error, const char *verb)
-{
-	if (error < 0)
-		die(EXIT_FAILURE, "cannot %s the bus %s: %s", verb, bridge->config.bus,
-		    nudge_strerror(error));
-}
-
-/* Each joins before it looks, so of two twins at least one sees the other. */
-static void join_alone(void)
-{
-	struct nudge_member_options options = {
-		.size = sizeof options,
-		.name = bridge->name,
-		/* Spinning would take the processor from the link, which it is waiting for. */
-		.flags = NUDGE_MEMBER_NO_SPIN | NUDGE_MEMBER_NO_BARRIER |
-	                 (bridge->config.drop ? NUDGE_MEMBER_DROP : 0),
-	};
-
-	for (int attempt = 1;; attempt++) {
-		check(nudge_join(bus, &options, &me), "join");
-		self = nudge_self(me);
-
-		int32_t twin = find_twin();
-		if (!twin)
-			return;
-		nudge_leave(me);
-		if (attempt == JOIN_ATTEMPTS)
-			die(EXIT_FAILURE,
-			    "pid %" PRId32
-			    " already links this bus to %s, and a second bridge would "
-			    "repeat messages; give all of the channels to one",
-			    twin, bridge->config.engine->name);
-		poll(NULL, 0, 10 + getpid() % 31); /* if both saw the other, one is back first */
-	}
-}
-
-static void open_bus(const struct config *config)
-{
-	struct nudge_bus_options options = {.size = sizeof options,
-	                                    .flags = config->existing ? NUDGE_BUS_EXISTING : 0};
-	int error = nudge_bus_open(config->bus, &options, &bus);
-
-	if (error == -EACCES && !config->existing)
-		die(EXIT_FAILURE,
-		    "cannot open the bus %s: %s; to use a bus that another user shares, add "
-		    "--existing",
-		    config->bus, nudge_strerror(error));
-	check(error, "open");
-}
-
 void relay_open(struct bridge *owner)
 {
-	const struct channels *set = &owner->config.channels;
+	const struct config *config = &owner->config;
 
 	bridge = owner;
-	open_bus(&bridge->config);
-	check(nudge_batch_create(bus, 0, &incoming), "use");
-	join_alone();
-	for (size_t i = 0; bridge->config.engine->two_way && i < set->count; i++)
-		check(nudge_subscribe(me, set->items[i].name,
-		                      set->items[i].prefix ? NUDGE_PREFIX : 0, NULL),
-		      "subscribe on");
+	bus = open_named_bus(config->bus, config->existing, (struct nudge_bus_options){0});
+	if (!bus)
+		exit(EXIT_FAILURE);
+
+	int error = nudge_batch_create(bus, 0, &incoming);
+
+	if (error < 0)
+		die(EXIT_FAILURE, "cannot use the bus %s: %s", config->bus, nudge_strerror(error));
+	me = join_as_bridge(bus, bridge);
+	self = nudge_self(me);
 }

@@ -1,12 +1,13 @@
-/* SPDX-License-Identifier: MIT */
-/*
- * admin.c: create, remove, reap and send, which change a bus without joining it.
- */
-#include "ctl.h"
-
+/* admin.c: the commands create, remove and reap, which change a bus without joining it. */
 #include <errno.h>
 #include <inttypes.h>
-#include <string.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "commands.h"
+#include "common/named_bus.h"
+#include "output.h"
+#include "session.h"
 
 int run_create(const struct request *request)
 {
@@ -59,7 +60,7 @@ static int check_unused(const char *path)
 		return EXIT_SUCCESS;
 
 	int count = list_members(bus, &rows);
-	int status = count < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+	int status = EXIT_SUCCESS;
 
 	for (int i = 0; i < count && status == EXIT_SUCCESS; i++)
 		if (rows[i].info.alive)
@@ -97,67 +98,4 @@ int run_reap(const struct request *request)
 		return bus_failure("reap", request->path, count);
 	printf(request->given[OPT_JSON] ? "{\"reaped\":%d}\n" : "reaped %d\n", count);
 	return EXIT_SUCCESS;
-}
-
-static int check_sent(const struct request *request, int error)
-{
-	if (error == -EPERM || error == -EXDEV)
-		return complain(EXIT_FAILURE,
-		                "the reasons are set, but a member could not be woken: %s; "
-		                "run as its user and in its pid namespace",
-		                nudge_strerror(error));
-	return error < 0 ? bus_failure("send on", request->path, error) : EXIT_SUCCESS;
-}
-
-/* An id wins over a name that is the same digits. */
-static int send_to(const struct request *request, struct nudge_bus *bus, uint64_t reasons)
-{
-	const char *target = request->operands[0];
-	struct member_row *rows;
-	int count = list_members(bus, &rows), reached = 0, status = EXIT_SUCCESS;
-	bool by_id = false;
-	nudge_id id;
-
-	if (count < 0)
-		return EXIT_FAILURE;
-	if (parse_number(target, &id))
-		for (int i = 0; i < count; i++)
-			by_id = by_id || rows[i].id == id;
-	for (int i = 0; i < count; i++) {
-		bool meant = by_id ? rows[i].id == id : strcmp(rows[i].info.name, target) == 0;
-		int error =
-			meant && rows[i].info.alive ? nudge_send(bus, rows[i].id, reasons) : -ESRCH;
-
-		if (error != -ESRCH) {
-			reached++;
-			status |= check_sent(request, error);
-		}
-	}
-	free(rows);
-	if (reached == 0)
-		return complain(EXIT_FAILURE,
-		                "no living member has the id or name '%s'; see nudgectl members",
-		                target);
-	return status;
-}
-
-int run_send(const struct request *request)
-{
-	bool to_all = request->given[OPT_ALL];
-	uint64_t reasons = 0, bit;
-
-	for (int i = to_all ? 0 : 1; i < request->operand_count; i++) {
-		if (!parse_number(request->operands[i], &bit) || bit > 55)
-			return complain(EXIT_USAGE, "a reason is a number from 0 to 55, not '%s'",
-			                request->operands[i]);
-		reasons |= NUDGE_REASON(bit);
-	}
-	if (!reasons || !*request->operands[0])
-		return complain(EXIT_USAGE, "send needs a member, or --all, and then a reason");
-
-	struct nudge_bus *bus = session_open(request->path);
-	if (!bus)
-		return EXIT_FAILURE;
-	return to_all ? check_sent(request, nudge_broadcast(bus, reasons))
-	              : send_to(request, bus, reasons);
 }

@@ -1,12 +1,18 @@
-/* SPDX-License-Identifier: MIT */
 /*
- * listen.c: prints messages, one to a line, and flushes whenever it has caught up.
+ * listen.c: the command listen, which prints a line for each message, and flushes whenever it has
+ * caught up.
  */
-#include "ctl.h"
-
 #include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+#include "commands.h"
+#include "common/channel_name.h"
+#include "common/log.h"
+#include "output.h"
+#include "session.h"
 
 #define ROUND 1024 /* messages between looks at signals and the clock */
 
@@ -14,7 +20,7 @@ enum format {
 	TEXT,
 	JSON,
 	RAW,
-	RAW_ON_TERMINAL
+	RAW_ON_TERMINAL, /* only the payloads, but escaped */
 };
 
 static void print_json(const struct nudge_message *message)
@@ -43,18 +49,18 @@ static void print_message(const struct nudge_message *message, enum format forma
 	}
 	if (message->flags & NUDGE_GAP) {
 		fflush(stdout);
-		complain(0, "messages on %s may have been missed",
+		log_line("messages on %s may have been missed",
 		         *message->channel ? message->channel : "any channel");
 		return;
 	}
 	if (format == TEXT) {
-		print_escaped(stdout, message->channel, strlen(message->channel));
+		print_text(message->channel, strlen(message->channel));
 		putchar('\t');
 	}
 	if (format == RAW)
 		fwrite(message->data, 1, message->size, stdout);
 	else
-		print_escaped(stdout, message->data, message->size);
+		print_text(message->data, message->size);
 	putchar('\n');
 }
 
@@ -113,15 +119,14 @@ int run_listen(const struct request *request)
 		return EXIT_FAILURE;
 	for (int i = 0; i < count; i++) {
 		const char *channel = request->operands[i];
-		bool prefix = strchr("/.:", channel[strlen(channel) - 1]);
-		int error = nudge_subscribe(me, channel, prefix ? NUDGE_PREFIX : 0, NULL);
+		int error = nudge_subscribe(me, channel,
+		                            is_channel_prefix(channel) ? NUDGE_PREFIX : 0, NULL);
 
 		if (strchr(channel, '*'))
-			complain(0,
-			         "the * in %s is no wildcard; a prefix ends in / . or :", channel);
+			log_line("the * in %s is no wildcard; a prefix ends in / . or :", channel);
 		if (error < 0)
 			return bus_failure("subscribe on", request->path, error);
 	}
-	complain(0, "listening on %s as member %" PRIu64, request->path, nudge_self(me));
+	log_line("listening on %s as member %" PRIu64, request->path, nudge_self(me));
 	return print_messages(request, me);
 }

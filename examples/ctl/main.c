@@ -1,17 +1,19 @@
-/* SPDX-License-Identifier: MIT */
 /*
- * main.c: nudgectl, the tool for operators and shell scripts on a named bus.
- * Picks the command and checks that the options and operands are its own.
+ * main.c: nudgectl, the tool for operators and shell scripts on a named bus. This file picks the
+ * command, and checks that the options and operands are its own.
  */
-#include "ctl.h"
-
-#include "common/fds.h"
-
 #include <errno.h>
 #include <limits.h>
-#include <locale.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+
+#include "commands.h"
+#include "common/fds.h"
+#include "common/log.h"
+#include "output.h"
+#include "session.h"
 
 #define HAS(option) (1u << OPT_##option)
 
@@ -66,7 +68,7 @@ static const struct command {
 
 static const unsigned common_options = HAS(JSON) | HAS(HELP) | HAS(VERSION);
 
-/* Describes @only, or with NULL every command. */
+/* Describe the command @only, or every command if that is NULL. */
 static int print_help(const struct command *only)
 {
 	puts("Usage: nudgectl COMMAND BUS-PATH [OPERAND...] [OPTION...]\n");
@@ -123,9 +125,7 @@ int main(int argc, char **argv)
 	struct request request = {0};
 
 	occupy_standard_fds();
-	/* Output is UTF-8 whatever the environment says, so that scripts can rely on it. */
-	setlocale(LC_CTYPE, "C.UTF-8");
-	setvbuf(stderr, NULL, _IOLBF, 0);
+	log_set_style((struct log_style){.program = "nudgectl", .escape = escape_text});
 
 	int status = parse_request(argc, argv, &request);
 	if (status == EXIT_SUCCESS)

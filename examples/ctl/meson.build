@@ -1,4 +1,6 @@
 nudgectl = executable('nudgectl',
-  'admin.c', 'inspect.c', 'listen.c', 'main.c', 'options.c', 'output.c', 'publish.c', 'session.c',
-  dependencies: [nudge_static_dep, common_dep],
+  'main.c',
+  'admin.c', 'listen.c', 'members.c', 'publish.c', 'send.c', 'stats.c',
+  'session.c', 'options.c', 'output.c',
+  dependencies: [nudge_static_dep, common_dep, utf8proc_dep],
   install: true)

@@ -1,21 +1,22 @@
-/* SPDX-License-Identifier: MIT */
 /*
- * options.c: turns the command line into a request.
- * Every option is one row, which gives its kind and range, so that a refusal can state both.
+ * options.c: turns the command line into a request. Every option is one row, which gives its kind
+ * and range, so that a refusal can state both.
  */
-#include "ctl.h"
+#include "options.h"
 
-#include <ctype.h>
-#include <errno.h>
 #include <getopt.h>
 #include <grp.h>
 #include <inttypes.h>
+#include <nudge.h>
+#include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
-#define KIB UINT64_C(1024)
-#define MIB (KIB * KIB)
-#define FIRST_CODE 256 /* of getopt_long(), past every short option */
+#include "common/clock.h"
+#include "common/number.h"
+#include "output.h"
+
+/* getopt_long() returns this plus an option's id, which is beyond every short option. */
+#define FIRST_CODE 256
 
 enum kind {
 	FLAG,
@@ -30,7 +31,7 @@ enum kind {
 static const struct rule {
 	const char *name;
 	enum kind kind;
-	uint64_t least, most;
+	uint64_t least, most; /* of its value; for TEXT, of its length */
 } rules[OPTION_COUNT] = {
 	[OPT_ALL] = {.name = "all"},
 	[OPT_BACKLOG_LIMIT] = {"backlog-limit", SIZE, 1, UINT32_MAX},
@@ -42,7 +43,7 @@ static const struct rule {
 	[OPT_GROUP] = {"group", GROUP, 0, UINT32_MAX - 1},
 	[OPT_HELP] = {.name = "help"},
 	[OPT_IF_MISSING] = {.name = "if-missing"},
-	[OPT_INTERVAL] = {"interval", SECONDS, SECOND / 1000, 1000000000 * SECOND},
+	[OPT_INTERVAL] = {"interval", SECONDS, MILLISECOND, MAX_SECONDS *SECOND},
 	[OPT_JSON] = {.name = "json"},
 	[OPT_LINES] = {.name = "lines"},
 	[OPT_MAX_BATCH] = {"max-batch", SIZE, 1, 64 * MIB},
@@ -55,7 +56,7 @@ static const struct rule {
 	[OPT_RESET] = {.name = "reset"},
 	[OPT_SUBSCRIPTIONS] = {"subscriptions", NUMBER, 1, 1 << 20},
 	[OPT_TAG] = {"tag", NUMBER, 0, UINT64_MAX},
-	[OPT_TIMEOUT] = {"timeout", SECONDS, 0, 1000000000 * SECOND},
+	[OPT_TIMEOUT] = {"timeout", SECONDS, 0, MAX_SECONDS *SECOND},
 	[OPT_VERSION] = {.name = "version"},
 	[OPT_WATCH] = {.name = "watch"},
 };
@@ -65,62 +66,9 @@ const char *option_name(enum option_id id)
 	return rules[id].name;
 }
 
-/* Returns what follows the digits, or NULL if there are none or too many. */
-static const char *parse_digits(const char *text, int base, uint64_t *value)
-{
-	char *rest;
-
-	if (!isdigit((unsigned char)*text))
-		return NULL;
-	errno = 0;
-	*value = strtoull(text, &rest, base);
-	return errno ? NULL : rest;
-}
-
-bool parse_number(const char *text, uint64_t *value)
-{
-	const char *rest = parse_digits(text, 10, value);
-
-	return rest && !*rest;
-}
-
-static bool parse_size(const char *text, uint64_t *value)
-{
-	static const struct {
-		const char *name;
-		int shift;
-	} units[] = {{"", 0},    {"B", 0},    {"K", 10}, {"KB", 10}, {"KiB", 10}, {"M", 20},
-	             {"MB", 20}, {"MiB", 20}, {"G", 30}, {"GB", 30}, {"GiB", 30}};
-	const char *unit = parse_digits(text, 10, value);
-
-	if (!unit || *value > UINT32_MAX)
-		return false;
-	unit += strspn(unit, " ");
-	for (size_t i = 0; i < COUNT(units); i++) {
-		if (strcasecmp(unit, units[i].name) == 0) {
-			*value <<= units[i].shift;
-			return true;
-		}
-	}
-	return false;
-}
-
-static bool parse_seconds(const char *text, uint64_t *value)
-{
-	char *rest;
-	double seconds = strtod(text, &rest);
-
-	if (rest == text || (*rest && strcasecmp(rest, "s") != 0) ||
-	    !(seconds >= 0 && seconds <= 1e9))
-		return false;
-	*value = (uint64_t)(seconds * SECOND);
-	return true;
-}
-
 static bool parse_value(enum kind kind, const char *text, uint64_t *value)
 {
 	const struct group *group;
-	const char *rest;
 
 	switch (kind) {
 	case FLAG:
@@ -128,19 +76,18 @@ static bool parse_value(enum kind kind, const char *text, uint64_t *value)
 		*value = strlen(text);
 		return true;
 	case NUMBER:
-		return parse_number(text, value);
+		return parse_decimal(text, value);
 	case SIZE:
 		return parse_size(text, value);
 	case SECONDS:
-		return parse_seconds(text, value);
+		return parse_duration(text, (int64_t *)value);
 	case MODE:
-		rest = parse_digits(text, 8, value);
-		return rest && !*rest;
+		return parse_octal(text, value);
 	case GROUP:
 		group = getgrnam(text);
 		if (group)
 			*value = group->gr_gid;
-		return group || parse_number(text, value);
+		return group || parse_decimal(text, value);
 	}
 	return false;
 }

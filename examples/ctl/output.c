@@ -1,93 +1,141 @@
-/* SPDX-License-Identifier: MIT */
-/*
- * output.c: prints names and payloads, which may hold any bytes.
- * Nothing in them can end a line or a string, or steer a terminal, and they can be recovered.
- */
-#include "ctl.h"
+/* output.c: escapes names and payloads, which may hold any bytes. nudgectl(1) has the rules. */
+#include "output.h"
 
-#include <stdarg.h>
-#include <string.h>
-#include <wchar.h>
+#include <stdio.h>
+#include <utf8proc.h>
 
-#define NOT_UTF8 (-1)
+#include "common/buffer.h"
+#include "common/escape.h"
+#include "common/log.h"
 
-/* Decodes the character at @text, or gives NOT_UTF8 for its first byte. Returns the length. */
-static size_t decode(const char *text, const char *end, long *code)
+enum {
+	NOT_UTF8 = -1,
+	REPLACEMENT_CHARACTER = 0xfffd,
+	JSON_ESCAPED_BYTE = 6, /* the most that one byte becomes, as in \u001b */
+};
+
+/* Returns the size of the character at @text. A byte that starts none has the @code NOT_UTF8. */
+static size_t decode(const char *text, const char *end, int32_t *code)
 {
-	mbstate_t state = {0};
-	wchar_t wide;
+	utf8proc_ssize_t size = utf8proc_iterate((const uint8_t *)text, end - text, code);
 
-	*code = (unsigned char)*text;
-	if (*code < 0x80)
-		return 1;
-
-	size_t length = mbrtowc(&wide, text, end - text, &state);
-	bool valid = length >= 2 && length <= 4 && wide <= 0x10ffff;
-
-	*code = valid ? wide : NOT_UTF8;
-	return valid ? length : 1;
+	if (size > 0)
+		return size;
+	*code = NOT_UTF8;
+	return 1;
 }
 
-/* Controls, line separators, and the marks that reorder the text around them. */
-static bool is_unsafe(long code)
+/* NOT_UTF8, controls, line separators, and the marks that reorder the text around them. */
+static bool is_unsafe(int32_t code)
 {
 	return code < 0x20 || (code >= 0x7f && code <= 0x9f) || code == 0x61c || code == 0x200e ||
 	       code == 0x200f || (code >= 0x2028 && code <= 0x202e) ||
 	       (code >= 0x2066 && code <= 0x2069);
 }
 
-/* Returns whether all of @text was UTF-8. */
-static bool escape(FILE *to, const char *text, size_t size, bool json)
+/* What follows the backslash, for a character that C and JSON both escape so; or 0. */
+static char escape_letter(int32_t code)
 {
-	static const char special[] = "\"\\\n\r\t", letters[] = "\"\\nrt";
-	const char *end = text + size;
-	bool valid = true;
-
-	for (size_t length; text < end; text += length) {
-		const char *found = *text ? strchr(json ? special : special + 1, *text) : NULL;
-		long code;
-
-		length = decode(text, end, &code);
-		valid = valid && code != NOT_UTF8;
-		if (found)
-			fprintf(to, "\\%c", letters[found - special]);
-		else if (!is_unsafe(code))
-			fwrite(text, 1, length, to);
-		else if (json)
-			fprintf(to, "\\u%04lx", code == NOT_UTF8 ? 0xfffdL : code);
-		else
-			for (size_t i = 0; i < length; i++)
-				fprintf(to, "\\x%02x", (unsigned char)text[i]);
+	switch (code) {
+	case '\\':
+		return '\\';
+	case '\n':
+		return 'n';
+	case '\r':
+		return 'r';
+	case '\t':
+		return 't';
+	default:
+		return 0;
 	}
-	return valid;
 }
 
-void print_escaped(FILE *to, const char *text, size_t size)
+/* Write the character @code, which is the @size bytes at @bytes, and return the end. */
+static char *put_character(char *to, int32_t code, const char *bytes, size_t size)
 {
-	escape(to, text, size, false);
+	char letter = escape_letter(code);
+
+	if (letter) {
+		*to++ = '\\';
+		*to++ = letter;
+		return to;
+	}
+	if (is_unsafe(code))
+		return escape_ascii(to, bytes, size);
+	memcpy(to, bytes, size);
+	return to + size;
+}
+
+char *escape_text(char *to, const char *text, size_t size)
+{
+	for (const char *end = text + size; text < end; text += size) {
+		int32_t code;
+
+		size = decode(text, end, &code);
+		to = put_character(to, code, text, size);
+	}
+	return to;
+}
+
+/* Clears *@valid unless all of @text is UTF-8. May write a NUL after the end that it returns. */
+static char *escape_json(char *to, const char *text, size_t size, bool *valid)
+{
+	for (const char *end = text + size; text < end; text += size) {
+		int32_t code;
+
+		size = decode(text, end, &code);
+		*valid = *valid && code != NOT_UTF8;
+		if (code == '"')
+			to = stpcpy(to, "\\\"");
+		else if (is_unsafe(code) && !escape_letter(code))
+			to += snprintf(to, JSON_ESCAPED_BYTE + 1, "\\u%04x",
+			               (uint16_t)(code == NOT_UTF8 ? REPLACEMENT_CHARACTER : code));
+		else
+			to = put_character(to, code, text, size);
+	}
+	return to;
+}
+
+/* Room for @size bytes in any of their escaped forms, until the next call. */
+static char *room_to_escape(size_t size)
+{
+	static struct buffer room;
+
+	return buffer_reserve(&room, JSON_ESCAPED_BYTE * size + 1);
+}
+
+static void print_between(const char *start, const char *end)
+{
+	fwrite(start, 1, end - start, stdout);
+}
+
+void print_text(const char *text, size_t size)
+{
+	char *escaped = room_to_escape(size);
+
+	print_between(escaped, escape_text(escaped, text, size));
 }
 
 void print_json_text(const char *key, const char *text, size_t size)
 {
+	char *escaped = room_to_escape(size);
+	bool valid = true;
+
 	printf("\"%s\":\"", key);
-	if (!escape(stdout, text, size, true)) {
+	print_between(escaped, escape_json(escaped, text, size, &valid));
+	if (!valid) {
 		printf("\",\"%s_hex\":\"", key);
-		for (size_t i = 0; i < size; i++)
-			printf("%02x", (unsigned char)text[i]);
+		print_between(escaped, escape_hex(escaped, text, size));
 	}
 	putchar('"');
 }
 
 int complain(int status, const char *format, ...)
 {
-	char line[8192];
 	va_list arguments;
 
 	va_start(arguments, format);
-	vsnprintf(line, sizeof line, format, arguments);
+	log_vline(format, arguments);
 	va_end(arguments);
-	fputs("nudgectl: ", stderr);
-	print_escaped(stderr, line, strlen(line));
-	fputc('\n', stderr);
 	return status;
 }

@@ -1,15 +1,20 @@
-/* SPDX-License-Identifier: MIT */
 /*
- * publish.c: publishes an argument, all of standard input, or each of its lines.
- * Input is read only as far as the bus's limits.
+ * publish.c: the command publish, for an argument, all of standard input, or each of its lines. It
+ * never holds more input than the bus's limits allow.
  */
-#include "ctl.h"
-
 #include <errno.h>
 #include <inttypes.h>
 #include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+#include "commands.h"
+#include "common/clock.h"
+#include "common/log.h"
+#include "output.h"
+#include "session.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define READ_AHEAD 65536 /* bytes of input beyond the largest payload */
@@ -20,19 +25,19 @@ struct publisher {
 	struct nudge_bus_options limits;
 	struct nudge_member *me;
 	struct nudge_batch *batch;
-	uint64_t line;  /* of the input, counting from 1; 0 unless it is split into lines */
-	char where[64]; /* for errors */
+	uint64_t line; /* of the input, counting from 1; 0 unless it is split into lines */
+	char unpublished[64];
 };
 
-/* Tells the user from which line to start again. */
-static const char *where(struct publisher *p)
+/* The subject of "... published" in an error, which tells the user where to start again. */
+static const char *unpublished(struct publisher *p)
 {
 	if (p->line && !p->request->given[OPT_BATCH])
-		snprintf(p->where, sizeof p->where, "line %" PRIu64 " and what follows was not",
-		         p->line);
+		snprintf(p->unpublished, sizeof p->unpublished,
+		         "line %" PRIu64 " and what follows was not", p->line);
 	else
-		snprintf(p->where, sizeof p->where, "nothing was");
-	return p->where;
+		snprintf(p->unpublished, sizeof p->unpublished, "nothing was");
+	return p->unpublished;
 }
 
 static int explain_refusal(struct publisher *p)
@@ -44,14 +49,15 @@ static int explain_refusal(struct publisher *p)
 	if (nudge_describe(p->bus, nudge_held_by(p->me), &info) < 0)
 		return complain(EXIT_FAILURE,
 		                "%s published: the bus is full; see who lags in nudgectl members",
-		                where(p));
+		                unpublished(p));
 	return complain(EXIT_FAILURE,
 	                "%s published: member '%s' (pid %" PRId32 ") is too far behind; "
 	                "resume or stop it, or raise --timeout",
-	                where(p), info.name, info.pid);
+	                unpublished(p), info.name, info.pid);
 }
 
-static int commit(struct publisher *p)
+/* Publish the batch, waiting for room until --timeout, and empty it. */
+static int publish_batch(struct publisher *p)
 {
 	int64_t deadline = deadline_of(p->request, 10 * SECOND);
 	int result;
@@ -62,14 +68,14 @@ static int commit(struct publisher *p)
 	if (result < 0)
 		return bus_failure("publish on", p->request->path, result);
 	if (result > 0)
-		complain(0,
-		         "published, but %d subscribers could not be woken; "
+		log_line("published, but %d subscribers could not be woken; "
 		         "run as their user and in their pid namespace",
 		         result);
 	nudge_batch_rewind(p->batch, 0);
 	return EXIT_SUCCESS;
 }
 
+/* Add a message to the batch, and publish that at once unless there is to be only one. */
 static int add(struct publisher *p, const char *data, size_t size)
 {
 	int error = nudge_batch_add(p->batch, p->request->operands[0], data, size,
@@ -81,15 +87,16 @@ static int add(struct publisher *p, const char *data, size_t size)
 		return complain(EXIT_FAILURE,
 		                "%s published: a %s is over this bus's limit of %" PRIu32
 		                " bytes; split it, or create the bus with a larger --max-%s",
-		                where(p), one ? "payload" : "batch",
+		                unpublished(p), one ? "payload" : "batch",
 		                one ? p->limits.max_payload : p->limits.max_batch,
 		                one ? "payload" : "batch");
 	}
 	if (error < 0)
 		return bus_failure("publish on", p->request->path, error);
-	return p->request->given[OPT_BATCH] ? EXIT_SUCCESS : commit(p);
+	return p->request->given[OPT_BATCH] ? EXIT_SUCCESS : publish_batch(p);
 }
 
+/* A byte order mark and a CR at the end are no part of a line, and a blank line is skipped. */
 static int add_line(struct publisher *p, const char *text, size_t size)
 {
 	const size_t mark = strlen(BYTE_ORDER_MARK);
@@ -106,7 +113,7 @@ static int add_line(struct publisher *p, const char *text, size_t size)
 	return EXIT_SUCCESS;
 }
 
-/* Publishes the complete lines in @buffer, and moves the rest to its start. */
+/* Add the complete lines in @buffer, and move the rest to its start. */
 static int add_lines(struct publisher *p, char *buffer, size_t *size)
 {
 	char *start = buffer, *end = buffer + *size;
@@ -119,7 +126,10 @@ static int add_lines(struct publisher *p, char *buffer, size_t *size)
 	return EXIT_SUCCESS;
 }
 
-/* As read(), but explains an error. The member's fd reports a signal, even one just before. */
+/*
+ * As read(), but it explains an error. A signal's handler sends us a reason, so polling the
+ * member's fd too catches a signal that comes just before we would block.
+ */
 static ssize_t read_input(struct publisher *p, char *buffer, size_t room)
 {
 	struct pollfd fds[] = {{STDIN_FILENO, POLLIN, 0}, {nudge_fd(p->me), POLLIN, 0}};
@@ -148,7 +158,7 @@ static int publish_input(struct publisher *p, bool by_line)
 	if (!buffer)
 		return complain(EXIT_FAILURE, "out of memory");
 	if (isatty(STDIN_FILENO))
-		complain(0, "reading from the terminal; end with Ctrl-D");
+		log_line("reading from the terminal; end with Ctrl-D");
 	/* A full buffer ends the loop too, and is then refused for its size. */
 	while (status == EXIT_SUCCESS && got > 0 && size < capacity) {
 		got = read_input(p, buffer + size, capacity - size);
@@ -188,7 +198,7 @@ int run_publish(const struct request *request)
 		return bus_failure("publish on", request->path, status);
 	status = payload ? add(&p, payload, strlen(payload)) : publish_input(&p, by_line);
 	if (status == EXIT_SUCCESS && nudge_batch_mark(p.batch) > 0)
-		status = commit(&p);
+		status = publish_batch(&p);
 	nudge_batch_destroy(p.batch);
 	return status;
 }

@@ -1,13 +1,15 @@
-/* SPDX-License-Identifier: MIT */
 /*
- * session.c: the one bus that a command opens, and the one member as which it may join.
- * While it is a member, a fatal signal is put off until it has left, so that no slot stays behind.
+ * session.c: opens, joins and waits on the bus, and explains its errors. While the command is a
+ * member, a fatal signal is put off until it has left, so that no slot stays taken.
  */
-#include "ctl.h"
+#include "session.h"
 
 #include <errno.h>
 #include <signal.h>
-#include <time.h>
+#include <stdlib.h>
+
+#include "common/clock.h"
+#include "output.h"
 
 static const int fatal_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
 
@@ -15,8 +17,8 @@ static const char *bus_path;
 static struct nudge_bus *bus;
 static struct nudge_member *member;
 static nudge_id self;
-static bool broken;
-static volatile sig_atomic_t caught;
+static bool broken;                  /* a wait has failed */
+static volatile sig_atomic_t caught; /* the number of a fatal signal, or 0 */
 
 static const char *remedy_for(int error)
 {
@@ -100,14 +102,6 @@ struct nudge_member *session_join(const char *name, uint32_t flags)
 	self = nudge_self(member);
 	handle_fatal_signals(on_signal);
 	return member;
-}
-
-static int64_t now(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return time.tv_sec * SECOND + time.tv_nsec;
 }
 
 int64_t deadline_of(const struct request *request, int64_t fallback)

@@ -3,10 +3,10 @@
  * titled.c: the bridge's options.c as a system with setproctitle() builds it, except that the
  * title goes to the log, where a test can read it on any system.
  */
-#include "../../examples/bridge/log.h"
-
 #include <stdlib.h>
 #include <unistd.h>
+
+#include "common/log.h"
 
 #undef HAVE_SETPROCTITLE
 #define HAVE_SETPROCTITLE

@@ -1,4 +1,3 @@
-/* SPDX-License-Identifier: MIT */
 /*
  * stream.c: the wire format, and what a receiver knows of each origin.
  *
@@ -7,31 +6,29 @@
  * An origin is one run of one bridge. It numbers all of its frames from 0, heartbeats too, which
  * are empty parcels. A number that is skipped, or an origin that falls silent, becomes a gap.
  */
-#include "stream.h"
+#include "nats/stream.h"
 
-#include "log.h"
-
-#include <errno.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/random.h>
-#include <unistd.h>
+#include "common/log.h"
+#include "common/random.h"
 
 #define MAGIC 0x4e444701 /* "NDG" and the format's version */
 #define HEADER_SIZE 28
 #define MAX_SLICE 65536        /* so that a slow link still shows signs of life */
-#define MAX_PARCEL (128 << 20) /* above the largest batch of any bus */
+#define MAX_PARCEL (128 * MIB) /* above the largest batch of any bus */
 #define MAX_PEERS 4096
 
 struct frame {
 	uint64_t origin, sequence;
-	size_t total, offset, size;
-	const uint8_t *slice;
+	size_t total;        /* the size of the parcel */
+	size_t offset, size; /* of the slice */
+	const char *slice;
 };
 
+/* Another bridge that we hear. */
 struct peer {
-	uint64_t origin, next;
-	int64_t heard_ms;
+	uint64_t origin;
+	uint64_t next;        /* the sequence number that is due */
+	int64_t heard;        /* when its latest frame came */
 	struct buffer parcel; /* as much as has come */
 };
 
@@ -45,8 +42,7 @@ static size_t peer_count;
 void stream_init(struct queue *queue)
 {
 	inbox = queue;
-	if (getentropy(&own_origin, sizeof own_origin) < 0)
-		die(EXIT_FAILURE, "cannot get a random number: %s", strerror(errno));
+	own_origin = random_number();
 }
 
 /* == Sending == */
@@ -59,7 +55,7 @@ static size_t slice_limit(const struct sink *sink)
 	return room < MAX_SLICE ? room : MAX_SLICE;
 }
 
-static bool send_parcel(const struct sink *sink, const uint8_t *parcel, size_t total)
+static bool send_parcel(const struct sink *sink, const char *parcel, size_t total)
 {
 	static struct buffer frame;
 	size_t limit = slice_limit(sink), offset = 0;
@@ -68,11 +64,11 @@ static bool send_parcel(const struct sink *sink, const uint8_t *parcel, size_t t
 		size_t size = total - offset < limit ? total - offset : limit;
 
 		frame.size = 0;
-		number_append(&frame, MAGIC, 4);
-		number_append(&frame, own_origin, 8);
-		number_append(&frame, own_sequence++, 8);
-		number_append(&frame, total, 4);
-		number_append(&frame, offset, 4);
+		buffer_append_number(&frame, MAGIC, 4);
+		buffer_append_number(&frame, own_origin, 8);
+		buffer_append_number(&frame, own_sequence++, 8);
+		buffer_append_number(&frame, total, 4);
+		buffer_append_number(&frame, offset, 4);
 		buffer_append(&frame, parcel + offset, size);
 		if (!sink->send(frame.data, frame.size))
 			return false;
@@ -83,10 +79,10 @@ static bool send_parcel(const struct sink *sink, const uint8_t *parcel, size_t t
 
 bool stream_send(const struct sink *sink, const struct buffer *batches)
 {
-	const uint8_t *start = batches->data, *end = start + batches->size;
+	const char *start = batches->data, *end = start + batches->size;
 
 	while (start < end) {
-		const uint8_t *stop = batch_end(start, end), *further;
+		const char *stop = batch_end(start, end), *further;
 		size_t limit = slice_limit(sink);
 
 		while ((further = batch_end(stop, end)) && (size_t)(further - start) <= limit)
@@ -100,19 +96,19 @@ bool stream_send(const struct sink *sink, const struct buffer *batches)
 
 bool stream_send_heartbeat(const struct sink *sink)
 {
-	return send_parcel(sink, (const uint8_t *)"", 0);
+	return send_parcel(sink, "", 0);
 }
 
 /* == Receiving == */
 
-static bool parse_frame(const uint8_t *at, size_t size, struct frame *frame)
+static bool parse_frame(const char *at, size_t size, struct frame *frame)
 {
-	if (size < HEADER_SIZE || number_read(&at, 4) != MAGIC)
+	if (size < HEADER_SIZE || big_endian_take(&at, 4) != MAGIC)
 		return false;
-	frame->origin = number_read(&at, 8);
-	frame->sequence = number_read(&at, 8);
-	frame->total = number_read(&at, 4);
-	frame->offset = number_read(&at, 4);
+	frame->origin = big_endian_take(&at, 8);
+	frame->sequence = big_endian_take(&at, 8);
+	frame->total = big_endian_take(&at, 4);
+	frame->offset = big_endian_take(&at, 4);
 	frame->size = size - HEADER_SIZE;
 	frame->slice = at;
 	return frame->total <= MAX_PARCEL && (uint64_t)frame->offset + frame->size <= frame->total;
@@ -137,9 +133,9 @@ static void report_loss(const char *cause)
 	queue_push_gaps(inbox);
 }
 
-static void deliver(const uint8_t *parcel, size_t size)
+static void deliver(const char *parcel, size_t size)
 {
-	const uint8_t *at = parcel, *end = parcel + size;
+	const char *at = parcel, *end = parcel + size;
 
 	while (at && at < end)
 		at = batch_end(at, end);
@@ -162,11 +158,11 @@ static void accept_frame(struct peer *peer, const struct frame *frame)
 	if (frame->sequence > peer->next || frame->offset == 0)
 		buffer_free(&peer->parcel);
 	peer->next = frame->sequence + 1;
-	peer->heard_ms = now_ms();
+	peer->heard = now();
 
 	if (frame->size == frame->total) {
 		deliver(frame->slice, frame->size);
-	} else if (frame->offset == peer->parcel.size) { /* or its start was lost */
+	} else if (frame->offset == peer->parcel.size) { /* if not, its start was lost */
 		buffer_append(&peer->parcel, frame->slice, frame->size);
 		if (peer->parcel.size == frame->total) {
 			deliver(peer->parcel.data, peer->parcel.size);
@@ -195,11 +191,11 @@ void stream_receive(const void *bytes, size_t size)
 	pthread_mutex_unlock(&lock);
 }
 
-void stream_expire(int timeout_ms)
+void stream_expire(int64_t timeout)
 {
 	pthread_mutex_lock(&lock);
 	for (size_t i = peer_count; i-- > 0;) {
-		if (now_ms() - peers[i].heard_ms > timeout_ms) {
+		if (now() - peers[i].heard > timeout) {
 			report_loss("another bridge has fallen silent");
 			buffer_free(&peers[i].parcel);
 			peers[i] = peers[--peer_count];

@@ -1,18 +1,21 @@
-/* SPDX-License-Identifier: MIT */
 /*
- * nats_options.c: credentials and TLS. Each attempt has options of its own, since libnats forgets
- * the certificates when the expected name changes while an old connection still refers to them.
+ * connect_options.c: sets credentials, TLS and timeouts. Each attempt has options of its own, since
+ * libnats forgets the certificates when the expected name changes while an old connection still
+ * refers to them.
  */
-#include "nats_options.h"
+#include "nats/connect_options.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-static const char *culprit; /* the setting that libnats was last given */
+#include "common/clock.h"
+#include "common/log.h"
 
-const char *explain(natsStatus status)
+static const char *culprit; /* the setting that libnats was last given, to name in an error */
+
+const char *explain_status(natsStatus status)
 {
 	const char *text = nats_GetLastError(NULL);
 
@@ -53,10 +56,10 @@ static natsStatus set_credentials(natsOptions *options, const struct config *con
 	return status;
 }
 
-static void set_behaviour(natsOptions *options, int timeout_ms)
+static void set_behaviour(natsOptions *options, int64_t timeout_ms)
 {
 	natsOptions_SetName(options, "nudge-bridge");
-	natsOptions_SetAllowReconnect(options, false); /* link.c does, and tells subscribers */
+	natsOptions_SetAllowReconnect(options, false); /* link.c does that, with gaps */
 	natsOptions_SetNoEcho(options, true);
 	natsOptions_SetSendAsap(options, true); /* the outbox has gathered all that is ready */
 	natsOptions_SetTimeout(options, timeout_ms);
@@ -65,8 +68,8 @@ static void set_behaviour(natsOptions *options, int timeout_ms)
 	natsOptions_SetMaxPingsOut(options, 2);
 }
 
-natsStatus options_create(natsOptions **options, const struct config *config,
-                          const struct target *target)
+natsStatus connect_options_create(natsOptions **options, const struct config *config,
+                                  const struct target *target)
 {
 	natsStatus status = natsOptions_Create(options);
 
@@ -78,11 +81,11 @@ natsStatus options_create(natsOptions **options, const struct config *config,
 	if (status == NATS_OK)
 		status = set_credentials(*options, config);
 	if (status == NATS_OK)
-		set_behaviour(*options, config->timeout_ms);
+		set_behaviour(*options, config->timeout / MILLISECOND);
 	return status;
 }
 
-void options_check(const struct config *config)
+void connect_options_check(const struct config *config)
 {
 	natsOptions *options = NULL;
 	struct target target;
@@ -94,9 +97,9 @@ void options_check(const struct config *config)
 		die(EXIT_USAGE, "cannot read the file of --creds: %s", strerror(errno));
 	servers_target(0, &target);
 
-	natsStatus status = options_create(&options, config, &target);
+	natsStatus status = connect_options_create(&options, config, &target);
 
 	if (status != NATS_OK)
-		die(EXIT_USAGE, "cannot use %s: %s", culprit, explain(status));
+		die(EXIT_USAGE, "cannot use %s: %s", culprit, explain_status(status));
 	natsOptions_Destroy(options);
 }

@@ -1,29 +1,28 @@
-/* SPDX-License-Identifier: MIT */
 /*
- * nats_servers.c: a cluster names its servers by address, and their certificates often have only
- * the name that clients are given. libnats remembers that name for the life of one connection, and
- * each link is a new one, so the list is kept here.
+ * servers.c: keeps the list of servers. A cluster names its servers by address, and their
+ * certificates often have only the name that clients are given. libnats remembers that name for the
+ * life of one connection, and each link is a new one, so the list is kept here.
  *
  * libnats quotes a host or port that it cannot use, which in a mistyped URL is part of a password.
  * So URLs are checked here first, and a bad one is refused without being repeated.
  */
-#include "nats_servers.h"
-
-#include "record.h"
+#include "nats/servers.h"
 
 #include <regex.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/random.h>
-#include <unistd.h>
+
+#include "common/alloc.h"
+#include "common/log.h"
+#include "common/random.h"
 
 #define MAX_SERVERS 64
 #define URL_PATTERN "^((nats|tls)://(.*@)?|[^/]*@)?([a-z0-9._-]+|\\[[0-9a-f:.]+\\])(:[0-9]{1,5})?$"
 #define BLANKS " \t\r\n"
 
-static char *servers[2 * MAX_SERVERS + 1]; /* those given, then those learnt, which it owns */
+static char *servers[2 * MAX_SERVERS + 1]; /* those given, then allocated ones that were learnt */
 static int given, total;
 static int first;              /* of a round: the one after the server that was lost */
 static char cluster_name[256]; /* the host of the given server that led to the learnt ones */
@@ -52,10 +51,9 @@ static char *url_end(char *url)
 void servers_parse(char *list)
 {
 	regex_t pattern;
-	uint32_t chance = 0;
 
 	if (regcomp(&pattern, URL_PATTERN, REG_EXTENDED | REG_ICASE | REG_NOSUB) != 0)
-		die(EXIT_FAILURE, "out of memory");
+		die_out_of_memory();
 	while (list) {
 		char *url = list + strspn(list, BLANKS), *end = url_end(url);
 
@@ -74,8 +72,7 @@ void servers_parse(char *list)
 	regfree(&pattern);
 	total = given;
 	/* Bridges with the same list spread over its servers. */
-	if (getentropy(&chance, sizeof chance) == 0)
-		first = chance % given;
+	first = (int)(random_number() % given);
 }
 
 bool servers_want_tls(void)
@@ -105,7 +102,7 @@ static const char *with_credentials(const char *url)
 			joined.size = 0;
 			buffer_append(&joined, servers[i], host_of(servers[i]) - servers[i]);
 			buffer_append(&joined, host_of(url), strlen(host_of(url)) + 1);
-			return (char *)joined.data;
+			return joined.data;
 		}
 	}
 	return url;
@@ -153,7 +150,7 @@ void servers_learn(int attempt, natsConnection *connection)
 	natsConnection_GetDiscoveredServers(connection, &found, &count);
 	if (count > 0) {
 		/* libnats leaves out the server that it was told to connect to. */
-		char *own = index < given ? NULL : must(strdup(servers[index]));
+		char *own = index < given ? NULL : duplicate(servers[index]);
 
 		while (total > given)
 			free(servers[--total]);

@@ -1,17 +1,16 @@
-/* SPDX-License-Identifier: MIT */
 /*
- * nats_servers.h: the servers of --nats and those that their cluster has named, in the order in
- * which to try them.
+ * servers.h: the servers of --nats and those that their cluster has named, in the order in which to
+ * try them.
  */
-#ifndef NATS_SERVERS_H
-#define NATS_SERVERS_H
-
-#include "bridge.h"
+#ifndef BRIDGE_SERVERS_H
+#define BRIDGE_SERVERS_H
 
 #include <nats/nats.h>
 
+#include "bridge.h"
+
 struct target {
-	const char *url;  /* with any credentials; valid until the next call of this file's */
+	const char *url;  /* with any credentials; valid until the next servers_ call */
 	const char *name; /* that its certificate must have, or NULL for the host of the URL */
 };
 

@@ -1,17 +1,16 @@
-/* SPDX-License-Identifier: MIT */
 /*
- * conninfo.c: libpq and the server never print a password that they know for one. But they do
- * quote a string that does not parse, and a host, port or user that a slip has put a password in.
- * Such strings are refused here, in words that repeat nothing of them.
+ * conninfo.c: keeps passwords out of the log. libpq and the server never print a password that they
+ * know for one. But they do quote a string that does not parse, and a host, port or user that a
+ * slip has put a password in. Such strings are refused here, in words that repeat nothing of them.
  */
-#include "conninfo.h"
-
-#include "log.h"
+#include "postgres/conninfo.h"
 
 #include <libpq-fe.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "common/log.h"
 
 static _Noreturn void refuse(const char *cause)
 {
@@ -44,7 +43,10 @@ static void check_value(const PQconninfoOption *option)
 		refuse("its port is not a number");
 }
 
-/* FNV-1a, with the NUL as a separator. */
+/*
+ * FNV-1a, with the NUL as a separator. The hash goes into the member's name, by which a bridge
+ * knows its twin. So it has no key, and must be the same in every release that can share a bus.
+ */
 static uint64_t hash_text(uint64_t hash, const char *text)
 {
 	do
@@ -57,7 +59,7 @@ static bool names_the_database(const char *keyword)
 {
 	static const char *const keywords[] = {"service", "host", "hostaddr", "port", "dbname"};
 
-	for (size_t i = 0; i < sizeof keywords / sizeof *keywords; i++)
+	for (size_t i = 0; i < COUNT(keywords); i++)
 		if (strcmp(keyword, keywords[i]) == 0)
 			return true;
 	return false;

@@ -1,14 +1,14 @@
-/* SPDX-License-Identifier: MIT */
 /*
  * stream.h: turns batches into numbered frames, and every other bridge's frames back into batches.
  * NATS delivers at most once and says nothing of what it lost; the numbers do.
  */
-#ifndef STREAM_H
-#define STREAM_H
+#ifndef BRIDGE_STREAM_H
+#define BRIDGE_STREAM_H
 
+#include "common/clock.h"
 #include "queue.h"
 
-#define HEARTBEAT_MS 1000
+#define HEARTBEAT_INTERVAL SECOND
 
 /* Where frames go. */
 struct sink {
@@ -26,7 +26,7 @@ bool stream_send_heartbeat(const struct sink *sink);
 
 /* Any thread may call these two. */
 void stream_receive(const void *frame, size_t size);
-/* Gives up on bridges that have been silent for @timeout_ms. */
-void stream_expire(int timeout_ms);
+/* Gives up on bridges that have been silent for @timeout. */
+void stream_expire(int64_t timeout);
 
 #endif

@@ -1,9 +1,6 @@
-/* SPDX-License-Identifier: MIT */
-/*
- * conninfo.h: checks a PostgreSQL connection string before libpq can quote it in an error.
- */
-#ifndef CONNINFO_H
-#define CONNINFO_H
+/* conninfo.h: checks a PostgreSQL connection string before libpq can quote it in an error. */
+#ifndef BRIDGE_CONNINFO_H
+#define BRIDGE_CONNINFO_H
 
 #include <stdint.h>
 

@@ -1,18 +1,21 @@
-/* SPDX-License-Identifier: MIT */
 /*
- * nats.c: the link to NATS. All frames go to one subject, and names travel inside them. So a name
- * is never a wildcard, a batch that spans channels stays whole, and each origin has one order.
+ * engine.c: carries messages through NATS. All frames go to one subject, and names travel inside
+ * them. So a name is never a wildcard, a batch that spans channels stays whole, and each origin has
+ * one order.
  */
-#include "nats_options.h"
-#include "stream.h"
-
 #include <ctype.h>
 #include <stdatomic.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
+#include "common/channel_name.h"
+#include "common/log.h"
+#include "link.h"
+#include "nats/connect_options.h"
+#include "nats/stream.h"
+
 #define MAX_SUBJECT 255
+#define LAST_FLUSH SECOND /* for the server to take what was sent before the bridge stops */
 
 static natsConnection *connection;
 static const char *subject;
@@ -56,7 +59,7 @@ static bool healthy(void)
 
 static bool succeeded(natsStatus status)
 {
-	return status == NATS_OK || (healthy() && link_fail("%s", explain(status)));
+	return status == NATS_OK || (healthy() && link_fail("%s", explain_status(status)));
 }
 
 static bool send_frame(const void *frame, size_t size)
@@ -64,7 +67,7 @@ static bool send_frame(const void *frame, size_t size)
 	return succeeded(natsConnection_Publish(connection, subject, frame, (int)size));
 }
 
-/* The server's own limit comes first. That of the account or user follows a round trip later. */
+/* This is asked each time: the limit of the account or user comes later than the server's own. */
 static size_t max_frame(void)
 {
 	return natsConnection_GetMaxPayload(connection);
@@ -73,7 +76,7 @@ static size_t max_frame(void)
 static void carry(struct bridge *bridge, const struct sink *sink)
 {
 	static struct buffer batches;
-	int64_t next_beat = now_ms() + HEARTBEAT_MS;
+	int64_t next_beat = now() + HEARTBEAT_INTERVAL;
 
 	for (;;) {
 		bool last_round = link_stopping();
@@ -81,16 +84,16 @@ static void carry(struct bridge *bridge, const struct sink *sink)
 		if (queue_take(&bridge->outbox, &batches) && !stream_send(sink, &batches))
 			return;
 		if (last_round) {
-			natsConnection_FlushTimeout(connection, HEARTBEAT_MS);
+			natsConnection_FlushTimeout(connection, LAST_FLUSH / MILLISECOND);
 			return;
 		}
 		if (atomic_exchange(&troubled, false) && !healthy())
 			return;
-		if (now_ms() >= next_beat) {
+		if (now() >= next_beat) {
 			if (!stream_send_heartbeat(sink))
 				return;
-			stream_expire(bridge->config.timeout_ms);
-			next_beat = now_ms() + HEARTBEAT_MS;
+			stream_expire(bridge->config.timeout);
+			next_beat = now() + HEARTBEAT_INTERVAL;
 		}
 		link_wait(-1, 0, next_beat);
 	}
@@ -99,7 +102,7 @@ static void carry(struct bridge *bridge, const struct sink *sink)
 static natsStatus connect_to(const struct config *config, const struct target *target)
 {
 	natsOptions *options = NULL;
-	natsStatus status = options_create(&options, config, target);
+	natsStatus status = connect_options_create(&options, config, target);
 
 	if (status == NATS_OK) {
 		natsOptions_SetClosedCB(options, on_closed, NULL);
@@ -124,7 +127,7 @@ static int connect_to_any(const struct config *config)
 			return attempt;
 		/* A refusal tells the operator more than that some other server is down. */
 		if (!refused)
-			link_fail("%s", explain(status));
+			link_fail("%s", explain_status(status));
 		refused = refused || status != NATS_NO_SERVER;
 	}
 	return -1;
@@ -144,7 +147,8 @@ static void run(struct bridge *bridge)
 	if (succeeded(natsConnection_Subscribe(&subscription, connection, subject, on_message,
 	                                       NULL)) &&
 	    stream_send_heartbeat(&sink) &&
-	    succeeded(natsConnection_FlushTimeout(connection, bridge->config.timeout_ms)) &&
+	    succeeded(natsConnection_FlushTimeout(connection,
+	                                          bridge->config.timeout / MILLISECOND)) &&
 	    succeeded(natsConnection_GetConnectedUrl(connection, url, sizeof url)) && healthy()) {
 		link_live(host_of(url));
 		carry(bridge, &sink);
@@ -178,13 +182,14 @@ static void configure(struct bridge *bridge)
 		    "--subject needs up to %d letters, digits, - and _, in dotted words",
 		    MAX_SUBJECT);
 	for (size_t i = 0; i < config->channels.count; i++)
-		config->channels.items[i].prefix = is_prefix(config->channels.items[i].name);
+		config->channels.items[i].prefix =
+			is_channel_prefix(config->channels.items[i].name);
 
 	/* Two on one bus would export each other's imports, whatever their servers and subjects. */
 	snprintf(bridge->name, sizeof bridge->name, "nudge-bridge nats");
 	stream_init(&bridge->inbox);
 	servers_parse(config->address);
-	options_check(config);
+	connect_options_check(config);
 }
 
 static void finish(void)
