@@ -33,8 +33,13 @@ def adopt_orphans():
     assert prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == 0
     yield
     while orphans := children_of(os.getpid()):
-        os.kill(orphans[0], signal.SIGKILL)
-        os.waitpid(orphans[0], 0)
+        # They signal one another, so no pid is given up while one of them may still use it.
+        for orphan in orphans:
+            os.kill(orphan, signal.SIGKILL)
+        for orphan in orphans:
+            os.waitid(os.P_PID, orphan, os.WEXITED | os.WNOWAIT)
+        for orphan in orphans:
+            os.waitpid(orphan, 0)
     assert prctl(PR_SET_CHILD_SUBREAPER, 0, 0, 0, 0) == 0
 
 
