@@ -1,7 +1,7 @@
 # tests/ctl uses these as well.
 bus_tools = evictor + {
   'nudgectl': nudgectl,
-  'tools-peer': executable('peer', 'peer.c', dependencies: nudge_dep),
+  'peer': peer,
 }
 
 bridge_programs = bus_tools + {'nudge-server': nudge_server}

@@ -63,7 +63,7 @@ def test_a_bus_gets_its_own_share_of_a_batch_or_a_gap(nats, start_host, start_ho
     assert [first.payload, first.last, second.payload, second.last, second.position] == [
         b"1", False, b"3", True, first.position]
     for channel in "c/", "c/z", "c/x/1", "c/x/2/":
-        a.peer("gap", channel)
+        a.peer("gap", channel, int(channel.endswith("/")))
     assert [event[:2] for event in a.sync(b)[0]] == [
         (name, None) for name in (b"c/x/", b"c/y", b"c/x/1", b"c/x/2/")]
 

@@ -18,7 +18,7 @@ def test_a_bus_takes_only_one_bridge_however_they_race(nats, bus):
 def test_it_holds_no_barrier_sends_the_rest_on_a_signal_and_leaves(nats, start_hosts):
     a, b = start_hosts(nats, 2)
     a.bridge.pause()
-    a.peer("barrier")
+    a.peer("barrier", 1)
     a.publish("c/a", b"last words")
     a.bridge.child.terminate()
     a.bridge.resume()

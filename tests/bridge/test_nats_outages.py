@@ -106,7 +106,7 @@ def test_a_stuck_link_holds_up_neither_publishers_nor_barriers(nats, start_hosts
     a.heard.kill()
     nats.process.pause()
     a.publish("c/a", lines(flood), "--lines")
-    a.peer("barrier")
+    a.peer("barrier", 1)
     a.bridge.wait_for_log("the link is more than --buffer behind")
     nats.process.resume()
     assert_gaps_cover_losses(a.sends(b), flood)

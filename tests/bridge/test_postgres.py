@@ -47,7 +47,7 @@ def test_a_trigger_reaches_100_processes_over_one_connection(postgres, bus, star
         assert [listener.next()[1:3] for _ in range(4)] == [
             (None, 0), (b"1", pid), (b"2", pid), (b"3", pid)]
     assert postgres.sql(f"SELECT count(*) {BRIDGES} AND usename = 'app'") == "1"
-    bus.peer("barrier")
+    bus.peer("barrier", 1)
 
 
 def test_the_server_is_killed_and_restarted_mid_stream(postgres, bus, start_bridge, start):

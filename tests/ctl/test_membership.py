@@ -10,7 +10,7 @@ def test_members_hold_no_barrier_and_leave_on_a_signal(bus):
     listener, publisher = bus.listen("a"), bus.start_publisher("a")
     publisher.write(b"at once\n")
     assert listener.next().payload == b"at once"
-    bus.peer("barrier")
+    bus.peer("barrier", 1)
     for process in listener, publisher:
         assert process.stop(signal.SIGTERM) == -signal.SIGTERM
     assert bus.show("members") == []

@@ -4,8 +4,7 @@ import resource
 
 import pytest
 
-from fixtures.build import built
-from fixtures.processes import Process
+from fixtures.peers import Peer
 
 
 def pytest_addoption(parser):
@@ -31,21 +30,10 @@ def allow_files(stack):
     return allow
 
 
-class Peer(Process):
-    def tell(self, *words):
-        """Gives one of the commands in peer.c, which must succeed. Returns its answer."""
-        self.write(" ".join(map(str, words)).encode() + b"\n")
-        *answer, result = self.read_line().decode().split()
-        assert result == "0", words
-        return answer
-
-
 @pytest.fixture
 def peer(stack, folder):
     """A C program that has created a small bus in `folder`, with 8 slots, and joined it."""
-    peer = Peer(stack, built("server-peer"), folder)
-    peer.tell("drain")
-    return peer
+    return Peer(stack, folder)
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ endif
 
 pytest_suites += {'server': evictor + {
   'nudge-server': nudge_server,
-  'server-peer': executable('peer', 'peer.c', dependencies: nudge_dep),
+  'peer': peer,
 }}
 
 test('server-catch-up', executable('catch-up', 'catch_up.c', include_directories: server_include,

@@ -1,5 +1,6 @@
 """SQL clients and a C program on one named bus."""
 
+from fixtures.peers import ALL_REASONS
 from fixtures.wire import assert_closed, refused
 
 
@@ -57,7 +58,7 @@ def test_a_program_that_dies_prepared_is_a_gap_even_on_a_quiet_bus(peer, serve_b
 def test_it_acknowledges_barriers_and_ignores_foreign_reasons(peer, serve_bus):
     server = serve_bus()
     client = server.connect()
-    peer.tell("barrier")
+    peer.tell("barrier", ALL_REASONS)
     assert client.run("SELECT 1") == [["1"]]
     server.connect()
 

@@ -23,10 +23,12 @@ support_dep = declare_dependency(link_with: support, compile_args: support_args,
 test('support', executable('self-test', 'self_test.c', dependencies: support_dep),
   suite: ['support', 'core'], timeout: 120)
 
+# For the Python tests. It does without the library above, which needs a newer glibc than RHEL 8's.
+peer = executable('peer', 'peer.c', dependencies: nudge_dep)
+
 # For the tests of the public interface, which start at api.h. It brings main().
 api_support_dep = declare_dependency(
-  sources: files('api/dispatching.c', 'api/every_call.c',
-    'api/fixture.c', 'api/latches.c', 'api/messages.c', 'api/peers.c', 'api/runner.c',
-    'api/steps.c', 'api/ways.c'),
+  sources: files('api/dispatching.c', 'api/every_call.c', 'api/fixture.c', 'api/latches.c',
+    'api/messages.c', 'api/peers.c', 'api/runner.c', 'api/steps.c', 'api/ways.c'),
   dependencies: [support_dep, check_dep,
     dependency('libxxhash').partial_dependency(compile_args: true, includes: true)])
