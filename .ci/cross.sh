@@ -62,7 +62,7 @@ zig_build() {
 	own_headers "$root"
 	zig_stub "$root" "$target" urcu-bp
 	zig_stub "$root" "$target" utf8proc
-	cross_file "$root" "$2" "$3" "c = ['$PWD/.ci/zigcc', '$target']" "ar = ['zig', 'ar']"
+	cross_file "$root" "$2" "$3" "c = ['$PWD/.ci/zigcc', '$target']" "ar = '$PWD/.ci/zigar'"
 	configure "$1" --cross-file "$root/cross.ini" -Dtests=disabled -Dc_args="-I$root/include"
 	build "$1" nudge:shared_library nudge-server nudgectl nudge-bench
 }

@@ -2,7 +2,7 @@
 #ifndef COMMON_MACROS_H
 #define COMMON_MACROS_H
 
-#define COUNT(array) (sizeof(array) / sizeof *(array))
+#define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
 #define KIB 1024
 #define MIB (1024 * KIB)

@@ -1,7 +1,10 @@
-pytest_suites += {'ship': {
-  'libnudge.so': libnudge.get_shared_lib(),
-  'libnudge.a': libnudge.get_static_lib(),
-}}
+shipped = {'libnudge.so': libnudge.get_shared_lib(), 'libnudge.a': libnudge.get_static_lib()}
+foreach program : ['nudge-server', 'nudge-bridge', 'nudgectl', 'nudge-bench']
+  if is_variable(program.underscorify())
+    shipped += {program: get_variable(program.underscorify())}
+  endif
+endforeach
+pytest_suites += {'ship': shipped}
 
 test('constants_keep_their_values',
   executable('constants', 'constants.c', include_directories: public_include), suite: 'ship')

@@ -6,11 +6,11 @@ import sys
 
 import pytest
 
-from fixtures.build import ROOT, built, installed, sanitized, setting
+from fixtures.build import ROOT, built, description, installed, sanitized, setting
 from fixtures.processes import run
 
 README, GUIDE = ROOT / "README.md", ROOT / "docs/guide.md"
-PAGES = [README, *sorted(ROOT.glob("docs/**/*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/**/*.md"))]
 MAN_PAGES = sorted(ROOT.glob("docs/man/*"))
 
 
@@ -84,5 +84,33 @@ def test_every_link_leads_somewhere(page):
     assert broken == []
 
 
-def test_the_man_pages_are_well_formed():
-    run(installed("mandoc"), "-T", "lint", "-W", "warning", *MAN_PAGES)
+def test_the_readme_lists_each_page_once():
+    table = README.read_text().split("## Documentation")[1]
+    listed = [ROOT / path for path in re.findall(r"\]\(([^)]+\.(?:md|\d))\)", table)]
+    assert sorted(listed) == sorted({*PAGES, *MAN_PAGES} - {README})
+
+
+@pytest.mark.parametrize("page", MAN_PAGES, ids=name_of)
+def test_the_man_pages_are_well_formed_mdoc(page):
+    assert page.read_text().startswith(".Dd ")
+    run(installed("mandoc"), "-T", "lint", "-W", "warning", page)
+
+
+def help_of(program):
+    """All that --help prints. nudge-bench has more for each of the scenarios that it lists."""
+    text = run(program, "--help").output
+    for scenario in re.findall(r"^  (\w+)", text.partition("\nScenarios:")[2], re.M):
+        text += run(program, scenario, "--help").output
+    return text
+
+
+@pytest.mark.parametrize("page", [page for page in MAN_PAGES if page.suffix == ".1"], ids=name_of)
+def test_a_man_page_has_the_options_of_its_programs_help(page):
+    if page.stem not in description()["files"]:
+        pytest.skip(f"this build has no {page.stem}")
+    if page.stem == "nudge-bench" and sys.platform != "linux":
+        pytest.skip("most scenarios need Linux")
+    in_help = set(re.findall(r"--([a-z][a-z-]*)", help_of(built(page.stem))))
+    in_page = set(re.findall(r"\bFl -([a-z][a-z-]*)", page.read_text()))
+    # Some helps leave out the first two, and the last is an option of pg_config.
+    assert in_page ^ in_help <= {"help", "version", "bindir"}
