@@ -6,7 +6,7 @@
 
 static struct nudge_member *member;
 
-/* Make the bus one whose later members are known by pid alone: nudge_reap() takes one's word. */
+/* Its members are then known by pid alone, so nudge_reap() believes whoever calls one dead. */
 static void attach_without_origin(void)
 {
 	struct nudge_bus *attached;
@@ -69,7 +69,7 @@ static void settle_for_a_record_lock(void)
 	enter_jail_as_nobody();
 }
 
-/* Closing any fd of a file drops it, as a backup thread in the host would. */
+/* Closing any fd of a file drops its record lock, as a backup thread in the host would. */
 static void drop_record_locks(void)
 {
 	for (int fd = 3; fd < ALL_FDS; fd++) {

@@ -11,7 +11,7 @@ static void fork_during_removal(struct nudge_member *me, uint64_t reason, void *
 {
 	(void)me, (void)reason, (void)data;
 	remover = start_thread(remove_reload);
-	await_threads_asleep(getpid());
+	await_threads_asleep(getpid()); /* the remover now waits for this handler */
 	fork_and_join();
 }
 

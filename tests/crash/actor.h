@@ -28,8 +28,7 @@
 
 /*
  * The start of each payload. An author numbers its batches, and says in each what had become of the
- * earlier ones. So the checker can tell a lost batch from one that was refused or cut off by a
- * kill.
+ * earlier ones. So the checker can tell a lost batch from a refused or interrupted one.
  */
 struct stamp {
 	uint32_t serial;   /* of the batch: rises with each attempt by its author */

@@ -31,7 +31,7 @@ struct post {
 	_Atomic uint64_t pings_sent; /* the highest of those whose send has returned */
 	_Atomic uint64_t pings_seen;
 	_Atomic uint64_t version_seen;
-	_Atomic uint64_t barrier_position; /* it has acknowledged a barrier behind this position */
+	_Atomic uint64_t barrier_position; /* a barrier says that it has read up to here */
 };
 
 /* In shared memory. */

@@ -7,6 +7,7 @@
 #include "latches.h"
 #include "messages.h"
 
+/* The arguments of the calls. */
 static struct nudge_member *member;
 static struct nudge_waitset *set;
 static struct nudge_batch *batch;
@@ -15,6 +16,7 @@ static struct nudge_event event;
 static uint64_t barrier, taken;
 static int ends[2];
 
+/* Each row is a call without its "nudge_", and its arguments. It becomes a function below. */
 #define MEMBER_CALLS(X)                                                                            \
 	X(wait, member, NUDGE_FOREVER, &taken)                                                     \
 	X(fd, member)                                                                              \
