@@ -18,6 +18,7 @@
 #include "common/log.h"
 #include "common/number.h"
 #include "common/random.h"
+#include "run_suite.h"
 
 /* == Numbers == */
 
@@ -338,6 +339,7 @@ START_TEST(a_closed_standard_fd_is_taken_but_stays_unusable)
 	int fd = open("/dev/null", O_RDONLY), number = fd;
 
 	ck_assert_int_gt(fd, STDERR_FILENO);
+	ck_assert(fcntl(make_nonblocking(fd), F_GETFL) & O_NONBLOCK);
 	close_fd(&fd);
 	ck_assert_int_eq(fd, -1);
 	ck_assert_int_eq(fcntl(number, F_GETFD), -1);
@@ -380,13 +382,5 @@ int main(void)
 	tcase_add_test(all, a_closed_standard_fd_is_taken_but_stays_unusable);
 	tcase_add_test(all, the_limit_on_open_files_is_raised_to_the_hard_one);
 	suite_add_tcase(suite, all);
-
-	SRunner *runner = srunner_create(suite);
-
-	srunner_run_all(runner, CK_ENV);
-
-	int failed = srunner_ntests_failed(runner);
-
-	srunner_free(runner);
-	return failed ? EXIT_FAILURE : EXIT_SUCCESS;
+	return run_suite(suite);
 }
