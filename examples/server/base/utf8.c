@@ -12,7 +12,7 @@ static size_t character_size(const char *data, size_t size)
 	utf8proc_int32_t character;
 	utf8proc_ssize_t used = utf8proc_iterate((const uint8_t *)data, size, &character);
 
-	return used > 0 && character != 0 ? used : 0;
+	return used > 0 ? used : 0;
 }
 
 size_t utf8_span(const char *data, size_t size)
@@ -26,7 +26,7 @@ size_t utf8_span(const char *data, size_t size)
 			continue;
 		}
 
-		size_t step = character_size(data + at, size - at);
+		size_t step = data[at] ? character_size(data + at, size - at) : 0;
 
 		if (step == 0)
 			break;

@@ -26,13 +26,17 @@ static const char *continuation(const char *at)
 	}
 }
 
+/* How many bytes at @at stand for themselves, inside the quotes that @open starts. */
+static size_t plain_span(const char *at, const char *open, bool backslashes)
+{
+	return strcspn(at, (char[]){*open, backslashes ? '\\' : '\0', '\0'});
+}
+
 /* The closing quote of the part that @open starts, or the end of the source. */
 static const char *closing_quote(const char *open, bool backslashes)
 {
-	const char stops[] = {*open, backslashes ? '\\' : '\0', '\0'};
-
 	for (const char *at = open + 1;; at += 2) {
-		at += strcspn(at, stops);
+		at += plain_span(at, open, backslashes);
 		if (!*at || (*at == *open && at[1] != *open))
 			return at;
 		if (!at[1])
@@ -57,6 +61,7 @@ struct decoder {
 	uint32_t high;
 };
 
+/* Fail if half of a surrogate pair still waits for the other. */
 static void expect_no_half(struct decoder *decoder)
 {
 	if (decoder->high)
@@ -121,9 +126,16 @@ static void decode_part(struct decoder *decoder, const char *open, const char *c
                         bool backslashes)
 {
 	for (const char *at = open + 1; at < close;) {
-		if (backslashes && *at == '\\' && at + 1 < close) {
+		size_t plain = plain_span(at, open, backslashes);
+
+		if (plain > 0) {
+			expect_no_half(decoder);
+			memcpy(decoder->to, at, plain);
+			decoder->to += plain;
+			at += plain;
+		} else if (*at == '\\' && at + 1 < close) {
 			at = unescape(decoder, at + 1);
-		} else {
+		} else { /* a doubled quote, or a backslash that ends the source */
 			put_byte(decoder, *at);
 			at += *at == *open ? 2 : 1;
 		}
