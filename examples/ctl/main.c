@@ -36,7 +36,7 @@ static const struct command {
          "                         who may use it (600, or 660 with a group)\n"
          "    --members N, --subscriptions N, --max-payload SIZE, --max-batch SIZE,\n"
          "    --queue-size SIZE, --backlog-limit SIZE, --backlog-size SIZE\n"
-         "                         its limits; a size may end in K or M\n"},
+         "                         its limits; a size may end in K, M or G\n"},
 	{"remove", run_remove, 0, 0, HAS(FORCE), "",
          "    Delete a bus.\n"
          "    --force              even if it has members; succeed if it is missing\n"},

@@ -6,40 +6,40 @@
 
 #include <utf8proc.h>
 
-/* The size of the character at @data, or 0 if none of the @size bytes there make one. */
-static size_t character_size(const char *data, size_t size)
+/* The size of the character at @at, or 0 or less if no whole and valid one ends by @end. */
+static ptrdiff_t character_size(const char *at, const char *end)
 {
 	utf8proc_int32_t character;
-	utf8proc_ssize_t used = utf8proc_iterate((const uint8_t *)data, size, &character);
 
-	return used > 0 ? used : 0;
+	return utf8proc_iterate((const uint8_t *)at, end - at, &character);
 }
 
 size_t utf8_span(const char *data, size_t size)
 {
-	size_t at = 0;
+	size_t span = 0;
 
-	while (at < size) {
+	while (span < size) {
 		/* Every query and payload comes through here, so ASCII is spared the call. */
-		if ((signed char)data[at] > 0) {
-			at++;
+		if ((signed char)data[span] > 0) {
+			span++;
 			continue;
 		}
 
-		size_t step = data[at] ? character_size(data + at, size - at) : 0;
+		ptrdiff_t step = data[span] ? character_size(data + span, data + size) : 0;
 
-		if (step == 0)
+		if (step <= 0)
 			break;
-		at += step;
+		span += step;
 	}
-	return at;
+	return span;
 }
 
 size_t utf8_length(const char *text, size_t size)
 {
+	const char *end = text + size;
 	size_t length = 0;
 
-	for (size_t at = 0, step; (step = character_size(text + at, size - at)); at += step)
+	for (ptrdiff_t step; (step = character_size(text, end)) > 0; text += step)
 		length++;
 	return length;
 }
