@@ -23,7 +23,7 @@
 
 static struct bridge *bridge;
 static pthread_t thread;
-static int wake_pipe[2]; /* the pipe of link_wake() */
+static int wake_pipe[2]; /* a byte in it ends link_wait() */
 static atomic_bool stopping, stopped;
 
 /* The rest is the link thread's own. */

@@ -127,7 +127,8 @@ static bool retry_when_room(int result)
 	if (now() - held_since >= TICK && nudge_describe(bus, nudge_held_by(me), &holder) == 0)
 		log_seldom(&logged, "waiting for member '%s' (pid %" PRId32 "), which is behind",
 		           holder.name, holder.pid);
-	wait_and_export(TICK); /* not for ever: only an attempt finds a holder dead */
+	/* If the member that holds us up dies, only another attempt finds out. */
+	wait_and_export(TICK);
 	return true;
 }
 

@@ -1,7 +1,7 @@
 /*
- * hub.c: subscribing and receiving. The worker's member subscribes to a channel once for each of
- * its listeners, and the bus delivers each message to the member once. The hub then encodes it
- * once, and copies it to the listeners.
+ * hub.c: how the server subscribes and receives. The worker's member subscribes to a channel once
+ * for each of its listeners. The bus counts those subscriptions, and delivers each message only
+ * once. The hub then encodes it once, and copies it to the listeners.
  */
 #include "hub.h"
 

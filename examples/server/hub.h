@@ -24,7 +24,7 @@ struct hub {
 	struct table channels;           /* that have a listener, by their name on the bus */
 	struct cds_list_head to_flush;   /* listeners that have something to send, or were lost */
 	struct buffer encoded;           /* the notification that is being delivered */
-	struct nudge_batch *spare_batch; /* empty, and lent to the next transaction; or NULL */
+	struct nudge_batch *spare_batch; /* transaction.c keeps an empty batch here, or NULL */
 };
 
 enum loss {

@@ -1,6 +1,6 @@
 /*
- * transaction.c: publishing. NOTIFY adds to a batch in private memory, and LISTEN and UNLISTEN add
- * to a list, so nothing but a commit touches the bus.
+ * transaction.c: how the server publishes. NOTIFY adds to a batch in private memory, and LISTEN and
+ * UNLISTEN add to a list, so nothing but a commit touches the bus.
  */
 #include "transaction.h"
 
@@ -255,7 +255,7 @@ enum commit_result transaction_commit(struct transaction *transaction, struct er
 
 	/* -EDEADLK means that this worker is itself behind. It catches up before the next try. */
 	if (result == -EAGAIN || result == -EDEADLK)
-		return COMMIT_REFUSED;
+		return COMMIT_NO_ROOM;
 	if (result < 0) {
 		bus_error(transaction, result, error);
 		return COMMIT_FAILED;

@@ -34,7 +34,7 @@ struct transaction {
 
 enum commit_result {
 	COMMITTED,
-	COMMIT_REFUSED,
+	COMMIT_NO_ROOM,
 	COMMIT_FAILED
 };
 
@@ -53,7 +53,7 @@ bool transaction_save(struct transaction *transaction, const char *name, struct 
 bool transaction_release(struct transaction *transaction, const char *name, struct error *error);
 bool transaction_restore(struct transaction *transaction, const char *name, struct error *error);
 
-/* COMMIT_REFUSED means that the bus has no room yet. Nothing has changed; try again. */
+/* After COMMIT_NO_ROOM nothing has changed, and the commit can be tried again. */
 enum commit_result transaction_commit(struct transaction *transaction, struct error *error);
 void transaction_rollback(struct transaction *transaction);
 /* After an error: fail a block that BEGIN opened, and roll back any other. */

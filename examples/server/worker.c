@@ -1,7 +1,7 @@
 /*
- * worker.c: waiting. A worker is one loop over one wait set, which reports its clients' sockets,
- * its reasons and messages from the bus, and the death of the supervisor. Each turn of the loop
- * reads from the clients, then receives from the bus, then writes to the clients.
+ * worker.c: how the server waits. A worker is one loop over one wait set, which reports its
+ * clients' sockets, its reasons and messages from the bus, and the death of the supervisor. Each
+ * turn of the loop reads from the clients, then receives from the bus, then writes to the clients.
  */
 #include "worker.h"
 

@@ -68,8 +68,7 @@ static void configure(struct bridge *bridge)
 	for (size_t i = 0; i < config->channels.count; i++) {
 		struct channel *channel = &config->channels.items[i];
 
-		/* A name that is not ASCII may be shorter in PostgreSQL, but not in nudge-server.
-		 */
+		/* A non-ASCII name may be shorter in PostgreSQL, but not in nudge-server. */
 		if (strlen(channel->name) > MAX_SQL_NAME &&
 		    (is_ascii(channel->name) || config->server_database))
 			die(EXIT_USAGE, "channel %zu has %zu bytes, and PostgreSQL allows %d",

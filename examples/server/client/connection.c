@@ -123,7 +123,7 @@ static void feed(struct connection *connection, const char *data, size_t size)
 	}
 	if (session->phase == SERVING)
 		cds_list_del_init(&connection->timed);
-	if (session->refused_at)
+	if (session->waiting_since)
 		enlist(&connection->waiting, &connection->owner->waiting);
 	else
 		cds_list_del_init(&connection->waiting);
@@ -140,6 +140,7 @@ void connection_event(struct connection *connection, uint32_t events)
 	static char data[READ_SIZE];
 
 	schedule_flush(connection);
+	/* It is not being read, so the event is a hang-up, or room to write that may resume it. */
 	if (!(connection->events & NUDGE_READABLE)) {
 		connection->broken |= events & NUDGE_HANGUP;
 		if (connection->paused && !connection->broken &&
@@ -236,6 +237,7 @@ static void linger(struct connection *connection, bool written)
 	         (connection->input_ended ? 0 : NUDGE_READABLE) | (written ? 0 : NUDGE_WRITABLE));
 }
 
+/* Write what there is, then close the connection or choose what it waits for next. */
 static void flush(struct connection *connection)
 {
 	struct session *session = &connection->session;
@@ -253,7 +255,7 @@ static void flush(struct connection *connection)
 		 * A commit that waits is resumed by connections_retry(). Otherwise being writable
 		 * resumes it, in a later turn, so that it cannot starve the other connections.
 		 */
-		wait_for(connection, written && session->refused_at ? 0 : NUDGE_WRITABLE);
+		wait_for(connection, written && session->waiting_since ? 0 : NUDGE_WRITABLE);
 	} else {
 		wait_for(connection, NUDGE_READABLE | (written ? 0 : NUDGE_WRITABLE));
 	}

@@ -22,7 +22,7 @@ void connections_init(struct connections *connections, struct worker_state *work
 void connections_add(struct connections *connections, int fd);
 /* Read and act on what the wait set has reported. Frees no connection. */
 void connection_event(struct connection *connection, uint32_t events);
-/* Try again the commits that the bus refused. */
+/* Try again the commits that found no room on the bus. */
 void connections_retry(struct connections *connections);
 /* Have the next flush close the connections that are past their deadline. */
 void connections_expire(struct connections *connections);

@@ -62,7 +62,7 @@ enum progress handle_parse(struct session *session, struct reader *body)
 	read_bytes(body, 4 * count);
 	if (!read_end(body))
 		return FAILED;
-	session_begin(session);
+	session_start_transaction(session);
 	if (!*name)
 		store_drop_statement(&session->store, name);
 
@@ -122,7 +122,7 @@ static bool bind_portal(struct session *session, struct reader *body)
 	if (body->failed ||
 	    !(prepared = store_find_statement(&session->store, statement_name, error)))
 		return false;
-	session_begin(session);
+	session_start_transaction(session);
 
 	size_t format_count = read_unsigned(body, 2);
 	const char *formats = read_bytes(body, 2 * format_count);
@@ -213,7 +213,7 @@ enum progress handle_describe(struct session *session, struct reader *body)
 
 	if (!kind)
 		return FAILED;
-	session_begin(session);
+	session_start_transaction(session);
 	return done_if(kind == 'S' ? describe_statement(session, store_find_statement(store, name,
 	                                                                              body->error))
 	                           : describe_portal(session,

@@ -40,7 +40,7 @@ static bool run(struct session *session, struct statement *statement, bool first
 	struct transaction *transaction = &session->transaction;
 	struct portal portal = {.statement = statement};
 
-	session_begin(session);
+	session_start_transaction(session);
 	if (transaction->state == NO_BLOCK && !(first && last))
 		transaction->state = IMPLICIT_BLOCK;
 	if (statement->kind == SQL_EMPTY) {

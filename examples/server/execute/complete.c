@@ -1,5 +1,5 @@
 /*
- * complete.c: ends a statement. A commit that the bus refuses does not block the worker: the
+ * complete.c: ends a statement. A commit that finds no room does not block the worker: the
  * session notes the time, and is tried again until it succeeds, times out or is cancelled.
  */
 #include "execute/complete.h"
@@ -27,20 +27,20 @@ static void explain_timeout(struct session *session)
 	log_line("client %d: %s", session->pid, worker->error.message);
 }
 
-/* Whether a commit that the bus has just refused should be tried again. */
+/* Whether a commit that has just found no room should be tried again. */
 static bool may_wait(struct session *session)
 {
 	struct error *error = &session->worker->error;
 	int64_t limit =
 		timeout_milliseconds(session_setting(session, "statement_timeout")) * MILLISECOND;
 
-	if (!session->refused_at) {
-		session->refused_at = now();
+	if (!session->waiting_since) {
+		session->waiting_since = now();
 		/* A request that came while nothing was waiting is not for this commit. */
 		session->record->cancelled = false;
 	}
 
-	int64_t waited = now() - session->refused_at;
+	int64_t waited = now() - session->waiting_since;
 
 	if (session->record->cancelled)
 		return fail(error, CANCELLED, "canceling statement due to user request");
@@ -57,7 +57,7 @@ static enum progress commit(struct session *session)
 	enum commit_result result =
 		transaction_commit(&session->transaction, &session->worker->error);
 
-	if (result == COMMIT_REFUSED && may_wait(session))
+	if (result == COMMIT_NO_ROOM && may_wait(session))
 		return PENDING;
 	if (result != COMMITTED)
 		transaction_rollback(&session->transaction);
@@ -86,7 +86,7 @@ static enum progress end_and_chain(struct session *session)
 
 	if (progress != DONE)
 		return progress;
-	session_begin(session);
+	session_start_transaction(session);
 	session->transaction.state = OPEN_BLOCK;
 	for (size_t i = 0; i < COUNT(modes); i++)
 		settings_set(&session->settings, modes[i], values[i], FOR_TRANSACTION,
@@ -110,7 +110,7 @@ enum progress complete_statement(struct session *session)
 	}
 	session->ending = NOT_ENDING;
 	session->chain = false;
-	session->refused_at = 0;
+	session->waiting_since = 0;
 	*session->tag = '\0';
 	return progress;
 }

@@ -45,7 +45,7 @@ static bool end(struct session *session, const struct statement *statement)
 		warn(session, NO_TRANSACTION, "there is no transaction in progress");
 	session->ending = commit ? COMMIT_DUE : ROLLBACK_DUE;
 	session->chain = statement->chain;
-	session_tag(session, commit ? "COMMIT" : "ROLLBACK");
+	session_set_tag(session, commit ? "COMMIT" : "ROLLBACK");
 	return true;
 }
 
@@ -163,6 +163,6 @@ bool execute(struct session *session, struct portal *portal, size_t limit)
 		return fail(&session->worker->error, WRONG_STATE, "portal \"%s\" cannot be run",
 		            portal->entry.key);
 	portal->done = true;
-	session_tag(session, portal->statement->tag);
+	session_set_tag(session, portal->statement->tag);
 	return run_command(session, portal);
 }

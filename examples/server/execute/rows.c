@@ -172,7 +172,7 @@ bool send_rows(struct session *session, struct portal *portal, size_t limit)
 	}
 	portal->done = true;
 	if (portal->statement->kind == SQL_SHOW)
-		session_tag(session, "SHOW");
+		session_set_tag(session, "SHOW");
 	else
 		snprintf(session->tag, sizeof session->tag, "SELECT %zu", sent);
 	return true;

@@ -34,7 +34,7 @@ void session_end(struct session *session)
 	store_free(&session->store);
 	if (session->record)
 		roster_remove_client(session->record);
-	session->refused_at = 0;
+	session->waiting_since = 0;
 	session->phase = ENDED;
 }
 
@@ -92,13 +92,13 @@ void session_lexer_notice(void *context, const struct error *notice)
 		session_notice(session, false, notice);
 }
 
-void session_begin(struct session *session)
+void session_start_transaction(struct session *session)
 {
 	session->transaction.active = true;
 	session->listener.holding = true;
 }
 
-void session_tag(struct session *session, const char *tag)
+void session_set_tag(struct session *session, const char *tag)
 {
 	memcpy(session->tag, tag, strlen(tag) + 1);
 }

@@ -63,11 +63,11 @@ struct session {
 	bool skipping;       /* everything up to Sync, after an error */
 
 	/* How far the current message has got, in case it has to wait and be handled again. */
-	size_t query_offset; /* of the next statement of a simple query that has started, or 0 */
-	enum ending ending;  /* once set, all that is left to do is complete_statement() */
-	bool chain;          /* another transaction follows the commit */
-	int64_t refused_at;  /* when the bus first had no room for the commit, or 0 */
-	char tag[32];        /* for the CommandComplete that follows the commit, or empty */
+	size_t query_offset;   /* of the next statement of a simple query that has started, or 0 */
+	enum ending ending;    /* once set, all that is left to do is complete_statement() */
+	bool chain;            /* another transaction follows the commit */
+	int64_t waiting_since; /* when the bus first had no room for the commit, or 0 */
+	char tag[32];          /* for the CommandComplete that follows the commit, or empty */
 };
 
 void session_init(struct session *session, struct worker_state *worker);
@@ -87,9 +87,9 @@ void session_notice(struct session *session, bool warning, const struct error *n
 void session_lexer_notice(void *session, const struct error *notice);
 
 /* Start a transaction if none is in progress. */
-void session_begin(struct session *session);
+void session_start_transaction(struct session *session);
 /* Set what CommandComplete will say of the current statement. */
-void session_tag(struct session *session, const char *tag);
+void session_set_tag(struct session *session, const char *tag);
 /* Send what may be sent between transactions, and ReadyForQuery. */
 void session_ready(struct session *session);
 
