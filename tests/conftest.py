@@ -24,6 +24,10 @@ from fixtures.waiting import PATIENCE
 def pytest_addoption(parser):
     parser.addoption("--tap", action="store_true",
                      help="report each test in TAP on stdout, and all else on stderr")
+    parser.addoption("--port", type=int,
+                     help="for test_drivers.py: use the server at this port of 127.0.0.1")
+    parser.addoption("--shared-library",
+                     help="for test_symbols.py: check this library, not the build's")
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -7,10 +7,6 @@ import pytest
 from fixtures.peers import Peer
 
 
-def pytest_addoption(parser):
-    parser.addoption("--port", type=int, help="test the drivers against this port of 127.0.0.1")
-
-
 @pytest.fixture(params=["2", "per-connection"])
 def workers(request):
     """Runs a test once for each kind of --workers."""
