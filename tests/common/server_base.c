@@ -12,7 +12,7 @@
 
 static struct item {
 	struct entry entry;
-	char name[16];
+	char name[32];
 } items[1000];
 
 static void fill(struct table *table, int count)
