@@ -1,12 +1,15 @@
 /* filter.c: the rows of the filter. Every atomic here is part of [filter]. */
 #include "channel/filter.h"
 
+#include "base/bitmap.h"
+
 static shared64 *row_at(const struct nudge_bus *bus, uint32_t row)
 {
 	return bus->filter + (size_t)row * bus->layout.words;
 }
 
-struct rows nu_filter_rows(const struct nudge_bus *bus, uint32_t hash)
+/* The hash seeds a small generator, whose well-mixed high bits choose rows in its region. */
+struct rows nu_filter_rows_of(const struct nudge_bus *bus, uint32_t hash)
 {
 	const uint64_t golden = UINT64_C(0x9e3779b97f4a7c15);
 	uint32_t size = bus->layout.region_rows;
@@ -15,7 +18,7 @@ struct rows nu_filter_rows(const struct nudge_bus *bus, uint32_t hash)
 
 	for (int i = 0; i < ROWS_PER_KEY; i++) {
 		state = (state + 1) * golden;
-		rows.at[i] = region_of(hash) * size + ((uint32_t)(state >> 44) & (size - 1));
+		rows.at[i] = filter_region_of(hash) * size + ((uint32_t)(state >> 44) & (size - 1));
 	}
 	return rows;
 }
@@ -28,13 +31,13 @@ struct regions nu_filter_regions(const struct nudge_bus *bus, uint32_t index)
 
 	for (int i = 0; i < REGIONS / 64; i++)
 		regions.bits[i] = all ? UINT64_MAX : LOAD(bus->slots[index].regions[i], seq_cst);
-	regions.bits[0] |= bit_of(ANY_REGION);
+	bitset_set(regions.bits, ANY_REGION);
 	return regions;
 }
 
 void nu_filter_set(struct nudge_bus *bus, uint32_t index, uint32_t row)
 {
-	/* The region first, so that a reaper finds the bit. */
+	/* The region comes first, because our reaper would clear only the marked regions. */
 	bitmap_set(bus->slots[index].regions, row / bus->layout.region_rows);
 	bitmap_set(row_at(bus, row), index);
 }
@@ -45,8 +48,17 @@ void nu_filter_clear(struct nudge_bus *bus, uint32_t index, uint32_t row)
 		bitmap_clear(row_at(bus, row), index);
 }
 
-void nu_filter_changed(struct nudge_bus *bus)
+/* Looking first keeps the bitmap's line, which every publisher reads, from being written. */
+static void set_flag(shared64 *bitmap, uint32_t index, bool value)
 {
+	if (bitmap_test(bitmap, index) != value)
+		bitmap_assign(bitmap, index, value);
+}
+
+void nu_filter_changed(struct nudge_bus *bus, uint32_t index, bool any, bool prefix)
+{
+	set_flag(bus->bitmaps[BITMAP_SUBSCRIBERS], index, any);
+	set_flag(bus->bitmaps[BITMAP_PREFIXERS], index, prefix);
 	FETCH_ADD(bus->header->filter_version, 1, seq_cst);
 }
 
@@ -61,22 +73,20 @@ void nu_filter_wipe(struct nudge_bus *bus, uint32_t index)
 				nu_filter_clear(bus, index, row);
 			bitmap_clear(regions, region);
 		}
-	bitmap_clear(bus->bitmaps[BITMAP_SUBSCRIBERS], index);
-	bitmap_clear(bus->bitmaps[BITMAP_PREFIXERS], index);
-	nu_filter_changed(bus);
+	nu_filter_changed(bus, index, false, false);
 }
 
-/* A range of a row's words, and the result for it. */
+/* The members that a question is about, as a range of each row's words, and its answer. */
 struct columns {
 	uint32_t first, count;
 	uint64_t *bits;
 };
 
-/* Adds the members whose filters hold @hash, and that are in @among unless that is NULL. */
-static void add_holders(const struct nudge_bus *bus, uint32_t hash, shared64 *among,
-                        struct columns columns)
+/* Adds the members whose filters match @hash, and that are in @among unless that is NULL. */
+static void add_matching(const struct nudge_bus *bus, uint32_t hash, shared64 *among,
+                         struct columns columns)
 {
-	struct rows rows = nu_filter_rows(bus, hash);
+	struct rows rows = nu_filter_rows_of(bus, hash);
 	shared64 *first = among ? among : row_at(bus, rows.at[0]);
 
 	for (uint32_t i = 0, word = columns.first; i < columns.count; i++, word++) {
@@ -94,7 +104,7 @@ static void add_all(shared64 *bitmap, struct columns columns)
 		columns.bits[i] |= LOAD(bitmap[columns.first + i], seq_cst);
 }
 
-/* Empties the result, and tells whether prefixes have to be looked up at all. */
+/* Empties the answer, and tells whether anyone has a prefix, so that those must be looked up. */
 static bool begin(const struct nudge_bus *bus, struct columns columns)
 {
 	uint64_t prefixers = 0;
@@ -112,9 +122,9 @@ static void add_key(const struct nudge_bus *bus, const struct key *key, bool pre
 	/* A filter cannot tell what lies under a prefix, so its gap goes to everyone. */
 	if (key->flags & NUDGE_PREFIX)
 		add_all(bus->bitmaps[BITMAP_SUBSCRIBERS], columns);
-	add_holders(bus, key->hash, NULL, columns);
-	for (struct key prefix = {0}; prefixes && next_prefix(key, &prefix);)
-		add_holders(bus, prefix.hash, bus->bitmaps[BITMAP_PREFIXERS], columns);
+	add_matching(bus, key->hash, NULL, columns);
+	for (struct key prefix = {0}; prefixes && key_next_prefix(key, &prefix);)
+		add_matching(bus, prefix.hash, bus->bitmaps[BITMAP_PREFIXERS], columns);
 }
 
 static void match(const struct nudge_bus *bus, struct messages messages, struct columns columns)
@@ -128,29 +138,30 @@ static void match(const struct nudge_bus *bus, struct messages messages, struct 
 	RACY_END();
 }
 
+/* A damaged segment may have bits set for slots that do not exist. */
 static void keep_to_slots(const struct nudge_bus *bus, uint32_t words, uint64_t *bits)
 {
 	if (words)
-		bits[words - 1] &= slot_bits(bus, words - 1);
+		bits[words - 1] &= bus_slot_bits(bus, words - 1);
 }
 
 void nu_filter_match(const struct nudge_bus *bus, struct messages messages, uint32_t words,
-                     uint64_t *bits)
+                     uint64_t *members)
 {
-	match(bus, messages, (struct columns){0, words, bits});
-	keep_to_slots(bus, words, bits);
+	match(bus, messages, (struct columns){0, words, members});
+	keep_to_slots(bus, words, members);
 }
 
 void nu_filter_match_key(const struct nudge_bus *bus, const struct key *key, uint32_t words,
-                         uint64_t *bits)
+                         uint64_t *members)
 {
-	struct columns columns = {0, words, bits};
+	struct columns columns = {0, words, members};
 
 	add_key(bus, key, begin(bus, columns), columns);
-	keep_to_slots(bus, words, bits);
+	keep_to_slots(bus, words, members);
 }
 
-bool nu_filter_matches(const struct nudge_bus *bus, struct messages messages, uint32_t index)
+bool nu_filter_may_want(const struct nudge_bus *bus, struct messages messages, uint32_t index)
 {
 	uint64_t bits;
 

@@ -1,56 +1,78 @@
 /*
- * filter.h: who may want a channel. A Bloom filter for each member, stored bit-sliced: a row has
- * a bit for every member, so a few ANDs test them all. Only a slot's owner writes its column.
+ * filter.h: who may want a channel.
  *
- * [filter] A subscriber sets its bits, advances filter_version, then reads the log's end. A
+ * Each member has a Bloom filter: a key sets ROWS_PER_KEY of its bits, and may be wanted only if
+ * all of those are set. The filters stand side by side as the columns of one table, so a row has a
+ * bit for every member, and a few ANDs test them all. Only a slot's owner writes its column.
+ *
+ * The rows are grouped in regions, and those of one key lie in one region. A log entry names its
+ * batch's region, so a reader skips most batches that are not for it without touching them.
+ *
+ * [filter] A subscriber sets its bits, advances the filter's version, then reads the log's end. A
  * publisher commits, then reads the version and the bits. All are seq_cst, so a batch at or after
  * a subscription's start finds it.
  */
 #ifndef NUDGE_CHANNEL_FILTER_H
 #define NUDGE_CHANNEL_FILTER_H
 
-#include "bus.h"
-#include "channel/key.h"
+#include "bus/bus.h"
+#include "channel/messages.h"
 
 #define ROWS_PER_KEY 6
+
+/* In a log entry: every reader has to look at the batch. It is also a region like any other. */
+#define ANY_REGION 0
 
 struct rows {
 	uint32_t at[ROWS_PER_KEY];
 };
 
-/* The regions in which a reader may want something: enough to skip most entries unread. */
+/* A bitset of the regions in which a member may want something. */
 struct regions {
 	uint64_t bits[REGIONS / 64];
 };
 
-static inline bool regions_have(const struct regions *regions, uint8_t region)
+static inline uint8_t filter_region_of(uint32_t hash)
 {
-	return regions->bits[region / 64] & bit_of(region);
+	return hash % REGIONS;
 }
 
-static inline uint32_t filter_rows(const struct nudge_bus *bus)
+static inline uint32_t filter_row_count(const struct nudge_bus *bus)
 {
 	return REGIONS * bus->layout.region_rows;
 }
 
-struct rows nu_filter_rows(const struct nudge_bus *bus, uint32_t hash);
+struct rows nu_filter_rows_of(const struct nudge_bus *bus, uint32_t hash);
+
+/* The regions of the member in slot @index. */
 struct regions nu_filter_regions(const struct nudge_bus *bus, uint32_t index);
 
-/* Changes to one's own column. They count once nu_filter_changed() has been called. */
+/* It advances after every change, so an answer from the filter holds while this stays the same. */
+static inline uint64_t filter_version(const struct nudge_bus *bus)
+{
+	return LOAD(bus->header->filter_version, seq_cst); /* [filter] */
+}
+
+/* == Changing one's own column == */
+
 void nu_filter_set(struct nudge_bus *bus, uint32_t index, uint32_t row);
 void nu_filter_clear(struct nudge_bus *bus, uint32_t index, uint32_t row);
-void nu_filter_changed(struct nudge_bus *bus);
+
+/* Ends a change, after which the member has a subscription if @any, and one to a @prefix. */
+void nu_filter_changed(struct nudge_bus *bus, uint32_t index, bool any, bool prefix);
 
 /* Empties the column of a slot that the caller has claimed. */
 void nu_filter_wipe(struct nudge_bus *bus, uint32_t index);
 
-/* Fills @words words of @bits with the members that may want any of @messages. */
-void nu_filter_match(const struct nudge_bus *bus, struct messages messages, uint32_t words,
-                     uint64_t *bits);
-void nu_filter_match_key(const struct nudge_bus *bus, const struct key *key, uint32_t words,
-                         uint64_t *bits);
+/* == Asking it == */
 
-/* The same, for the member in slot @index alone. */
-bool nu_filter_matches(const struct nudge_bus *bus, struct messages messages, uint32_t index);
+/* Fills @words words of the bitset @members with those that may want any of @messages, or @key. */
+void nu_filter_match(const struct nudge_bus *bus, struct messages messages, uint32_t words,
+                     uint64_t *members);
+void nu_filter_match_key(const struct nudge_bus *bus, const struct key *key, uint32_t words,
+                         uint64_t *members);
+
+/* Whether the member in slot @index may want any of @messages. */
+bool nu_filter_may_want(const struct nudge_bus *bus, struct messages messages, uint32_t index);
 
 #endif

@@ -1,23 +1,28 @@
 /* prepared.c: turning a prepared record into gaps, in steps that another reaper can repeat. */
 #include "channel/prepared.h"
 
-#include "channel/key.h"
-#include "channel/log.h"
+#include "channel/commit.h"
+#include "channel/filter.h"
 
 /* The channels of one batch that are told apart. Any more may each get several gaps. */
 #define MAX_DISTINCT 512
 
-void nu_prepared_set(struct nudge_member *me)
+void nu_prepared_set(const struct seat *seat, const struct record *record)
 {
-	shared64 *patrol = &me->bus->header->patrol;
+	const uint64_t asked = FIELD_MASK(PATROL_NEEDED) | FIELD_MASK(PATROL_RENEWED);
+	shared64 *patrol = &seat->bus->header->patrol;
+	uint64_t prepared = FIELD_PUT(id_generation(seat->id), PREPARED_GENERATION) |
+	                    FIELD_PUT(log_line_of(&seat->bus->log, record), PREPARED_LINE);
 
-	STORE(me->slot->prepared, me->id >> 16 << 32 | log_place(&me->bus->log, me->writer.staged),
-	      seq_cst); /* [prepared] */
-	if ((LOAD(*patrol, seq_cst) & PATROL_FLAGS) != PATROL_FLAGS)
-		FETCH_OR(*patrol, PATROL_FLAGS, seq_cst);
+	STORE(seat->slot->prepared, prepared, seq_cst); /* [prepared] */
+	if ((LOAD(*patrol, seq_cst) & asked) != asked)
+		FETCH_OR(*patrol, asked, seq_cst);
 }
 
-/* The channels seen so far, as the offsets of their first messages. It lives on the stack. */
+/*
+ * The channels seen so far: a hash table of the offsets of their first messages, in which 0 is an
+ * empty place. It is on the stack, because neither a reaper nor a leaver may fail to allocate.
+ */
 struct seen {
 	uint32_t offsets[2 * MAX_DISTINCT];
 	uint32_t count;
@@ -30,8 +35,9 @@ static bool is_repeat(struct seen *seen, struct messages all, const struct view 
 	struct view earlier;
 
 	for (; seen->offsets[at]; at = (at + 1) % size) {
-		all.at = seen->offsets[at];
-		if (messages_next(&all, &earlier) && key_equal(&earlier.key, &view->key))
+		struct messages from_there = {all.base, seen->offsets[at], all.size};
+
+		if (messages_next(&from_there, &earlier) && key_equal(&earlier.key, &view->key))
 			return true;
 	}
 	if (seen->count < MAX_DISTINCT) {
@@ -42,7 +48,7 @@ static bool is_repeat(struct seen *seen, struct messages all, const struct view 
 }
 
 /* Only flags change, so a record that was half done is as good as one that was not begun. */
-void nu_record_make_gaps(struct record *record, uint32_t size)
+void nu_prepared_make_gaps(struct record *record, uint32_t size)
 {
 	struct seen seen = {0};
 	struct view view;
@@ -53,11 +59,12 @@ void nu_record_make_gaps(struct record *record, uint32_t size)
 }
 
 /*
- * Its owner, or an earlier reaper, may have died between committing it and saying so. No older
- * entry can name the same place, which was spent when the record was staged. If tail has passed
- * the entry we cannot know, and its readers get a gap that they did not need.
+ * The member, or an earlier reaper, may have died between committing the record at @line and
+ * marking it logged. No older entry can name the same line, since that memory was spent when the
+ * record was written. If tail has passed the entry we cannot know, and its readers get a gap that
+ * they did not need.
  */
-static bool is_in_log(const struct nudge_bus *bus, uint32_t place)
+static bool is_in_log(const struct nudge_bus *bus, uint32_t line)
 {
 	const struct log *log = &bus->log;
 	uint64_t end = log_end(bus);
@@ -67,7 +74,7 @@ static bool is_in_log(const struct nudge_bus *bus, uint32_t place)
 
 		if (position <= log_tail(bus))
 			break;
-		if (entry_is(log, entry, position - 1) && entry_place(entry) == place)
+		if (log_entry_is(log, entry, position - 1) && log_entry_line(entry) == line)
 			return true;
 	}
 	return false;
@@ -75,16 +82,16 @@ static bool is_in_log(const struct nudge_bus *bus, uint32_t place)
 
 void nu_prepared_commit_gaps(struct nudge_bus *bus, nudge_id id)
 {
-	struct slot *slot = &bus->slots[id_index(id)];
+	struct slot *slot = slot_of(bus, id);
 	uint64_t prepared = LOAD(slot->prepared, seq_cst), position; /* [prepared] */
-	uint32_t size;
-	struct record *record = (struct record *)log_record(&bus->log, prepared, &size);
+	uint32_t line = FIELD_GET(prepared, PREPARED_LINE), size;
+	struct record *record = (struct record *)log_record(&bus->log, line, &size);
 
-	if (prepared & PREPARED_LOGGED || !record || record->sender != id ||
-	    is_in_log(bus, entry_place(prepared)))
+	if (FIELD_GET(prepared, PREPARED_LOGGED) || !record || record->sender != id ||
+	    is_in_log(bus, line))
 		return;
-	FENCE(release); /* [recycle] Our reading of tail, then our writing of the record. */
-	nu_record_make_gaps(record, size);
-	if (!log_commit(bus, record, ANY_REGION, bus->log.size, &position))
+	FENCE(release); /* [recycle] Our reading of tail comes before our writing of the record. */
+	nu_prepared_make_gaps(record, size);
+	if (!commit_record(bus, record, ANY_REGION, bus->log.size, &position))
 		prepared_mark_logged(slot);
 }

@@ -2,51 +2,75 @@
  * prepared.h: a prepared batch whose member goes without committing or aborting it.
  *
  * Its host may have committed the change that the batch announces, so its channels get a gap. The
- * slot says where the record is. Whoever sees the member off turns that record's messages into
- * gaps where they lie, and commits it on the log entry that was kept for it. So it needs no room,
- * and cannot be refused.
+ * slot says where the record is. The member's reaper turns that record's messages into gaps where
+ * they lie, and commits it on the log entry that was kept for it. So the gaps need no room, and
+ * cannot be refused.
  *
- * [prepared] The owner writes the record, then the slot's `prepared`, then reads the patrol. A
- * patrol writes that, then reads each `prepared`. All are seq_cst, so one sees the other.
+ * [prepared] The member writes the record, then its slot's `prepared`, then reads the header's
+ * `patrol`. A patrol writes that word, then reads each `prepared`. All are seq_cst, so one of them
+ * sees the other.
  */
 #ifndef NUDGE_CHANNEL_PREPARED_H
 #define NUDGE_CHANNEL_PREPARED_H
 
-#include "member.h"
+#include "bus/seat.h"
+#include "channel/log.h"
 
-/* The low bits of the header's `patrol`. The rest is the time of the last one: see patrol.c. */
-#define PATROL_NEEDED 1u  /* somebody may have a prepared batch */
-#define PATROL_RENEWED 2u /* and has said so since the last patrol began */
-#define PATROL_FLAGS (PATROL_NEEDED | PATROL_RENEWED)
+/*
+ * A slot's `prepared`, which is 0 if its member has no batch prepared:
+ *
+ *	63           32    31    30     24 23            0
+ *	|  generation  | logged | unused  | record's line |
+ *
+ * `logged` says that the record is in the log, though its readers may have yet to be woken.
+ */
+FIELD(PREPARED_LINE, 0, ENTRY_LINE_BITS);
+FIELD(PREPARED_LOGGED, 31, 1);
+FIELD(PREPARED_GENERATION, FIELD_END(PREPARED_LOGGED), 32);
+_Static_assert(FIELD_END(PREPARED_LINE) <= PREPARED_LOGGED_SHIFT, "the fields do not overlap");
 
-/* Says that @me has prepared its staged record. */
-void nu_prepared_set(struct nudge_member *me);
+/*
+ * The header's `patrol`, which reap/patrol.c keeps:
+ *
+ *	63                     2     1         0
+ *	| tick of the last one  | renewed | needed |
+ *
+ * `needed` says that somebody may have a batch prepared, and `renewed` that somebody has said so
+ * since the last patrol began.
+ */
+FIELD(PATROL_NEEDED, 0, 1);
+FIELD(PATROL_RENEWED, FIELD_END(PATROL_NEEDED), 1);
+FIELD(PATROL_TICK, FIELD_END(PATROL_RENEWED), 62);
+_Static_assert(FIELD_END(PATROL_TICK) == 64, "the patrol's word is full");
 
-/* In the slot's `prepared`: the record is in the log, and its readers may have yet to be woken. */
-#define PREPARED_LOGGED (UINT64_C(1) << 31)
+/* Says that the member has prepared @record, and asks for patrols. */
+void nu_prepared_set(const struct seat *seat, const struct record *record);
 
+/* Follows the commit. Only whoever has the slot writes the word, so no CAS is needed. */
 static inline void prepared_mark_logged(struct slot *slot)
 {
-	/* [prepared] After the commit. Its one writer is the slot's owner. */
-	STORE(slot->prepared, LOAD(slot->prepared, relaxed) | PREPARED_LOGGED, release);
+	uint64_t prepared = LOAD(slot->prepared, relaxed);
+
+	STORE(slot->prepared, FIELD_SET(prepared, PREPARED_LOGGED, 1), release); /* [prepared] */
 }
 
+/* Comes before the record's memory is used again. */
 static inline void prepared_clear(struct slot *slot)
 {
-	STORE(slot->prepared, 0, release); /* [prepared] Before the record's place is used again. */
+	STORE(slot->prepared, 0, release); /* [prepared] */
 }
 
-/* Whether the member whose slot's word is or was @word has a prepared batch. */
-static inline bool has_prepared(struct slot *slot, uint64_t word)
+/* Whether the member whose owner word is, or was, @owner has a batch prepared. */
+static inline bool prepared_exists(struct slot *slot, uint64_t owner)
 {
-	/* (generation, PREPARED_LOGGED, the record's place), and no generation is 0. */
 	uint64_t prepared = LOAD(slot->prepared, seq_cst); /* [prepared] */
 
-	return prepared && prepared >> 32 == word >> 34 && word_state(word) != SLOT_FREE;
+	return prepared && FIELD_GET(prepared, PREPARED_GENERATION) == owner_generation(owner) &&
+	       owner_state(owner) != SLOT_FREE;
 }
 
 /* Makes a gap of each channel in @record, which nobody reads yet. It can be done again. */
-void nu_record_make_gaps(struct record *record, uint32_t size);
+void nu_prepared_make_gaps(struct record *record, uint32_t size);
 
 /*
  * Commits the gaps of the dead member @id, whose slot the caller has taken over, unless its record

@@ -1,147 +1,40 @@
-/*
- * signal.c: sending the signal, and the two latches that hear it in a handler.
- * Handlers are the whole process's, so this keeps a list of who listens to which signal.
- */
-#include <errno.h>
+/* signal.c: sending a member's signal, and the two latches that catch it in a handler. */
+#include "latch/signal.h"
+
 #include <pthread.h>
-#include <stdlib.h>
 #include <sys/select.h>
 
-#include "latch/latch.h"
-#include "os/clock.h"
-#include "os/fork.h"
-#include "os/os.h"
-
-/* Never freed, so a handler walks the list with no lock. Only `thread` may follow `member`. */
-struct listener {
-	struct listener *next;
-	struct nudge_member *_Atomic member; /* NULL if the entry is spare */
-	_Atomic(pthread_t) thread;
-	shared64 incarnation;
-	atomic_int signo;
-	bool consumes;
-	bool nests; /* the host's handler runs with the signal unblocked */
-};
-
-static struct listener *_Atomic listeners; /* changed under nu_forks_hold() */
-
-/* Not those that cannot be caught, or that report a fault. */
-bool nu_signal_usable(int signo)
-{
-	return signo > 0 && signo < NSIG && signo != SIGKILL && signo != SIGSTOP &&
-	       signo != SIGSEGV && signo != SIGBUS && signo != SIGILL && signo != SIGFPE;
-}
+#include "latch/catcher.h"
+#include "os/deadline.h"
+#include "os/futex.h"
+#include "os/platform.h"
+#include "os/signals.h"
 
 int nu_signal_wake(struct nudge_bus *bus, nudge_id id)
 {
-	struct target *target = &bus->slots[id_index(id)].target;
-	/* [slot] Acquire, so that nu_slot_pid() reads the word afterwards and vouches for them. */
+	struct target *target = &slot_of(bus, id)->target;
+	/* [slot] Acquire, so that the check of the pid comes after these, and covers them too. */
 	pid_t thread = LOAD(target->thread, acquire);
 	int signo = LOAD(target->signo, acquire);
-	pid_t pid = nu_slot_pid(bus, id);
+	pid_t pid = nu_ticket_checked_pid(bus, id);
 
 	if (pid < 0)
 		return pid;
-	return nu_signal_usable(signo) ? nu_os_signal(pid, thread, signo) : -EBADMSG;
+	return signals_can_use(signo) ? nu_signals_send(pid, thread, signo) : -EBADMSG;
 }
 
-/* The member for which this thread listens to @signo through @listener, or NULL. */
-static struct nudge_member *heard_here(struct listener *listener, int signo, uint64_t incarnation)
+static void our_handler(int signo)
 {
-	/* [listen] Pairs with the store in nu_signal_listen(), which follows the other fields. */
-	struct nudge_member *member = LOAD(listener->member, acquire);
-
-	if (member && pthread_equal(LOAD(listener->thread, relaxed), pthread_self()) &&
-	    LOAD(listener->incarnation, relaxed) == incarnation &&
-	    LOAD(listener->signo, relaxed) == signo)
-		return member;
-	return NULL;
-}
-
-/* A signal for the whole process goes to only one of two threads that listen. */
-static bool is_rival(struct listener *listener, const struct nudge_member *me)
-{
-	return !HAVE_THREAD_SIGNALS && LOAD(listener->member, acquire) && /* [listen] */
-	       LOAD(listener->incarnation, relaxed) == me->incarnation &&
-	       LOAD(listener->signo, relaxed) == me->sleeper.signo &&
-	       !pthread_equal(LOAD(listener->thread, relaxed), pthread_self());
-}
-
-static int find_spare(const struct nudge_member *me, bool consumes, struct listener **spare)
-{
-	*spare = NULL;
-	for (struct listener *l = LOAD(listeners, relaxed); l; l = l->next) {
-		if (heard_here(l, me->sleeper.signo, me->incarnation) && (consumes || l->consumes))
-			return -EBUSY;
-		if (is_rival(l, me))
-			return -EBUSY;
-		if (!LOAD(l->member, acquire)) /* [listen] */
-			*spare = l;
-	}
-	if (*spare)
-		return 0;
-	*spare = calloc(1, sizeof **spare);
-	if (!*spare)
-		return -ENOMEM;
-	(*spare)->next = LOAD(listeners, relaxed);
-	STORE(listeners, *spare, release); /* [listen] */
-	return 0;
-}
-
-int nu_signal_listen(struct nudge_member *me, bool consumes)
-{
-	struct listener *listener;
-
-	nu_forks_hold();
-	int error = find_spare(me, consumes, &listener);
-
-	if (!error) {
-		STORE(listener->thread, pthread_self(), relaxed);
-		STORE(listener->incarnation, me->incarnation, relaxed);
-		STORE(listener->signo, me->sleeper.signo, relaxed);
-		listener->consumes = consumes;
-		STORE(listener->member, me, release); /* [listen] */
-		me->sleeper.listener = listener;
-	}
-	nu_forks_release();
-	return error;
-}
-
-void nu_signal_forget(struct nudge_member *me)
-{
-	STORE(me->sleeper.listener->member, NULL, release); /* [listen] */
-}
-
-bool nu_signal_heard(int signo)
-{
-	uint64_t incarnation = nu_incarnation();
-
-	for (struct listener *l = LOAD(listeners, acquire); l; l = l->next) /* [listen] */
-		if (heard_here(l, signo, incarnation))
-			return true;
-	return false;
-}
-
-static void on_signal(int signo)
-{
-	int saved = errno, cancellation;
-	uint64_t incarnation = nu_incarnation();
+	int saved = errno, cancel_type;
 
 	/* The sleep that we interrupt can be cancelled at any step. A dispatch must not be. */
-	pthread_setcanceltype(PTHREAD_CANCEL_DEFERRED, &cancellation);
-	for (struct listener *l = LOAD(listeners, acquire); l; l = l->next) { /* [listen] */
-		struct nudge_member *me = heard_here(l, signo, incarnation);
-		void (*serve)(struct nudge_member *) =
-			me ? LOAD(me->sleeper.on_signal, relaxed) : NULL;
-
-		if (serve)
-			serve(me);
-	}
-	pthread_setcanceltype(cancellation, &cancellation);
+	pthread_setcanceltype(PTHREAD_CANCEL_DEFERRED, &cancel_type);
+	nu_catcher_run_actions(signo);
+	pthread_setcanceltype(cancel_type, &cancel_type);
 	errno = saved;
 }
 
-static bool is_caught(const struct sigaction *action)
+static bool has_handler(const struct sigaction *action)
 {
 	return action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN;
 }
@@ -150,33 +43,32 @@ static bool is_caught(const struct sigaction *action)
  * The handler stays when the member leaves: a late sender's signal would otherwise be fatal.
  * It has no SA_RESTART, because interrupting a blocking call is what this latch is for.
  */
-static int own_open(struct nudge_member *me)
+static int open_with_our_handler(struct sleeper *sleeper)
 {
-	struct sigaction before, ours = {.sa_handler = on_signal};
+	struct sigaction before, ours = {.sa_handler = our_handler};
 
-	if (sigaction(me->sleeper.signo, NULL, &before))
+	if (sigaction(sleeper->signo, NULL, &before))
 		return -errno;
-	if (is_caught(&before) && before.sa_handler != on_signal)
+	if (has_handler(&before) && before.sa_handler != our_handler)
 		return -EBUSY;
-	int error = nu_signal_listen(me, false);
+	int error = nu_catcher_add(sleeper, CATCH_IN_HANDLER);
 
 	sigemptyset(&ours.sa_mask);
 	if (!error)
-		sigaction(me->sleeper.signo, &ours, NULL);
+		sigaction(sleeper->signo, &ours, NULL);
 	return error;
 }
 
-static int host_open(struct nudge_member *me)
+static int open_with_hosts_handler(struct sleeper *sleeper)
 {
 	struct sigaction host;
 
-	if (sigaction(me->sleeper.signo, NULL, &host))
+	if (sigaction(sleeper->signo, NULL, &host))
 		return -errno;
-	int error = is_caught(&host) ? nu_signal_listen(me, false) : -EINVAL;
-
-	if (!error)
-		me->sleeper.listener->nests = host.sa_flags & SA_NODEFER;
-	return error;
+	if (!has_handler(&host))
+		return -EINVAL;
+	return nu_catcher_add(sleeper, host.sa_flags & SA_NODEFER ? CATCH_IN_NESTING_HANDLER
+	                                                          : CATCH_IN_HANDLER);
 }
 
 static bool is_masked(int signo)
@@ -187,61 +79,74 @@ static bool is_masked(int signo)
 	return sigismember(&mask, signo);
 }
 
-bool nu_signal_in_handler(const struct nudge_member *me)
+/* A call that finds the thread blocked has interrupted it. That test saves a system call. */
+bool nu_signal_may_be_in_handler(const struct sleeper *sleeper)
 {
-	const struct sleeper *sleeper = &me->sleeper;
-
-	return sleeper->kind == NUDGE_LATCH_HOST_SIGNAL &&
-	       (LOAD(sleeper->blocked, relaxed) || sleeper->listener->nests ||
-	        is_masked(sleeper->signo));
+	return sleeper_has_host_handler(sleeper) &&
+	       (LOAD(sleeper->blocked, relaxed) ||
+	        nu_catcher_how(sleeper) == CATCH_IN_NESTING_HANDLER || is_masked(sleeper->signo));
 }
 
-bool nu_signal_hold(const struct nudge_member *me, uint32_t armed, sigset_t *before,
-                    sigset_t *during)
+bool nu_signal_hold(const struct sleeper *sleeper, uint32_t armed, struct masks *masks)
 {
-	sigemptyset(during);
-	sigaddset(during, me->sleeper.signo);
-	pthread_sigmask(SIG_BLOCK, during, before);
-	*during = *before;
-	sigdelset(during, me->sleeper.signo);
-	return still_armed(me, armed);
+	sigset_t ours;
+
+	sigemptyset(&ours);
+	sigaddset(&ours, sleeper->signo);
+	pthread_sigmask(SIG_BLOCK, &ours, &masks->after);
+	masks->during = masks->after;
+	sigdelset(&masks->during, sleeper->signo);
+	return sleep_is_still_armed(sleeper->seat->slot, armed);
 }
 
-/* The signal interrupts a futex, whose own test closes the window with no mask to restore. */
-static int handler_block(struct nudge_member *me, uint32_t armed, int64_t deadline)
+void nu_signal_release(const struct masks *masks)
 {
-	const struct latch *futex = nu_latch(NUDGE_LATCH_FUTEX);
-	bool needs_mask = !futex || is_masked(me->sleeper.signo);
-	sigset_t before, during;
+	pthread_sigmask(SIG_SETMASK, &masks->after, NULL);
+}
+
+static int block_in_pselect(const struct sleeper *sleeper, uint32_t armed, int64_t deadline)
+{
 	struct timespec timeout;
+	struct masks masks;
 	int error = 0;
 
-	STORE(me->sleeper.blocked, true, relaxed);
-	if (needs_mask) {
-		if (nu_signal_hold(me, armed, &before, &during) &&
-		    pselect(0, NULL, NULL, NULL, timespec_until(deadline, &timeout), &during) < 0 &&
-		    errno != EINTR)
-			error = -errno;
-		pthread_sigmask(SIG_SETMASK, &before, NULL);
-	} else {
-		error = futex->block(me, armed, deadline);
-	}
-	STORE(me->sleeper.blocked, false, relaxed);
+	if (nu_signal_hold(sleeper, armed, &masks) &&
+	    pselect(0, NULL, NULL, NULL, deadline_timespec(deadline, &timeout), &masks.during) < 0)
+		error = errno == EINTR ? 0 : -errno;
+	nu_signal_release(&masks);
+	return error;
+}
+
+/*
+ * A futex is the cheaper sleep. The signal interrupts it, and its own test of the sleep word
+ * notices a signal that came earlier, so no mask has to change.
+ */
+static int block_until_signal(struct sleeper *sleeper, uint32_t armed, int64_t deadline)
+{
+	bool on_futex = HAVE_FUTEX && !is_masked(sleeper->signo);
+
+	STORE(sleeper->blocked, true, relaxed);
+	int error = on_futex ? nu_futex_wait(&sleeper->seat->slot->sleep, armed, deadline)
+	                     : block_in_pselect(sleeper, armed, deadline);
+
+	STORE(sleeper->blocked, false, relaxed);
 	return error;
 }
 
 const struct latch nu_latch_signal = {
-	.open = own_open,
-	.close = nu_signal_forget,
+	.open = open_with_our_handler,
+	.close = nu_catcher_remove,
 	.wake = nu_signal_wake,
-	.block = handler_block,
+	.block = block_until_signal,
+	.uses_signal = true,
 	.interrupts = true,
 };
 
 const struct latch nu_latch_host_signal = {
-	.open = host_open,
-	.close = nu_signal_forget,
+	.open = open_with_hosts_handler,
+	.close = nu_catcher_remove,
 	.wake = nu_signal_wake,
-	.block = handler_block,
+	.block = block_until_signal,
+	.uses_signal = true,
 	.interrupts = true,
 };

@@ -11,7 +11,7 @@
 #include <pthread.h>
 
 /* Returns the state to restore. Async-signal-safe, as is the restoring. */
-static inline int cancellation_disable(void)
+static inline int cancel_disable(void)
 {
 	int before;
 
@@ -19,33 +19,15 @@ static inline int cancellation_disable(void)
 	return before;
 }
 
-static inline void cancellation_restore(const int *before)
+static inline void cancel_restore(const int *before)
 {
 	int ignored;
 
 	pthread_setcancelstate(*before, &ignored);
 }
 
-/*
- * These enclose a bare system call that sleeps, to make it a cancellation point as the C library's
- * sleeps are. Nothing else may come between them.
- */
-static inline int cancellable_sleep_begin(void)
-{
-	int before;
-
-	pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, &before); /* NOLINT(cert-pos47-c) */
-	return before;
-}
-
-static inline void cancellable_sleep_end(int before)
-{
-	pthread_setcanceltype(before, &before);
-}
-
 /* Disables cancellation until the end of the enclosing block. */
 #define DEFER_CANCELLATION()                                                                       \
-	const int cancellation_ __attribute__((cleanup(cancellation_restore), unused)) =           \
-		cancellation_disable()
+	const int cancellation_ __attribute__((cleanup(cancel_restore), unused)) = cancel_disable()
 
 #endif

@@ -5,15 +5,15 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "os/atomics.h"
+#include "base/atomics.h"
+#include "os/brand.h"
 #include "os/cancel.h"
-#include "os/os.h"
 
-static shared32 brands; /* relaxed: it orders nothing */
+static shared32 serial; /* of the brand that new fds get; relaxed, since it orders nothing */
 
 void nu_fd_new_brand(void)
 {
-	FETCH_ADD(brands, 1, relaxed);
+	FETCH_ADD(serial, 1, relaxed);
 }
 
 static int duplicate(int number, int lowest)
@@ -40,7 +40,7 @@ int nu_fd_adopt(struct fd *fd, int number)
 	}
 	if (number < 0)
 		return number;
-	*fd = (struct fd){number, nu_os_brand(number, LOAD(brands, relaxed))};
+	*fd = (struct fd){number, nu_brand_set(number, LOAD(serial, relaxed))};
 	return 0;
 }
 
@@ -59,17 +59,18 @@ int nu_fd_copy(struct fd *copy, struct fd original)
 
 int nu_fd_check(struct fd fd)
 {
-	return fd_exists(fd) && nu_os_brand_of(fd.number) == fd.brand ? fd.number : -EBADF;
+	return fd_exists(fd) && nu_brand_of(fd.number) == fd.brand ? fd.number : -EBADF;
 }
 
 void nu_fd_close(struct fd *fd)
 {
 	if (nu_fd_check(*fd) >= 0)
 		close_number(fd->number);
-	*fd = (struct fd){0};
+	*fd = NO_FD;
 }
 
-unsigned nu_fd_plug(struct fd filler)
+/* Fills whichever of 0, 1 and 2 are closed with copies of @filler, and returns a bit for each. */
+static unsigned plug_standard_fds(struct fd filler)
 {
 	unsigned plugged = 0;
 	int number;
@@ -81,9 +82,16 @@ unsigned nu_fd_plug(struct fd filler)
 	return plugged;
 }
 
-void nu_fd_unplug(unsigned plugged)
+/* The directory serves as the plug: it is open for reading only, so a write to it fails. */
+int nu_fd_open_at(struct fd *fd, struct fd directory, const char *name, int flags)
 {
-	for (int number = 0; number < FIRST_OWN_FD; number++)
+	DEFER_CANCELLATION();
+	unsigned plugged = plug_standard_fds(directory);
+	int number = openat(directory.number, name, flags | O_NOFOLLOW | O_CLOEXEC, 0600);
+	int error = nu_fd_adopt(fd, number < 0 ? -errno : number);
+
+	for (number = 0; number < FIRST_OWN_FD; number++)
 		if (plugged & 1u << number)
-			close_number(number);
+			close(number);
+	return error;
 }

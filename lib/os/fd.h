@@ -14,21 +14,26 @@
 
 #define FIRST_OWN_FD 3
 
-/* All zero if there is none. */
+/* An fd of ours. It is all zero if there is none. */
 struct fd {
 	int number;
 	int brand;
 };
+
+#define NO_FD ((struct fd){0})
 
 static inline bool fd_exists(struct fd fd)
 {
 	return fd.number != 0;
 }
 
-/* Gives the fds that are adopted from now on a brand that older handles' do not have. */
+/* Gives the fds that are adopted from now on a brand that those of older handles do not have. */
 void nu_fd_new_brand(void);
 
-/* Takes over the close-on-exec fd @number, even on failure. A negative errno is passed on. */
+/*
+ * Makes @fd of the close-on-exec @number, which is closed if that fails. If @number is a negative
+ * errno it is returned, so the result of an open can be passed straight in.
+ */
 int nu_fd_adopt(struct fd *fd, int number);
 
 int nu_fd_copy(struct fd *copy, struct fd original);
@@ -36,15 +41,13 @@ int nu_fd_copy(struct fd *copy, struct fd original);
 /* Returns the fd's number if that is still ours, else -EBADF. */
 int nu_fd_check(struct fd fd);
 
-/* Closes @fd if it is still ours, and leaves none. */
+/* Closes @fd if it is still ours, and leaves NO_FD. */
 void nu_fd_close(struct fd *fd);
 
 /*
- * Fills whichever of 0, 1 and 2 are closed with copies of the read-only @filler, until the result
- * is given to nu_fd_unplug(). A file that is opened meanwhile cannot catch another thread's
- * write to stderr, as it could in the moment before it is adopted.
+ * Opens the file @name in @directory, following no link and creating it with mode 0600. The file
+ * is never 0, 1 or 2, even for a moment, so another thread's write to stderr cannot land in it.
  */
-unsigned nu_fd_plug(struct fd filler);
-void nu_fd_unplug(unsigned plugged);
+int nu_fd_open_at(struct fd *fd, struct fd directory, const char *name, int flags);
 
 #endif

@@ -15,7 +15,7 @@ static inline struct file_id file_id_of(const struct stat *status)
 	return (struct file_id){status->st_dev, status->st_ino};
 }
 
-static inline bool same_file(struct file_id a, struct file_id b)
+static inline bool file_id_equal(struct file_id a, struct file_id b)
 {
 	return a.device == b.device && a.inode == b.inode;
 }

@@ -1,33 +1,33 @@
 /* fork.c: the library's fork hooks. Their lock is private: no other process can wait for it. */
 #include "os/fork.h"
 
+#include <assert.h>
 #include <pthread.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "os/cancel.h"
-#include "os/os.h"
 #include "os/resident.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static _Thread_local unsigned holds; /* how many times over this thread has the lock */
 
-/* Under the lock. */
+/* These three are guarded by the lock. */
 static int holders_cancellation;
 static sigset_t holders_mask;
 static struct fork_hook *hooks;
 
 /*
- * An incarnation is (serial, pid), and the serial only grows from parent to child. Where it can,
- * the word lies in a page that the kernel zeroes in a child, which also catches a clone() or a
- * _Fork() that runs no hook. These are all relaxed: they order nothing.
+ * Where it can, the incarnation lies in a page that the kernel zeroes in a child. That also catches
+ * a clone() or a _Fork(), which run no hook. These are all relaxed: they order nothing.
  */
 static shared64 unwiped;
 static shared64 *word = &unwiped;
 static shared32 serial;
 
 /* It nests, because a host's own fork hooks may call us while ours have the lock. */
-void nu_forks_hold(void)
+void nu_fork_hold(void)
 {
 	sigset_t all, before;
 
@@ -36,27 +36,29 @@ void nu_forks_hold(void)
 	pthread_sigmask(SIG_BLOCK, &all, &before);
 	if (holds++)
 		return;
-	int cancellation = cancellation_disable();
+	int cancellation = cancel_disable();
 
 	pthread_mutex_lock(&lock);
 	holders_cancellation = cancellation;
 	holders_mask = before;
 }
 
-void nu_forks_release(void)
+void nu_fork_release(void)
 {
+	assert(holds);
 	if (--holds)
 		return;
 	int cancellation = holders_cancellation;
 	sigset_t mask = holders_mask;
 
 	pthread_mutex_unlock(&lock);
-	cancellation_restore(&cancellation);
+	cancel_restore(&cancellation);
 	pthread_sigmask(SIG_SETMASK, &mask, NULL);
 }
 
-void nu_forks_hook(struct fork_hook *hook)
+void nu_fork_add_hook(struct fork_hook *hook)
 {
+	assert(holds);
 	for (const struct fork_hook *h = hooks; h; h = h->next)
 		if (h == hook)
 			return;
@@ -67,15 +69,10 @@ void nu_forks_hook(struct fork_hook *hook)
 /* Replaces the incarnation @stale. Threads that race all return the winner's. */
 static uint64_t reincarnate(uint64_t stale)
 {
-	uint64_t fresh = (uint64_t)(FETCH_ADD(serial, 1, relaxed) + 1) << 32 | (uint32_t)getpid();
+	uint64_t fresh = FIELD_PUT(FETCH_ADD(serial, 1, relaxed) + 1, INCARNATION_SERIAL) |
+	                 FIELD_PUT((uint32_t)getpid(), INCARNATION_PID);
 
 	return CAS(*word, stale, fresh, relaxed) ? fresh : stale;
-}
-
-static void before_fork(void)
-{
-	nu_os_pid_space(); /* a child that has no /proc relies on its parent's answer */
-	nu_forks_hold();
 }
 
 static void in_child(void)
@@ -83,36 +80,51 @@ static void in_child(void)
 	reincarnate(LOAD(*word, relaxed));
 	for (const struct fork_hook *hook = hooks; hook; hook = hook->next)
 		hook->in_child();
-	nu_forks_release();
+	nu_fork_release();
+}
+
+/* Returns a page that reads as zero in every child, or NULL if the system has none. */
+static void *map_wiped_page(void)
+{
+#ifdef __linux__
+	void *page = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (page != MAP_FAILED && madvise(page, 1, MADV_WIPEONFORK) == 0)
+		return page;
+	if (page != MAP_FAILED)
+		munmap(page, 1);
+#endif
+	return NULL;
 }
 
 static void install(void)
 {
-	shared64 *page = nu_os_wiped_on_fork();
+	shared64 *page = map_wiped_page();
 
 	if (page)
 		word = page;
-	pthread_atfork(before_fork, nu_forks_release, in_child);
+	pthread_atfork(nu_fork_hold, nu_fork_release, in_child);
 }
 
-void nu_forks_track(void)
+void nu_fork_track(void)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 
-	/* Outside the once: the loader's lock may be held by a constructor that waits for it. */
-	nu_stay_resident();
+	/* This takes the loader's lock, whose holder may be a constructor waiting for the once. */
+	nu_resident_stay();
 	pthread_once(&once, install);
 }
 
-uint64_t nu_incarnation(void)
+uint64_t nu_fork_incarnation(void)
 {
 	uint64_t self = LOAD(*word, relaxed);
-	bool stale = !self || (word == &unwiped && (pid_t)(uint32_t)self != getpid());
+	pid_t pid = (pid_t)FIELD_GET(self, INCARNATION_PID);
+	bool stale = !self || (word == &unwiped && pid != getpid());
 
 	return stale ? reincarnate(self) : self;
 }
 
-const shared64 *nu_incarnation_word(void)
+const shared64 *nu_fork_incarnation_word(void)
 {
 	return word;
 }

@@ -1,22 +1,33 @@
 /*
  * lifeline.c: this process's lifelines, which are locks of two kinds.
  *
- * The better is a private lock, on an open file of its own: see nu_os_lock_privately(). Where
- * there is none, it is a POSIX record lock. Those belong to the process, which loses them by
- * closing any fd of the file, so we put off such closes. Outside Linux it cannot see its own
- * either, so we look ours up here.
+ * The better is a private lock, on an open file of its own: see locks.h. Where that cannot be had,
+ * it is a POSIX record lock. Those belong to the process, which loses them by closing any fd of
+ * the file, so we put off such closes. Outside Linux a probe does not find the process's own
+ * record locks either, so we look those up in our list.
  */
 #include "os/lifeline.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "os/fork.h"
-#include "os/os.h"
+#include "os/locks.h"
+#include "os/platform.h"
+
+/*
+ * The offset of a lifeline's byte:
+ *
+ *	61        31 30         0
+ *	|  ticket   |    pid    |
+ */
+FIELD(OFFSET_PID, 0, 31);
+FIELD(OFFSET_TICKET, FIELD_END(OFFSET_PID), TICKET_BITS);
+_Static_assert(FIELD_END(OFFSET_TICKET) < 8 * sizeof(off_t), "every offset is a positive off_t");
 
 /* An fd that cannot be closed while its file has our record lock. */
 struct postponed {
@@ -29,50 +40,38 @@ struct lifeline {
 	uint64_t incarnation; /* of the process that holds it */
 	struct file_id file;
 	uint32_t ticket;
-	uint32_t shares;
+	uint32_t shares; /* members and reapers that rely on it; it is dropped at 0 */
 	struct anchor anchor;
 	bool is_record_lock;
 	struct postponed *postponed;
 };
 
-static struct lifeline *lifelines; /* under nu_forks_hold() */
-/* The last incarnation to take a record lock. Relaxed: a slot that names the lock publishes it. */
+static struct lifeline *lifelines; /* guarded by nu_fork_hold() */
+
+/*
+ * The last incarnation to take a record lock. It is relaxed, because a prober learns of a ticket
+ * only from a slot, whose owner word was written after this.
+ */
 static shared64 record_locker;
 
+/* The byte of @ticket and @pid, or with ANY_PID every byte that has that ticket. */
 static struct flock range_of(short type, uint32_t ticket, pid_t pid)
 {
 	return (struct flock){
 		.l_type = type,
 		.l_whence = SEEK_SET,
-		.l_start = (off_t)ticket << 31 | pid,
-		.l_len = pid == ANY_PID ? (off_t)1 << 31 : 1,
+		.l_start = (off_t)(FIELD_PUT(ticket, OFFSET_TICKET) | FIELD_PUT(pid, OFFSET_PID)),
+		.l_len = pid == ANY_PID ? (off_t)FIELD_MAX(OFFSET_PID) + 1 : 1,
 	};
 }
 
-int nu_lock_file_identify(struct lock_file *file)
-{
-	struct stat status;
-
-	if (fstat(file->fd.number, &status))
-		return -errno;
-	file->id = file_id_of(&status);
-	return 0;
-}
-
-static bool is_the_file(const struct lock_file *file, int fd)
-{
-	struct stat status;
-
-	return !fstat(fd, &status) && same_file(file_id_of(&status), file->id);
-}
-
-/* Ours on @file, unless the host has dropped it by closing the fd that it needs. */
+/* This process's lifeline on @file, unless the host has dropped it by closing its fd. */
 static struct lifeline *find(const struct lock_file *file)
 {
-	uint64_t self = nu_incarnation();
+	uint64_t self = nu_fork_incarnation();
 
 	for (struct lifeline *l = lifelines; l; l = l->next)
-		if (l->incarnation == self && same_file(l->file, file->id) &&
+		if (l->incarnation == self && file_id_equal(l->file, file->id) &&
 		    (!fd_exists(l->anchor.fd) || nu_fd_check(l->anchor.fd) >= 0))
 			return l;
 	return NULL;
@@ -89,39 +88,30 @@ static void close_fds(struct lifeline *lifeline)
 static void disown_inherited(void)
 {
 	for (struct lifeline *l = lifelines; l; l = l->next)
-		if (l->incarnation != nu_incarnation())
+		if (l->incarnation != nu_fork_incarnation())
 			close_fds(l);
 }
 
 static void release(struct lifeline *lifeline)
 {
 	close_fds(lifeline);
-	if (lifeline->anchor.mapping && lifeline->incarnation == nu_incarnation())
+	if (lifeline->anchor.mapping && lifeline->incarnation == nu_fork_incarnation())
 		munmap(lifeline->anchor.mapping, 1);
 	lifeline->anchor.mapping = NULL;
 }
 
 static int lock_privately(const struct lock_file *file, struct lifeline *lifeline)
 {
-	/* For reading, so that its fd can be read-only: a stray write must not reach the bus. */
+	/* A read lock, so that its fd can be read-only: a stray write must not reach the bus. */
 	struct flock range = range_of(F_RDLCK, lifeline->ticket, getpid());
-	struct fd own;
-	int error = nu_fd_adopt(&own, nu_os_reopen(file->fd.number));
+	int error = nu_lock_file_reopen(file, &lifeline->anchor.fd);
 
-	if (error && nu_fd_check(file->directory) >= 0) {
-		int number = openat(file->directory.number, SEGMENT_FILE,
-		                    O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-
-		error = nu_fd_adopt(&own, number < 0 ? -errno : number);
-	}
 	if (error)
 		return error;
-	lifeline->anchor.fd = own;
-	error = is_the_file(file, own.number) ? nu_os_lock_privately(&range, &lifeline->anchor)
-	                                      : -ENOENT;
-	/* Trust it only if we can see it the way that others will look for it. */
+	error = nu_locks_take_private(&range, &lifeline->anchor);
+	/* Trust the lock only if we can find it in the way that others will look for it. */
 	range.l_type = F_WRLCK;
-	if (!error && (fcntl(file->fd.number, FIND_LOCK, &range) || range.l_type == F_UNLCK))
+	if (!error && (nu_locks_find(file->fd.number, &range) || range.l_type == F_UNLCK))
 		error = -ENOLCK;
 	if (error)
 		release(lifeline);
@@ -140,7 +130,7 @@ static int set_record_lock(const struct lifeline *lifeline)
 	return unsupported ? -ENODEV : -errno;
 }
 
-/* It has an fd of its own, whose closing is what drops it. */
+/* The lock gets an fd of its own, and closing that is how we drop it. */
 static int lock_record(const struct lock_file *file, struct lifeline *lifeline)
 {
 	int error = nu_fd_copy(&lifeline->anchor.fd, file->fd);
@@ -165,15 +155,15 @@ static int make(const struct lock_file *file, uint32_t ticket, struct lifeline *
 		return -ENOMEM;
 	*lifeline = (struct lifeline){
 		.next = lifelines,
-		.incarnation = nu_incarnation(),
+		.incarnation = nu_fork_incarnation(),
 		.file = file->id,
 		.ticket = ticket,
 	};
-	nu_forks_hook(&hook);
+	nu_fork_add_hook(&hook);
 	disown_inherited(); /* the hook does not run after a bare clone() */
 	int error = HAVE_PRIVATE_LOCKS ? lock_privately(file, lifeline) : -ENOTSUP;
 
-	/* After chroot or setuid, for one, the file cannot be opened again. */
+	/* A private lock needs the file opened again, which fails after chroot or setuid. */
 	if (error)
 		error = lock_record(file, lifeline);
 	if (error)
@@ -185,21 +175,26 @@ static int make(const struct lock_file *file, uint32_t ticket, struct lifeline *
 
 int nu_lifeline_take(const struct lock_file *file, shared64 *tickets, struct lifeline **result)
 {
-	if (nu_fd_check(file->fd) < 0 || !is_the_file(file, file->fd.number))
+	if (nu_fd_check(file->fd) < 0 || !nu_lock_file_is(file, file->fd.number))
 		return -EBADF;
-	nu_forks_hold();
+	nu_fork_hold();
 	struct lifeline *lifeline = find(file);
 	int error = 0;
 
-	if (!lifeline) /* relaxed: a ticket only has to be unique */
-		error = make(file, FETCH_ADD(*tickets, 1, relaxed) % TICKETS, &lifeline);
-	else if (lifeline->is_record_lock) /* which the host may have dropped by a stray close() */
+	if (!lifeline) {
+		/* Relaxed: a ticket only has to be unique. */
+		uint32_t ticket = FETCH_ADD(*tickets, 1, relaxed) & FIELD_MAX(OFFSET_TICKET);
+
+		error = make(file, ticket, &lifeline);
+	} else if (lifeline->is_record_lock) {
+		/* The host may have dropped it, by closing an fd of its own for the file. */
 		error = set_record_lock(lifeline);
+	}
 	if (!error) {
 		lifeline->shares++;
 		*result = lifeline;
 	}
-	nu_forks_release();
+	nu_fork_release();
 	return error ? error : (int)lifeline->ticket;
 }
 
@@ -219,56 +214,58 @@ static void forget(struct lifeline *lifeline)
 
 void nu_lifeline_drop(struct lifeline *lifeline)
 {
-	nu_forks_hold();
+	nu_fork_hold();
+	assert(lifeline->shares);
 	if (--lifeline->shares == 0) {
 		release(lifeline);
 		forget(lifeline);
 	}
-	nu_forks_release();
+	nu_fork_release();
 }
 
+/* Whether we hold the lifeline ourselves, as a record lock that a probe does not find. */
 static bool is_our_record_lock(const struct lock_file *file, uint32_t ticket, pid_t pid)
 {
-	if (HAVE_PRIVATE_LOCKS || LOAD(record_locker, relaxed) != nu_incarnation())
+	if (HAVE_PRIVATE_LOCKS || LOAD(record_locker, relaxed) != nu_fork_incarnation())
 		return false;
 	if (pid != ANY_PID)
 		return pid == getpid();
-	nu_forks_hold();
+	nu_fork_hold();
 	const struct lifeline *ours = find(file);
 	bool held = ours && ours->ticket == ticket;
 
-	nu_forks_release();
+	nu_fork_release();
 	return held;
 }
 
 int nu_lifeline_probe(const struct lock_file *file, uint32_t ticket, pid_t pid)
 {
 	struct flock range = range_of(F_WRLCK, ticket, pid);
-	int error = fcntl(file->fd.number, FIND_LOCK, &range) ? -errno : 0;
+	int error = nu_locks_find(file->fd.number, &range);
 
 	if (!error && range.l_type != F_UNLCK && range.l_len == 1)
 		return 1;
 	/* Any other answer may be about a file that the host has opened under our fd's number. */
-	if (!is_the_file(file, file->fd.number))
+	if (!nu_lock_file_is(file, file->fd.number))
 		return -EBADF;
 	return error ? error : range.l_type != F_UNLCK || is_our_record_lock(file, ticket, pid);
 }
 
-void nu_lock_file_close(struct lock_file *file)
+void nu_lifeline_close_file(struct lock_file *file)
 {
-	nu_forks_hold();
+	nu_fork_hold();
 	struct lifeline *ours = find(file);
 
 	if (ours && ours->is_record_lock) {
 		struct postponed *postponed = malloc(sizeof *postponed);
 
-		/* Out of memory, it stays open for good: that is better than looking dead. */
+		/* With no memory the fd stays open for good, which is better than looking dead. */
 		if (postponed) {
 			*postponed = (struct postponed){ours->postponed, file->fd};
 			ours->postponed = postponed;
 		}
-		file->fd = (struct fd){0};
+		file->fd = NO_FD;
 	}
 	nu_fd_close(&file->fd);
-	nu_forks_release();
+	nu_fork_release();
 }

@@ -3,7 +3,7 @@
 
 #include <dlfcn.h>
 
-#include "os/atomics.h"
+#include "base/atomics.h"
 #include "os/cancel.h"
 
 /* Weak, so that nobody has to link libdl: a process without it cannot unload anything. */
@@ -11,7 +11,7 @@
 #pragma weak dlerror
 #pragma weak dlopen
 
-void nu_stay_resident(void)
+void nu_resident_stay(void)
 {
 	static atomic_bool asked;
 	Dl_info object;

@@ -7,6 +7,6 @@
  * links it statically. A signal's handler and a thread's destructors outlive every member, and
  * would otherwise run code that is gone.
  */
-void nu_stay_resident(void);
+void nu_resident_stay(void);
 
 #endif

@@ -2,11 +2,9 @@
 /* inside.c: the one file here that includes the library's private headers. */
 #include "inside.h"
 
-#include "channel/log.h"
 #include "channel/prepared.h"
-#include "member.h"
-#include "patrol.h"
-#include "turn.h"
+#include "member/member.h"
+#include "reap/patrol.h"
 
 void *segment_of(const struct nudge_bus *of)
 {
@@ -18,7 +16,7 @@ unsigned slots_taken(const struct nudge_bus *of)
 	unsigned taken = 0;
 
 	for (uint32_t i = 0; i < of->limits.members; i++)
-		taken += word_state(of->slots[i].word) != SLOT_FREE;
+		taken += owner_state(of->slots[i].owner) != SLOT_FREE;
 	return taken;
 }
 
@@ -36,12 +34,12 @@ nudge_id unmarked_sender(const struct nudge_bus *of)
 {
 	uint64_t head = log_head(of), entry = log_entry(&of->log, head);
 
-	for (uint32_t i = 0; log_filled(of, head) && i < of->limits.members; i++) {
+	for (uint32_t i = 0; log_is_filled(of, head) && i < of->limits.members; i++) {
 		uint64_t prepared = of->slots[i].prepared;
 
-		if (prepared && !(prepared & PREPARED_LOGGED) &&
-		    entry_place(prepared) == entry_place(entry))
-			return id_of(of->slots[i].word, i);
+		if (prepared && !FIELD_GET(prepared, PREPARED_LOGGED) &&
+		    FIELD_GET(prepared, PREPARED_LINE) == log_entry_line(entry))
+			return owner_id(of->slots[i].owner, i);
 	}
 	return 0;
 }
@@ -53,7 +51,7 @@ uint64_t log_room(const struct nudge_bus *of)
 
 void use_up_patrol(struct nudge_member *me)
 {
-	nu_patrol_if_due(me);
+	nu_patrol_if_due(&me->seat);
 }
 
 void make_busy(struct nudge_member *me)
@@ -61,9 +59,9 @@ void make_busy(struct nudge_member *me)
 	me->spinner.hot = true;
 }
 
-bool will_linger(const struct nudge_member *me)
+bool will_defer_parking(const struct nudge_member *me)
 {
-	return me->reader.may_linger;
+	return me->reader.may_defer;
 }
 
 bool turn_will_end(const struct nudge_member *me)
@@ -73,9 +71,10 @@ bool turn_will_end(const struct nudge_member *me)
 
 static void change_state(struct nudge_member *me, enum cursor_state from, enum cursor_state to)
 {
-	uint64_t position = cursor_position(me->slot->cursor), cursor = cursor_at(position, from);
+	uint64_t position = cursor_position(me->seat.slot->cursor),
+		 cursor = cursor_make(position, from);
 
-	CAS(me->slot->cursor, cursor, cursor_at(position, to), seq_cst);
+	CAS(me->seat.slot->cursor, cursor, cursor_make(position, to), seq_cst);
 }
 
 void undo_parking(struct nudge_member *me)

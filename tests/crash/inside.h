@@ -24,9 +24,9 @@ uint64_t log_room(const struct nudge_bus *of);
 /* Nobody then looks for a batch that died prepared until time passes, or somebody joins. */
 void use_up_patrol(struct nudge_member *me);
 
-/* As if @me's last spin had paid off, so that after its next message it will linger. */
+/* As if @me's last spin had paid off, so that after its next message it defers parking. */
 void make_busy(struct nudge_member *me);
-bool will_linger(const struct nudge_member *me);
+bool will_defer_parking(const struct nudge_member *me);
 
 /* Will the next receive return 0 early, given a large message behind it and one ahead? */
 bool turn_will_end(const struct nudge_member *me);

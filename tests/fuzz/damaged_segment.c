@@ -12,7 +12,7 @@
 #include <string.h>
 #include <sys/types.h>
 
-#include "bus.h"
+#include "bus/bus.h"
 #include "script.h"
 
 #define CHECK(condition) ((condition) ? (void)0 : broken(#condition))
@@ -37,16 +37,16 @@ static _Noreturn void broken(const char *condition)
 
 /* == Linked in place of all that could reach a process which the segment names == */
 
-int __wrap_nu_os_signal(pid_t pid, pid_t thread, int signal);
-int __wrap_nu_os_borrow_fifo(pid_t pid, int fd, uint32_t inode);
+int __wrap_nu_signals_send(pid_t pid, pid_t thread, int signal);
+int __wrap_nu_files_borrow_fifo(pid_t pid, int fd, uint32_t inode);
 
-int __wrap_nu_os_signal(pid_t pid, pid_t thread, int signal)
+int __wrap_nu_signals_send(pid_t pid, pid_t thread, int signal)
 {
 	CHECK(pid > 0 && signal > 0);
 	return thread > 0 ? 0 : -ESRCH;
 }
 
-int __wrap_nu_os_borrow_fifo(pid_t pid, int fd, uint32_t inode)
+int __wrap_nu_files_borrow_fifo(pid_t pid, int fd, uint32_t inode)
 {
 	(void)pid, (void)fd, (void)inode;
 	return -ENOENT;

@@ -6,8 +6,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "bus/segment.h"
 #include "script.h"
-#include "segment.h"
 
 enum part {
 	HEADER,

@@ -1,5 +1,5 @@
 # Whatever the segment comes to say, the target cannot reach another process.
-harmless = '-Wl,--wrap=nu_os_signal,--wrap=nu_os_borrow_fifo'
+harmless = '-Wl,--wrap=nu_signals_send,--wrap=nu_files_borrow_fifo'
 native_linux = linux and not use_kqueue
 
 if native_linux

@@ -8,7 +8,7 @@
  * can move any more, every publish has returned: so none waits for room in vain.
  *
  * A record is one byte and fills a block. The latch is the flag `asleep`: see latch.pml. A reader
- * that lingers is one that is slow to park.
+ * that defers its parking is one that is slow to park.
  *
  * Sizes:
  *   RING, BLOCKS, BACKLOG_BLOCKS, CHANNELS

@@ -15,7 +15,7 @@ static const char usage[] =
 	"weak survey                       relax each ordering in turn, and say what catches it\n"
 	"\n"
 	"A SITE is a function, an operation and part of the word's text, such as\n"
-	"'nu_arm cas sleep' or 'grab fence'. WEAK_EFFORT multiplies the number of runs.\n";
+	"'sleep_arm cas sleep'. WEAK_EFFORT multiplies the number of runs.\n";
 
 static const struct scenario *scenarios[MAX_SCENARIOS + 1];
 

@@ -131,7 +131,7 @@ static void park_two(void)
 	begin((struct plot){.readers = 2, .publishers = 2, .messages = 2, .size = SMALL});
 }
 
-static void linger(void)
+static void defer_parking(void)
 {
 	begin((struct plot){
 		.readers = 1, .publishers = 1, .messages = 4, .size = SMALL, .spins = true});
@@ -219,7 +219,7 @@ static void room_large(void)
 const struct scenario channel_scenarios[] = {
 	{"park", 10000, park, {receive, publish, publish}, stage_close},
 	{"park-two", 5000, park_two, {receive, receive, publish, publish}, stage_close},
-	{"linger", 5000, linger, {receive, publish}, stage_close},
+	{"park-deferred", 5000, defer_parking, {receive, publish}, stage_close},
 	{"reclaim", 15000, reclaim, {receive, publish, publish}, stage_close},
 	{"reclaim-shared", 10000, reclaim_shared, {receive, publish, publish}, stage_close},
 	{"reclaim-large", 10000, reclaim_large, {receive, publish, publish}, stage_close},

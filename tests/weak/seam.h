@@ -58,9 +58,9 @@
 	site_copy(SITE(OP_LOAD, #from, __ATOMIC_RELAXED), SITE(OP_STORE, #to, __ATOMIC_RELAXED),   \
 	          to, from, size)
 
-#include "os/atomics.h"
+#include "os/cpu.h"
 
 /* It may be assembly. As a macro it also gives each caller a site of its own. */
-#define full_fence() FENCE(seq_cst)
+#define cpu_fence() FENCE(seq_cst)
 
 #endif

@@ -47,12 +47,12 @@ static void note_message_and_act(void)
 	act_on_reasons();
 }
 
-/* It then lingers at the log's end, and parks only to sleep. */
+/* It then stays active at the log's end, and parks only to sleep. */
 static void read_one_busily(void)
 {
 	make_busy(victim->me);
 	read_one();
-	EXPECT(will_linger(victim->me));
+	EXPECT(will_defer_parking(victim->me));
 }
 
 static void fall_behind_and_wrap(void)
@@ -162,7 +162,7 @@ const struct scenario receive_scenarios[] = {
          .call = call_receive_and_wait,
          .meanwhile = say_hot,
          .conclude = note_message_and_act},
-	{.name = "receive-linger-and-wait",
+	{.name = "receive-unparked-and-wait",
          .hears = 1 << HOT,
          .on_futex = true,
          .arrange = say_hot,

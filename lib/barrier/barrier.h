@@ -1,0 +1,52 @@
+/*
+ * barrier.h: the start of a barrier, and how it reaches a member together with its reasons.
+ *
+ * Barriers are numbered. A member acknowledges one number, which stands for all up to it, so it
+ * must have the reasons of every one of those.
+ *
+ * [barrier] A starter sets its reasons, takes the next number, then posts NUDGE_BARRIER. A member
+ * that takes NUDGE_BARRIER reads the latest number, then takes again. All are seq_cst, so it then
+ * has the reasons of every barrier up to that number.
+ */
+#ifndef NUDGE_BARRIER_BARRIER_H
+#define NUDGE_BARRIER_BARRIER_H
+
+#include "barrier/acks.h"
+#include "reason/pending.h"
+
+static inline uint64_t barrier_latest(const struct nudge_bus *bus)
+{
+	return LOAD(bus->header->barrier, seq_cst); /* [barrier] */
+}
+
+/* Whether barriers wait for the member in @slot. */
+static inline bool barrier_includes(struct slot *slot)
+{
+	/* [slot] Acquire: if these are a later owner's, we also see all that the last one wrote. */
+	return !(LOAD(slot->flags, acquire) & NUDGE_MEMBER_NO_BARRIER);
+}
+
+/* The first step: sets @reasons for every other member, and returns the new barrier's number. */
+uint64_t nu_barrier_number(const struct seat *seat, uint64_t reasons);
+
+/*
+ * The second: posts NUDGE_BARRIER, to the starter too unless it is @excused. Returns how many
+ * members could not be woken.
+ */
+int nu_barrier_post(const struct seat *seat, bool excused);
+
+/* Takes the pending reasons, with those of every barrier up to @barrier; 0 if none came. */
+static inline uint64_t barrier_take_reasons(const struct seat *seat, uint64_t *barrier)
+{
+	uint64_t reasons = pending_take(seat);
+
+	*barrier = 0;
+	for (uint64_t latest = reasons; unlikely(latest & NUDGE_BARRIER); reasons |= latest) {
+		*barrier = barrier_latest(seat->bus);
+		latest = pending_take(seat);
+	}
+	/* A slow starter's NUDGE_BARRIER can arrive after a later one has covered it. */
+	return *barrier > acks_latest(seat) ? reasons : reasons & ~NUDGE_BARRIER;
+}
+
+#endif

@@ -1,0 +1,35 @@
+/*
+ * late.h: finding the members that are late for a barrier, which is to say have not acknowledged
+ * it.
+ *
+ * An event loop asks again after every acknowledgement, so a look at every member each time would
+ * cost their number squared. Instead the asker remembers who was late. Nobody becomes late
+ * afterwards, and the roll says who may have stopped being so. Only the count rests on the roll:
+ * the first that is late is always looked at afresh.
+ */
+#ifndef NUDGE_BARRIER_LATE_H
+#define NUDGE_BARRIER_LATE_H
+
+#include "bus/seat.h"
+
+/* Everyone that is late for `barrier` has a bit in `slots`. So may some that no longer are. */
+struct late {
+	const struct seat *seat;
+	uint64_t barrier; /* the one that was last asked about */
+	uint64_t *slots;
+	uint32_t count;       /* of its bits */
+	uint32_t first_word;  /* none of its words before this one has any */
+	uint64_t roll_length; /* before the last look */
+};
+
+/* Allocates, for a @seat that need not have its slot yet. */
+int nu_late_open(struct late *late, const struct seat *seat);
+void nu_late_close(struct late *late);
+
+/* Whether any other member, living or dead, is late. */
+bool nu_late_any(struct late *late, uint64_t barrier);
+
+/* Returns how many are late, or an error. The first @capacity go in @ids, and are alive. */
+int nu_late_list(struct late *late, uint64_t barrier, nudge_id *ids, size_t capacity);
+
+#endif

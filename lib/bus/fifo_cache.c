@@ -1,0 +1,129 @@
+/* fifo_cache.c: which FIFOs stay open. */
+#include "bus/fifo_cache.h"
+
+#include <assert.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "base/bits.h"
+
+#define MAX_KEPT 256
+#define SHARE_OF_LIMIT 32 /* a handle keeps at most one in so many of the process's fds */
+
+int nu_fifo_cache_begin(struct fifo_cache *cache, struct fd filler)
+{
+	cache->filler = filler;
+	return nu_fd_copy(&cache->spare.fd, filler);
+}
+
+int nu_fifo_cache_allocate(struct fifo_cache *cache, uint32_t slots)
+{
+	cache->of_slot = calloc(slots, sizeof *cache->of_slot);
+	if (!cache->of_slot)
+		return -ENOMEM;
+	cache->slots = slots;
+	return 0;
+}
+
+void nu_fifo_cache_close(struct fifo_cache *cache)
+{
+	for (uint32_t i = 0; i < cache->slots; i++)
+		nu_fd_close(&cache->of_slot[i].fd);
+	nu_fd_close(&cache->spare.fd);
+	free(cache->of_slot);
+}
+
+static bool try_lock(struct fifo_entry *entry)
+{
+	return !EXCHANGE(entry->busy, true, acquire); /* [fifo] */
+}
+
+struct fifo_entry *nu_fifo_cache_lock(struct fifo_cache *cache, uint32_t index)
+{
+	assert(index < cache->slots);
+	return try_lock(&cache->of_slot[index]) ? &cache->of_slot[index] : NULL;
+}
+
+void nu_fifo_cache_unlock(struct fifo_entry *entry)
+{
+	STORE(entry->busy, false, release); /* [fifo] */
+}
+
+/*
+ * The fd is checked by its inode and not by its brand: the host may have closed it, and another of
+ * our FIFOs that got the same number would have the same brand.
+ */
+int nu_fifo_cache_find(struct fifo_cache *cache, struct fifo_entry *entry, uint32_t inode)
+{
+	struct stat status;
+
+	if (!fd_exists(entry->fd))
+		return -ENOENT;
+	bool ours = !fstat(entry->fd.number, &status) && S_ISFIFO(status.st_mode) &&
+	            file_id_equal(file_id_of(&status), entry->file);
+
+	if (ours && (uint32_t)status.st_ino == inode)
+		return entry->fd.number;
+	if (ours)
+		nu_fd_close(&entry->fd);
+	entry->fd = NO_FD;
+	FETCH_ADD(cache->open, -1, relaxed);
+	return -ENOENT;
+}
+
+/* A new @fd has the lowest free number, which is thus a measure of how full the table is. */
+static bool can_afford(const struct fifo_cache *cache, int fd)
+{
+	struct rlimit limit;
+
+	return !getrlimit(RLIMIT_NOFILE, &limit) && (rlim_t)fd < limit.rlim_cur / 2 &&
+	       LOAD(cache->open, relaxed) < min64(limit.rlim_cur / SHARE_OF_LIMIT, MAX_KEPT);
+}
+
+void nu_fifo_cache_keep(struct fifo_cache *cache, struct fifo_entry *entry, int fd)
+{
+	struct stat status;
+
+	assert(LOAD(entry->busy, relaxed) && !fd_exists(entry->fd));
+	if (!can_afford(cache, fd) || fstat(fd, &status)) {
+		close(fd);
+	} else if (!nu_fd_adopt(&entry->fd, fd)) {
+		entry->file = file_id_of(&status);
+		FETCH_ADD(cache->open, 1, relaxed);
+	}
+}
+
+/* Returns whether @entry had an fd to give up. */
+static bool give_up(struct fifo_entry *entry)
+{
+	if (!try_lock(entry))
+		return false;
+	bool had_one = fd_exists(entry->fd);
+
+	nu_fd_close(&entry->fd);
+	nu_fifo_cache_unlock(entry);
+	return had_one;
+}
+
+bool nu_fifo_cache_make_room(struct fifo_cache *cache)
+{
+	if (give_up(&cache->spare))
+		return true;
+	for (uint32_t i = 0; LOAD(cache->open, relaxed) && i < cache->slots; i++)
+		if (give_up(&cache->of_slot[i])) {
+			FETCH_ADD(cache->open, -1, relaxed);
+			return true;
+		}
+	return false;
+}
+
+void nu_fifo_cache_restore_spare(struct fifo_cache *cache)
+{
+	if (!try_lock(&cache->spare))
+		return;
+	if (!fd_exists(cache->spare.fd))
+		nu_fd_copy(&cache->spare.fd, cache->filler);
+	nu_fifo_cache_unlock(&cache->spare);
+}

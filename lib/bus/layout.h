@@ -1,0 +1,30 @@
+/* layout.h: from a bus's options to its header, and from a header to the place of each part. */
+#ifndef NUDGE_BUS_LAYOUT_H
+#define NUDGE_BUS_LAYOUT_H
+
+#include "bus/segment.h"
+
+/* What follows from the limits. Every process works it out for itself, and gets the same. */
+struct layout {
+	uint32_t words;       /* in a bitmap of slots, or a row of the filter */
+	uint32_t region_rows; /* rows in each region of the filter: a power of two */
+	uint32_t log_shift;   /* the log has 2^log_shift entries */
+	uint32_t max_record;  /* bytes */
+	uint32_t small_blocks, backlog_blocks;
+	uint32_t span_blocks; /* in the largest record, or 0 if that fits a small block */
+	size_t bitmap_size;
+	size_t slots, bitmaps, log, labels, filter, blocks; /* offsets in the segment */
+	size_t size;                                        /* of the whole segment */
+};
+
+/* Reads the caller's @given options into @options, and fills in a new bus's @header from them. */
+int nu_layout_new_header(const struct nudge_bus_options *given, uint32_t allowed_flags,
+                         struct nudge_bus_options *options, struct header *header);
+
+/*
+ * Checks a @header, of which only @size bytes may have been there, and lays its segment out. It
+ * must be a private copy, or another process could change it after the check.
+ */
+int nu_layout_from_header(const struct header *header, size_t size, struct layout *layout);
+
+#endif

@@ -1,0 +1,154 @@
+/*
+ * segment.h: what lies in shared memory.
+ *
+ *	header | slots | bitmaps | log | block labels | filter | blocks
+ *
+ * This file and record.h are the format. Any change to them is a new format, except for a new word
+ * in unused bytes whose zero means "nothing to do". Each word names the file that explains it.
+ *
+ * Past the header's first line, zero is the initial state of everything. The segment holds no
+ * pointers, and nothing in it is trusted: each process works out the offsets from its own checked
+ * copy of the limits, and checks every index that it reads.
+ */
+#ifndef NUDGE_BUS_SEGMENT_H
+#define NUDGE_BUS_SEGMENT_H
+
+#include <stdalign.h>
+
+#include "base/atomics.h"
+#include "nudge.h"
+
+#define SEGMENT_MAGIC "libnudge"
+#define SEGMENT_VERSION 1
+
+#define LINE 64 /* bytes in a cache line */
+#define BLOCK_SIZE 16384
+#define MAX_MEMBERS 32768
+#define MAX_WORDS (MAX_MEMBERS / 64) /* in a bitmap of slots */
+#define MAX_BATCH (64 << 20)
+#define PENDING_MASKS 4
+#define WATCHER_BITS 512
+#define REGIONS 256   /* of the filter; the rows of one channel all lie in one */
+#define LARGE_SPANS 4 /* the large pool holds this many of the largest batches */
+
+/* What each member counts: see counters.h. */
+enum counter {
+	COUNT_NECESSARY,
+	COUNT_UNNECESSARY,
+	COUNT_SIGNALED,
+	COUNT_UNCERTAIN,
+	COUNT_AVOIDED,
+	COUNT_ADVANCING,
+	COUNT_AHEAD,
+	COUNTERS
+};
+
+/* Each has a bit for every slot. Only the slot's owner writes its bit, but for BITMAP_BEHIND. */
+enum bitmap {
+	BITMAP_IDLE,        /* its cursor may be parked: channel/cursor.h */
+	BITMAP_BEHIND,      /* a hint that it may be behind: channel/behind.h */
+	BITMAP_SUBSCRIBERS, /* it has a subscription: channel/filter.h */
+	BITMAP_PREFIXERS,   /* it has a subscription to a prefix */
+	BITMAP_ROOM,        /* it wants NUDGE_ROOM: reason/waiters.h */
+	BITMAP_ACKED,       /* it wants NUDGE_ACKED */
+	BITMAP_WATCHERS,    /* it is watching some member: reap/departures.h */
+	BITMAPS
+};
+
+/* What the creator made for each slot before it forked: see doorbells.h. */
+enum doorbell_kind {
+	DOORBELLS_NONE,
+	DOORBELLS_EVENTFD,
+	DOORBELLS_PIPE
+};
+
+/* How much of a named bus's file exists: see named/storage.h. */
+enum storage {
+	STORAGE_RESERVING,
+	STORAGE_READY,
+	STORAGE_ABANDONED
+};
+
+/* As in struct nudge_bus_options, with the defaults filled in. */
+struct limits {
+	uint32_t members, subscriptions, max_payload, max_batch;
+	uint32_t queue_size, backlog_limit, backlog_size;
+};
+
+/* Words that are written often stand two lines apart, because processors fetch lines in pairs. */
+struct header {
+	char magic[8];
+	uint32_t version;
+	struct limits limits;
+	uint64_t nonce;     /* tells this bus from another at the same path */
+	uint64_t pid_space; /* the creator's pid namespace */
+	uint32_t doorbells; /* enum doorbell_kind */
+	shared32 storage;   /* enum storage */
+
+	shared64 filter_version; /* channel/filter.h */
+	shared64 slots_used;     /* no slot at or above this was ever claimed: slot.h */
+	shared64 tail;           /* channel/log.h */
+	shared64 stuck_at;       /* channel/behind.h */
+	shared64 departures;     /* reap/departures.h */
+	shared64 patrol;         /* channel/prepared.h */
+	char unused[LINE + 16];
+
+	shared64 head; /* channel/log.h */
+	char unused_after_head[2 * LINE - 8];
+
+	shared64 barrier;                /* the number of the latest: barrier/barrier.h */
+	shared64 tickets;                /* the next ticket: ticket.h */
+	shared64 baseline[COUNTERS + 1]; /* the sums at the last reset, then wake_calls' */
+	shared64 barrier_position;       /* the log's end when the latest barrier started */
+	shared64 roll_length;            /* roll.h */
+	uint32_t given_to_group;         /* not 0 if the bus was created with NUDGE_BUS_GROUP */
+	char unused_at_end[28];
+};
+
+/* Where a member's signal, or the byte for its FIFO, has to go. It is written before any sleep. */
+struct target {
+	shared64 pid_space;
+	_Atomic int32_t pid, thread, signo, fifo_fd;
+	shared32 fifo_inode;
+	shared32 unused;
+};
+
+/* One member's part of the segment. Its first line is all that a send touches. */
+struct slot {
+	alignas(LINE) shared64 owner;    /* slot.h */
+	shared64 pending[PENDING_MASKS]; /* reason/pending.h */
+	shared32 sleep;                  /* latch/sleep.h */
+	shared32 woken_by_publish;       /* counters.h, as is the next */
+	shared64 wake_calls;
+	shared64 acked; /* barrier/acks.h */
+
+	alignas(LINE) char name[NUDGE_MAX_NAME + 1];
+
+	alignas(LINE) shared64 cursor; /* channel/cursor.h, as is the next */
+	shared64 done;
+	shared64 behind_until; /* channel/behind.h */
+	shared32 flags;        /* as in struct nudge_member_options */
+	shared64 roll_entry;   /* not the owner's, but lent to roll.h */
+	shared64 prepared;     /* channel/prepared.h */
+	shared64 waits_for;    /* wait/deadlock.h */
+
+	alignas(LINE) struct target target;
+	shared64 regions[REGIONS / 64]; /* channel/filter.h */
+
+	alignas(LINE) shared64 counters[COUNTERS]; /* counters.h */
+
+	alignas(LINE) shared64 watchers[WATCHER_BITS / 64]; /* reap/departures.h */
+};
+
+/* What is known of one block. */
+struct label {
+	shared64 locked_by; /* channel/block.h, as is the next */
+	shared64 end;
+	shared64 owed_to; /* channel/backlog.h, as is the next */
+	shared64 used;
+};
+
+_Static_assert(sizeof(struct header) == 7 * LINE, "the header's layout is part of the format");
+_Static_assert(sizeof(struct slot) == 6 * LINE, "a slot's layout is part of the format");
+
+#endif

@@ -1,0 +1,66 @@
+/*
+ * cursor.h: where a member is in the log, and whether publishers have to wake it.
+ *
+ *	63                  3    2    1     0
+ *	|      position      | moved | state |
+ *
+ *	ACTIVE --it finds the log's end--> PARKING --that is still the end--> PARKED
+ *	PARKING or PARKED --a publisher has a batch for it--> ACTIVE
+ *
+ * A parked member does not follow the log, and does not hold it: whoever has a batch for it unparks
+ * it there. So the traffic of other channels costs it nothing. It also sets its bit in BITMAP_IDLE,
+ * so that a publisher whose readers are all busy need not look at their slots.
+ *
+ * `moved` says that a publisher has moved the cursor past batches that the member wanted, to make
+ * room. The slot's `done` is the position below which the member itself has copied all it wants.
+ *
+ * [park] A publisher commits, then reads the idle bit and the cursor. A reader sets its idle bit
+ * and PARKING, then reads the log's entry. All are seq_cst, so one of them sees the other.
+ */
+#ifndef NUDGE_CHANNEL_CURSOR_H
+#define NUDGE_CHANNEL_CURSOR_H
+
+#include "base/packed.h"
+#include "bus/segment.h"
+
+FIELD(CURSOR_STATE, 0, 2);
+FIELD(CURSOR_MOVED, FIELD_END(CURSOR_STATE), 1);
+FIELD(CURSOR_POSITION, FIELD_END(CURSOR_MOVED), 61);
+_Static_assert(FIELD_END(CURSOR_POSITION) == 64, "a cursor is full");
+
+/* Positions never wrap. Only a damaged segment has one as high as this. */
+#define MAX_POSITION (UINT64_C(1) << 60)
+_Static_assert(MAX_POSITION < FIELD_MAX(CURSOR_POSITION), "a cursor can pass every position");
+
+enum cursor_state {
+	PARKED,
+	PARKING,
+	ACTIVE
+};
+
+static inline uint64_t cursor_make(uint64_t position, enum cursor_state state)
+{
+	return FIELD_PUT(position, CURSOR_POSITION) | FIELD_PUT(state, CURSOR_STATE);
+}
+
+static inline uint64_t cursor_position(uint64_t cursor)
+{
+	return FIELD_GET(cursor, CURSOR_POSITION);
+}
+
+static inline enum cursor_state cursor_state(uint64_t cursor)
+{
+	return FIELD_GET(cursor, CURSOR_STATE);
+}
+
+static inline bool cursor_was_moved(uint64_t cursor)
+{
+	return FIELD_GET(cursor, CURSOR_MOVED);
+}
+
+static inline uint64_t cursor_with_moved(uint64_t cursor, bool moved)
+{
+	return FIELD_SET(cursor, CURSOR_MOVED, moved);
+}
+
+#endif

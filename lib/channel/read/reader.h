@@ -1,0 +1,76 @@
+/*
+ * reader.h: a member as a reader of the log. It moves its own cursor, and fills its inbox.
+ *
+ * NUDGE_CHANNEL is not stored anywhere: it is raised exactly while the cursor is not parked, so it
+ * cannot be lost or taken too early. The cursor stays ACTIVE until the inbox is empty too.
+ *
+ * A member that is going to spin may defer its parking. It then watches the log's next entry
+ * itself, and costs its publishers nothing. It must park before it sleeps.
+ */
+#ifndef NUDGE_CHANNEL_READ_READER_H
+#define NUDGE_CHANNEL_READ_READER_H
+
+#include "channel/cursor.h"
+#include "channel/log.h"
+#include "channel/read/inbox.h"
+
+/* Only the member's thread writes this. A signal handler on that thread may read `deferred`. */
+struct reader {
+	const struct seat *seat;
+	struct inbox inbox;
+	shared64 deferred; /* our cursor at the log's end while parking is deferred, else 0 */
+	bool may_defer;
+	bool idle;      /* what our bit in BITMAP_IDLE says */
+	bool was_woken; /* by a publisher, and that wake-up has not been counted yet */
+	struct subscriptions subscriptions;
+};
+
+enum fetched {
+	FETCHED_NOTHING,
+	FETCHED_RECORDS,
+	FETCHED_GAP /* batches were dropped, as the member chose */
+};
+
+/* Allocates, for a @seat that need not have its slot yet. Close it even after a failure. */
+int nu_reader_open(struct reader *reader, const struct seat *seat);
+void nu_reader_close(struct reader *reader);
+
+/* Parks the cursor of a slot that has just been claimed, at the log's end. */
+void nu_reader_start(struct reader *reader);
+
+/* Refills the empty inbox. Returns an enum fetched, with the position of a @gap; or -EBADMSG. */
+int nu_reader_fetch(struct reader *reader, uint64_t *gap);
+
+/* Says whether the next fetch that finds the log's end may defer its parking. */
+static inline void reader_may_defer(struct reader *reader, bool may)
+{
+	reader->may_defer = may;
+}
+
+/* Parks if that was deferred, so that publishers will wake the member. */
+void nu_reader_park(struct reader *reader);
+
+/* Whether NUDGE_CHANNEL is raised. Async-signal-safe. */
+static inline bool reader_has_news(const struct reader *reader)
+{
+	uint64_t cursor = LOAD(reader->seat->slot->cursor, seq_cst); /* [sleep] */
+
+	if (cursor_state(cursor) == PARKED)
+		return false;
+	return cursor != LOAD(reader->deferred, relaxed) ||
+	       log_is_filled(reader->seat->bus, cursor_position(cursor));
+}
+
+/* The position below which the member has copied all that it wants. */
+static inline uint64_t reader_done(const struct reader *reader)
+{
+	return LOAD(reader->seat->slot->done, relaxed); /* only we write it */
+}
+
+/* Whether every message for the member below @position has been handed out. In doubt it says no. */
+bool nu_reader_has_read(const struct reader *reader, uint64_t position);
+
+/* Counts whether a publisher's wake-up, if there was one, @found the member something. */
+void nu_reader_count_wake_up(struct reader *reader, bool found);
+
+#endif

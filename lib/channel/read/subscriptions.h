@@ -1,0 +1,50 @@
+/* subscriptions.h: exactly what a member wants. The filter knows only what it may want. */
+#ifndef NUDGE_CHANNEL_READ_SUBSCRIPTIONS_H
+#define NUDGE_CHANNEL_READ_SUBSCRIPTIONS_H
+
+#include "bus/seat.h"
+#include "channel/messages.h"
+#include "channel/stamp.h"
+
+/*
+ * A hash table in private memory. The member's column of the filter has the bit of each row whose
+ * `row_users` is not 0, so it matches at least every key in the table.
+ */
+struct subscriptions {
+	struct subscription **buckets;
+	uint32_t capacity; /* of `buckets`: 0 or a power of two */
+	uint32_t count;
+	uint32_t prefixes;   /* how many of those are to a prefix */
+	uint8_t *row_users;  /* for each row of the filter, how many of them need its bit */
+	struct stamp recent; /* a channel on which the last message, and so any later, is wanted */
+};
+
+/* nudge_subscribe() and nudge_unsubscribe(). */
+int nu_subscriptions_add(struct subscriptions *all, const struct seat *seat, const struct key *key,
+                         uint64_t *since);
+int nu_subscriptions_remove(struct subscriptions *all, const struct seat *seat,
+                            const struct key *key);
+
+void nu_subscriptions_free(struct subscriptions *all);
+
+/* Whether some subscription was live at @position and covers the message or gap on @key. */
+bool nu_subscriptions_cover(const struct subscriptions *all, const struct key *key,
+                            uint64_t position);
+
+/* Whether the member is to be given the message of @view, from the batch at @position. */
+static inline bool subscriptions_want(const struct subscriptions *all, const struct view *view,
+                                      uint64_t position)
+{
+	if (view->key.length == all->recent.length && stamp_is_on(&all->recent, view->message))
+		return true;
+	return !(view->key.flags & REPEATED_GAP) &&
+	       nu_subscriptions_cover(all, &view->key, position);
+}
+
+/* A message on @key was wanted, so later ones there need no lookup. */
+static inline void subscriptions_remember(struct subscriptions *all, const struct key *key)
+{
+	stamp_set(&all->recent, key);
+}
+
+#endif

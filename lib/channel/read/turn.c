@@ -1,0 +1,34 @@
+/* turn.c: the steps of a turn. */
+#include "channel/read/turn.h"
+
+/* So that a caller who publishes a few replies to itself as it reads gets them in the same turn. */
+#define OVERTIME_BYTES 2048
+
+static bool other_work_waits(const struct seat *seat, uint64_t due, uint64_t acked)
+{
+	return LOAD(*seat->pending, relaxed) || due > acked; /* a later call will see a late bit */
+}
+
+bool nu_turn_is_over(struct turn *turn, const struct reader *reader, uint64_t due, uint64_t acked)
+{
+	const struct seat *seat = reader->seat;
+	uint32_t state = LOAD(turn->state, relaxed);
+	uint64_t done = reader_done(reader);
+
+	/* A signal handler has taken a later barrier, whose messages may lie past the horizon. */
+	if (state >= TURN_CLOSING && due != turn->barrier)
+		state = TURN_WANTED;
+	if (state == TURN_WANTED || (state == TURN_OPEN && other_work_waits(seat, due, acked))) {
+		turn->barrier = due;
+		turn->horizon = log_end(seat->bus);
+		STORE(turn->state, TURN_CLOSING, relaxed);
+	} else if (state == TURN_CLOSING && done >= turn->horizon) {
+		turn->overtime = 0;
+		STORE(turn->state, TURN_OVERTIME, relaxed);
+	} else if (state == TURN_OVERTIME) {
+		/* A gap fills nothing, and must count all the same. */
+		turn->overtime += max64(reader->inbox.filled, LINE);
+		return turn->overtime >= OVERTIME_BYTES && log_is_filled(seat->bus, done);
+	}
+	return false;
+}

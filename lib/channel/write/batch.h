@@ -1,0 +1,14 @@
+/* batch.h: messages gathered in private memory, already in the form that a record has. */
+#ifndef NUDGE_CHANNEL_WRITE_BATCH_H
+#define NUDGE_CHANNEL_WRITE_BATCH_H
+
+#include "channel/write/writer.h"
+
+/*
+ * Makes @content of @batch, and selects its channel or channels for @audience. Returns -EINVAL if
+ * it was made for another bus.
+ */
+int nu_batch_select(const struct nudge_batch *batch, struct audience *audience,
+                    struct content *content);
+
+#endif

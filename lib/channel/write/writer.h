@@ -1,0 +1,61 @@
+/*
+ * writer.h: a member as a writer of the log, and one attempt to publish.
+ *
+ * It takes two steps. Staging finds room and writes the record where nobody looks. The commit then
+ * makes it part of the log. A prepare does the first, and leaves the second for later.
+ */
+#ifndef NUDGE_CHANNEL_WRITE_WRITER_H
+#define NUDGE_CHANNEL_WRITE_WRITER_H
+
+#include "channel/write/extent.h"
+#include "channel/write/reclaim.h"
+
+/* What to publish, on the channel or channels that the writer's audience has selected. */
+struct content {
+	bool is_batch;
+	struct messages batch; /* if it is one, and perhaps empty; the rest if it is one message */
+	const void *data;
+	size_t size;
+	uint64_t tag;
+};
+
+/* Between calls `staged` is NULL and `large` holds nothing, unless a batch is `prepared`. */
+struct writer {
+	const struct seat *seat;
+
+	struct extent small; /* the one block that we are filling, which stays locked */
+	uint32_t used;       /* bytes of it */
+	uint64_t end;        /* the position after its last record */
+	struct extent large; /* for a record that is larger than a block; locked until its commit */
+
+	struct record *staged; /* written, and not yet committed */
+	uint32_t staged_size;
+	bool prepared; /* with nothing staged, if the batch was empty */
+
+	struct refusal refusal; /* the latest */
+	struct audience audience;
+};
+
+/* Allocates, for a @seat that need not have its slot yet. Close it even after a failure. */
+int nu_writer_open(struct writer *writer, const struct seat *seat);
+void nu_writer_close(struct writer *writer);
+
+/* Returns how many readers could not be woken, or an error. After -EAGAIN, see the refusal. */
+int nu_writer_publish(struct writer *writer, const struct content *content);
+
+/* Returns 0, or such an error. */
+int nu_writer_prepare(struct writer *writer, const struct content *content);
+
+/* These two end a prepare. The commit cannot be refused, and returns what a publish does. */
+int nu_writer_commit(struct writer *writer);
+void nu_writer_abort(struct writer *writer);
+
+static inline void writer_forget_refusal(struct writer *writer)
+{
+	writer->refusal = (struct refusal){0};
+}
+
+/* For a member that is leaving: publishes a prepared batch as gaps, and unlocks the block. */
+void nu_writer_stop(struct writer *writer);
+
+#endif

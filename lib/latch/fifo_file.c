@@ -1,0 +1,140 @@
+/* fifo_file.c: naming, making and opening a slot's FIFO. */
+#include "latch/fifo_file.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "bus/named/directory.h"
+#include "bus/slot.h"
+#include "bus/ticket.h"
+#include "os/files.h"
+
+#define NAME_SIZE 48
+
+/* By hand, since snprintf() is not async-signal-safe. */
+static char *write_hex(char *to, uint64_t value, int digits)
+{
+	while (digits--)
+		*to++ = "0123456789abcdef"[value >> 4 * digits & 15];
+	return to;
+}
+
+/* The nonce in the name keeps a new bus at the same path off these files. */
+static void write_name(const struct nudge_bus *bus, uint32_t index, const char *suffix,
+                       char name[NAME_SIZE])
+{
+	name = write_hex(stpcpy(name, FIFO_PREFIX), bus->nonce, 16);
+	stpcpy(write_hex(stpcpy(name, "."), index, 4), suffix);
+}
+
+/* Passes on an error, or an @fd that is a FIFO, whose @inode it tells. Any other it closes. */
+static int identify(int fd, uint32_t *inode)
+{
+	struct stat status;
+
+	if (fd < 0)
+		return fd;
+	if (fstat(fd, &status) || !S_ISFIFO(status.st_mode)) {
+		close(fd);
+		return -ENOENT;
+	}
+	*inode = (uint32_t)status.st_ino;
+	return fd;
+}
+
+/* The same, for an @fd that must be the FIFO @inode. */
+static int expect(int fd, uint32_t inode)
+{
+	uint32_t found = 0;
+
+	fd = identify(fd, &found);
+	if (fd < 0 || found == inode)
+		return fd;
+	close(fd);
+	return -ENOENT;
+}
+
+static int open_by_name(const struct nudge_bus *bus, uint32_t index)
+{
+	int directory = nu_fd_check(bus->directory);
+	char name[NAME_SIZE];
+
+	if (directory < 0)
+		return directory;
+	write_name(bus, index, "", name);
+	int fd = openat(directory, name, O_RDWR | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
+
+	return fd < 0 ? -errno : fd;
+}
+
+/*
+ * Gives the FIFO @name the owner and group of the @segment. It does so only if that is needed,
+ * because systemd's usual filter kills a process that calls chown().
+ */
+static int match_owner(int directory, const char *name, const struct stat *segment)
+{
+	struct stat fifo;
+
+	if (fstatat(directory, name, &fifo, AT_SYMLINK_NOFOLLOW))
+		return -errno;
+	uid_t owner = geteuid() ? fifo.st_uid : segment->st_uid; /* only root may change it */
+	bool group_matters = segment->st_mode & 066;
+
+	if (fifo.st_uid == owner && (fifo.st_gid == segment->st_gid || !group_matters))
+		return 0;
+	if (!fchownat(directory, name, owner, segment->st_gid, AT_SYMLINK_NOFOLLOW))
+		return 0;
+	/* We are not in that group, so the mode lets in everybody, and the group is not needed. */
+	return errno == EPERM || errno == EINVAL ? 0 : -errno;
+}
+
+/* The FIFO gets the segment's mode and group before it gets its name: we may die at any step. */
+static int create(const struct nudge_bus *bus, uint32_t index)
+{
+	int directory = bus->directory.number; /* open_by_name() has just checked it */
+	char draft[NAME_SIZE], name[NAME_SIZE];
+	struct stat segment;
+
+	write_name(bus, index, ".draft", draft);
+	write_name(bus, index, "", name);
+	unlinkat(directory, draft, 0);
+	if (fstat(nu_fd_check(bus->file.fd), &segment))
+		return -errno;
+	int error = nu_files_make_fifo(directory, draft);
+
+	if (!error)
+		error = match_owner(directory, draft, &segment);
+	if (error)
+		return error;
+	if (fchmodat(directory, draft, segment.st_mode & 0666, 0) ||
+	    renameat(directory, draft, directory, name))
+		return -errno;
+	return 0;
+}
+
+int nu_fifo_file_open_own(const struct nudge_bus *bus, uint32_t index, uint32_t *inode)
+{
+	int fd = identify(open_by_name(bus, index), inode);
+
+	if (fd != -ENOENT)
+		return fd;
+	int error = create(bus, index);
+
+	return error ? error : identify(open_by_name(bus, index), inode);
+}
+
+int nu_fifo_file_open_theirs(struct nudge_bus *bus, nudge_id id, uint32_t inode)
+{
+	int fd = expect(open_by_name(bus, id_index(id)), inode);
+
+	if (fd != -ENOENT)
+		return fd;
+	/* The bus was removed under its members, but the sleeper's own fd may still be open. */
+	pid_t pid = nu_ticket_checked_pid(bus, id);
+	int theirs = LOAD(slot_of(bus, id)->target.fifo_fd, relaxed); /* [sleep] as in fifo.c */
+
+	return pid < 0 ? pid : expect(nu_files_borrow_fifo(pid, theirs, inode), inode);
+}

@@ -1,0 +1,151 @@
+/* dispatch.c: taking reasons for the handlers, and deciding when that has dealt with a barrier. */
+#include "member/dispatch.h"
+
+#include "latch/signal.h"
+#include "member/descriptor.h"
+#include "member/handlers.h"
+#include "member/take.h"
+
+struct dispatch {
+	bool outermost;
+	bool in_signal;   /* the thread may have been interrupted at any step */
+	uint64_t barrier; /* the latest whose reasons were taken, or 0 */
+	uint64_t handled; /* the reasons that were taken and had a handler */
+	uint64_t left;    /* those that had none */
+};
+
+/*
+ * The first half: takes the reasons, and runs the handlers of those in @reasons. Returns false if
+ * the member has lost its slot meanwhile, and then there is no second half.
+ */
+static bool begin(struct nudge_member *me, uint64_t reasons, struct dispatch *dispatch)
+{
+	dispatch->outermost = taker_begin(&me->taker);
+	/* A polled fd stays readable until finish(), so that the host comes back after a jump. */
+	if (me->sleeper.always_armed && !sleeper_is_polled(&me->sleeper))
+		nu_sleeper_rearm(&me->sleeper);
+	uint64_t taken = nu_take_all(me, &dispatch->barrier);
+
+	/* Asking can be a system call, so it is done only if the answer matters. */
+	if (taken || member_holds_back_acks(me))
+		dispatch->in_signal |= nu_signal_may_be_in_handler(&me->sleeper);
+	turn_begin(&me->turn, taken, dispatch->in_signal);
+	dispatch->handled = nu_handlers_run(me, taken, reasons);
+	dispatch->left = taken & ~dispatch->handled;
+	return !dispatch->handled || !member_check(me);
+}
+
+static void rearm_polled_fd(struct nudge_member *me, uint64_t left)
+{
+	/* For messages that the caller is told of, it would only have to be made readable again. */
+	if (!(left & NUDGE_CHANNEL) || !reader_has_news(&me->reader))
+		nu_sleeper_rearm(&me->sleeper);
+	descriptor_keep_readable(me);
+}
+
+/*
+ * The second half, which returns whether the due barrier has been dealt with. That is so only when
+ * nothing that was taken is still to be acted on, by the caller or by a dispatch that this one has
+ * interrupted. So the outermost decides for all.
+ */
+static bool finish(struct nudge_member *me, const struct dispatch *dispatch)
+{
+	taker_end(&me->taker, dispatch->outermost);
+	if (sleeper_is_polled(&me->sleeper))
+		rearm_polled_fd(me, dispatch->left);
+	if (!dispatch->outermost)
+		return false;
+	/* In this order, or a signal handler could give the caller a later barrier in between. */
+	uint64_t due = taker_barrier_due(&me->taker);
+
+	SIGNAL_FENCE();
+	bool dealt_with = !taker_waits_for_caller(&me->taker);
+
+	if (dealt_with && due > acks_latest(&me->seat))
+		acks_note_handled(&me->acks, due);
+	if (!member_holds_back_acks(me))
+		return dealt_with;
+	if (dispatch->in_signal)
+		nu_acks_send_if_idle(&me->acks, &me->reader);
+	else
+		nu_acks_send_if_read(&me->acks, &me->reader);
+	return dealt_with;
+}
+
+/* Dispatches every reason, and returns those that are left to the caller. */
+static uint64_t dispatch_for_caller(struct nudge_member *me)
+{
+	struct dispatch dispatch = {0};
+
+	take_recover(me);
+	/* Unless this call may be a handler's, the caller is done with what it was given before. */
+	if (!me->sleeper.latch->interrupts && !taker_is_busy(&me->taker))
+		taker_caller_has_acted(&me->taker);
+	if (!begin(me, ANY_REASON, &dispatch))
+		return REASONS_OF_THE_LOST;
+	bool took_any = dispatch.handled | dispatch.left;
+
+	taker_give_to_caller(&me->taker, dispatch.left);
+	taker_make_due(&me->taker, dispatch.barrier);
+	if (finish(me, &dispatch))
+		dispatch.left &= ~NUDGE_BARRIER;
+	/* Our signal handler, if it interrupted us, had to leave its barrier for later. */
+	if (member_news(me) & NUDGE_BARRIER)
+		nu_sleeper_interrupt(&me->sleeper);
+	if (took_any && dispatch.in_signal)
+		taker_note_interruption(&me->taker);
+	return dispatch.left;
+}
+
+uint64_t nudge_dispatch(struct nudge_member *me)
+{
+	if (unlikely(member_check(me)))
+		return me ? REASONS_OF_THE_LOST : 0;
+	int saved = errno;
+	uint64_t left = dispatch_for_caller(me);
+
+	errno = saved;
+	return left;
+}
+
+/* Dispatches the application's reasons, and puts back what is left. False if the slot is lost. */
+static bool dispatch_for_library(struct nudge_member *me, struct dispatch *dispatch)
+{
+	if (!begin(me, NUDGE_APP_REASONS, dispatch))
+		return false;
+	/* A barrier is put back too, unless all of its reasons are known to have been acted on. */
+	if (dispatch->outermost && !(dispatch->left & NUDGE_APP_REASONS) &&
+	    !taker_waits_for_caller(&me->taker)) {
+		taker_make_due(&me->taker, dispatch->barrier);
+		dispatch->left &= ~NUDGE_BARRIER;
+	}
+	nu_take_put_back(me, dispatch->left);
+	finish(me, dispatch);
+	return true;
+}
+
+bool nu_dispatch_barrier(struct nudge_member *me)
+{
+	struct dispatch dispatch = {0};
+
+	if (!dispatch_for_library(me, &dispatch))
+		return false;
+	if (!member_holds_back_acks(me))
+		return !(dispatch.left & NUDGE_BARRIER);
+	/* The caller has messages to read first, and learns of the barrier from its next take. */
+	nu_take_put_back(me, NUDGE_BARRIER);
+	return false;
+}
+
+void nu_dispatch_in_signal(struct nudge_member *me)
+{
+	struct dispatch dispatch = {.in_signal = true};
+
+	/* With no handler there is nothing to interrupt for, so senders may go on coalescing. */
+	if (!(handler_table_enabled(&me->handlers) & NUDGE_APP_REASONS) || member_check(me))
+		return;
+	take_recover(me);
+	dispatch_for_library(me, &dispatch);
+	if (dispatch.handled)
+		taker_note_interruption(&me->taker);
+}

@@ -1,0 +1,61 @@
+/*
+ * member.h: a member, which is only the sum of the parts that the lower layers define.
+ *
+ * Each part is changed by its own module's functions. The files of this folder have the calls that
+ * take a member, and decide in which order the parts are asked. One thread at a time uses a
+ * member, though a signal handler on that thread may come in at any step.
+ */
+#ifndef NUDGE_MEMBER_MEMBER_H
+#define NUDGE_MEMBER_MEMBER_H
+
+#include "barrier/acks.h"
+#include "barrier/late.h"
+#include "channel/read/turn.h"
+#include "channel/write/writer.h"
+#include "latch/sleeper.h"
+#include "reason/handler_table.h"
+#include "reason/taker.h"
+#include "wait/news.h"
+#include "wait/spinner.h"
+
+struct nudge_member {
+	struct seat seat;
+	struct sleeper sleeper;
+	struct taker taker;
+	struct acks acks;
+	struct turn turn;
+	struct spinner spinner;
+	struct reader reader;
+	struct writer writer;
+	struct handler_table handlers;
+	struct late late;
+	struct nudge_waitset *waitset; /* or NULL */
+};
+
+/* What a member that may not touch its slot is told, so that it asks nudge_receive() why. */
+#define REASONS_OF_THE_LOST NUDGE_CHANNEL
+
+/* Every call begins with this: seat_check(), or -EINVAL if there is no member. */
+static inline int member_check(const struct nudge_member *me)
+{
+	return likely(me) ? seat_check(&me->seat) : -EINVAL;
+}
+
+/* The reasons that a take would find. */
+static inline uint64_t member_news(const struct nudge_member *me)
+{
+	return news_peek(&me->reader);
+}
+
+static inline void member_wake_self(const struct nudge_member *me)
+{
+	wake_member(me->seat.bus, me->seat.id);
+}
+
+/* Whether a barrier that the handlers have dealt with is still to be acknowledged. */
+static inline bool member_holds_back_acks(const struct nudge_member *me)
+{
+	return acks_are_held_back(&me->acks, &me->seat);
+}
+
+#endif

@@ -1,0 +1,144 @@
+/* publish.c: the calls that publish, at once or by a prepare and a commit. */
+#include "channel/write/batch.h"
+#include "member/room.h"
+#include "reap/patrol.h"
+
+/* A prepared batch still needs its audience, so this is asked before another is selected. */
+static int check_can_publish(const struct nudge_member *me)
+{
+	int error = member_check(me);
+
+	return error ? error : me->writer.prepared ? -EBUSY : 0;
+}
+
+static NOINLINE int publish_when_room(struct nudge_member *me, const struct content *content,
+                                      int64_t timeout)
+{
+	struct room room;
+	int result;
+
+	nu_room_begin(&room, me, timeout);
+	do
+		result = nu_writer_publish(&me->writer, content);
+	while (result == -EAGAIN && (result = nu_room_wait(&room)) == 0);
+	nu_room_end(&room, result);
+	return result;
+}
+
+/* Publishes @content, whose audience has been selected. */
+static inline int publish_or_wait(struct nudge_member *me, const struct content *content,
+                                  int64_t timeout)
+{
+	patrol_in_passing(&me->seat);
+	int result = nu_writer_publish(&me->writer, content);
+
+	spinner_count_published(&me->spinner);
+	return likely(result != -EAGAIN) ? result : publish_when_room(me, content, timeout);
+}
+
+static int select_channel(struct nudge_member *me, const char *channel)
+{
+	struct key key;
+	int error = key_parse(channel, 0, &key);
+
+	if (!error)
+		nu_audience_select(&me->writer.audience, &key);
+	return error;
+}
+
+int nudge_publish_wait(struct nudge_member *me, const char *channel, const void *data, size_t size,
+                       uint64_t tag, int64_t timeout)
+{
+	int error = channel && (data || !size) ? check_can_publish(me) : -EINVAL;
+
+	if (!error && !audience_is_for(&me->writer.audience, channel))
+		error = select_channel(me, channel);
+	if (unlikely(error))
+		return error;
+	if (unlikely(size > me->seat.bus->limits.max_payload))
+		return -EMSGSIZE;
+	return publish_or_wait(me, &(struct content){.data = data, .size = size, .tag = tag},
+	                       timeout);
+}
+
+int nudge_publish(struct nudge_member *me, const char *channel, const void *data, size_t size)
+{
+	return nudge_publish_wait(me, channel, data, size, 0, 0);
+}
+
+int nudge_publish_gap(struct nudge_member *me, const char *channel, uint32_t flags, int64_t timeout)
+{
+	struct key key;
+	int error = check_can_publish(me);
+
+	if (!error)
+		error = key_parse(channel, flags, &key);
+	if (error)
+		return error;
+	key = key_as_gap(key);
+	nu_audience_select(&me->writer.audience, &key);
+	return publish_or_wait(me, &(struct content){.size = 0}, timeout);
+}
+
+static int select_batch(struct nudge_member *me, const struct nudge_batch *batch,
+                        struct content *content)
+{
+	int error = check_can_publish(me);
+
+	return error ? error : nu_batch_select(batch, &me->writer.audience, content);
+}
+
+int nudge_publish_batch(struct nudge_member *me, const struct nudge_batch *batch, int64_t timeout)
+{
+	struct content content;
+	int error = select_batch(me, batch, &content);
+
+	return error ? error : publish_or_wait(me, &content, timeout);
+}
+
+static int prepare_when_room(struct nudge_member *me, const struct content *content,
+                             int64_t timeout)
+{
+	struct room room;
+	int error;
+
+	nu_room_begin(&room, me, timeout);
+	do
+		error = nu_writer_prepare(&me->writer, content);
+	while (error == -EAGAIN && (error = nu_room_wait(&room)) == 0);
+	nu_room_end(&room, error);
+	return error;
+}
+
+int nudge_prepare(struct nudge_member *me, const struct nudge_batch *batch, int64_t timeout)
+{
+	struct content content;
+	int error = select_batch(me, batch, &content);
+
+	if (error)
+		return error;
+	patrol_in_passing(&me->seat);
+	error = nu_writer_prepare(&me->writer, &content);
+	spinner_count_published(&me->spinner);
+	return error != -EAGAIN ? error : prepare_when_room(me, &content, timeout);
+}
+
+int nudge_commit(struct nudge_member *me)
+{
+	int error = member_check(me);
+
+	if (error)
+		return error;
+	return me->writer.prepared ? nu_writer_commit(&me->writer) : -EINVAL;
+}
+
+void nudge_abort(struct nudge_member *me)
+{
+	if (!member_check(me))
+		nu_writer_abort(&me->writer);
+}
+
+nudge_id nudge_held_by(const struct nudge_member *me)
+{
+	return me ? me->writer.refusal.held_by : 0;
+}

@@ -1,0 +1,93 @@
+/* room.c: getting past whoever is in a publisher's way. */
+#include "member/room.h"
+
+#include "channel/backlog.h"
+#include "member/take.h"
+#include "os/deadline.h"
+#include "reap/reap.h"
+#include "reap/sweep.h"
+#include "wait/deadlock.h"
+
+static void before_attempt(struct room *room)
+{
+	room->goal = wait_goal(room->me, NUDGE_ROOM);
+	nu_interest_renew(&room->interest);
+	writer_forget_refusal(&room->me->writer);
+}
+
+void nu_room_begin(struct room *room, struct nudge_member *me, int64_t timeout)
+{
+	take_recover(me);
+	*room = (struct room){
+		.me = me,
+		.interest = nu_interest_begin(&me->seat, NUDGE_ROOM),
+		.deadline = deadline_after(timeout),
+		.sweep_is_due = true,
+	};
+	before_attempt(room);
+}
+
+/* A pool that ran out may be full of what dead members held. The small one cannot run out so. */
+static int sweep_block_users(const struct seat *seat)
+{
+	uint64_t slots[MAX_WORDS] = {0};
+
+	nu_block_add_holders(seat->bus, &seat->bus->large, slots);
+	nu_backlog_add_users(seat->bus, slots);
+	return nu_sweep_slots(seat, slots);
+}
+
+/* Returns above 0 if anyone that may have been in the way has gone, else 0 or an error. */
+static int reap_obstacles(const struct room *room)
+{
+	const struct seat *seat = &room->me->seat;
+	struct refusal refusal = room->me->writer.refusal;
+	int error = refusal.held_by ? nu_reap_if_dead(seat, refusal.held_by) : 0;
+
+	if (error < 0)
+		return error;
+	if (refusal.held_by && slot_has_moved_on(seat->bus, refusal.held_by))
+		return 1;
+	return refusal.pool_ran_out && room->sweep_is_due ? sweep_block_users(seat) : 0;
+}
+
+/* It also ends at the next probe, because a member that dies sends no NUDGE_ROOM. */
+static int wait_for_room(struct room *room)
+{
+	struct nudge_member *me = room->me;
+	nudge_id held_by = me->writer.refusal.held_by;
+
+	if (room->deadline != AT_ONCE &&
+	    (held_by == me->seat.id ||
+	     nu_deadlock_found(&me->seat, held_by, &room->deadlocked_since)))
+		return -EDEADLK;
+	if (deadline_passed(room->deadline))
+		return -EAGAIN;
+	deadlock_waits_for_reader(&me->seat, held_by);
+	int error = nu_wait_for(me, room->goal, deadline_or_probe(room->deadline));
+
+	room->sweep_is_due = error == -ETIMEDOUT;
+	return error == -ETIMEDOUT ? 0 : error;
+}
+
+int nu_room_wait(struct room *room)
+{
+	int result = reap_obstacles(room);
+
+	if (result == 0)
+		result = wait_for_room(room);
+	if (result < 0)
+		return result;
+	before_attempt(room);
+	return 0;
+}
+
+void nu_room_end(struct room *room, int result)
+{
+	if (!member_check(room->me))
+		deadlock_waits_for_nothing(&room->me->seat);
+	if (result == -EAGAIN)
+		nu_interest_pass_to_caller(&room->interest);
+	else
+		nu_interest_end(&room->interest);
+}

@@ -1,0 +1,36 @@
+/*
+ * room.h: what a publish or a prepare does after it is refused: reap the dead, then wait for room.
+ *
+ *	nu_room_begin(&room, me, timeout);
+ *	do
+ *		result = the attempt;
+ *	while (result == -EAGAIN && (result = nu_room_wait(&room)) == 0);
+ *	nu_room_end(&room, result);
+ *
+ * An attempt comes before the first wait, because room may have come just before we asked for it.
+ */
+#ifndef NUDGE_MEMBER_ROOM_H
+#define NUDGE_MEMBER_ROOM_H
+
+#include "member/wait.h"
+#include "reason/interest.h"
+
+/* It lives on the stack of one call. NUDGE_ROOM has been asked for before each attempt. */
+struct room {
+	struct nudge_member *me;
+	struct interest interest;
+	struct goal goal;
+	int64_t deadline;
+	int64_t deadlocked_since;
+	bool sweep_is_due; /* it probes many members, so it is not repeated after each wake-up */
+};
+
+void nu_room_begin(struct room *room, struct nudge_member *me, int64_t timeout);
+
+/* Returns 0 when it is worth trying again, or else the error to give up with. */
+int nu_room_wait(struct room *room);
+
+/* The call is about to return @result. After -EAGAIN, its caller is sent NUDGE_ROOM in time. */
+void nu_room_end(struct room *room, int result);
+
+#endif

@@ -1,0 +1,83 @@
+/* take.c: taking reasons, and looking at them. */
+#include "member/take.h"
+
+#include "barrier/barrier.h"
+#include "latch/signal.h"
+#include "member/descriptor.h"
+#include "reason/waiters.h"
+#include "wait/deadlock.h"
+
+uint64_t nu_take_all(struct nudge_member *me, uint64_t *barrier)
+{
+	assert(taker_is_busy(&me->taker));
+	uint64_t reasons = barrier_take_reasons(&me->seat, barrier) & ~NUDGE_CHANNEL;
+
+	/* A blocking call that was cancelled, or jumped out of, could not say so itself. */
+	deadlock_waits_for_nothing(&me->seat);
+	waiters_note_taken(&me->seat, reasons);
+	if (!reader_has_news(&me->reader))
+		return reasons;
+	descriptor_keep_readable(me);
+	return reasons | NUDGE_CHANNEL;
+}
+
+uint64_t nu_take_for_caller(struct nudge_member *me)
+{
+	const struct sleeper *sleeper = &me->sleeper;
+	bool outermost = taker_begin(&me->taker);
+	uint64_t barrier;
+
+	/*
+	 * Arming comes before taking, so that a reason which the take misses makes a wake-up. But
+	 * with messages to read, a polled fd would only have to be made readable again.
+	 */
+	if (sleeper->always_armed && !(sleeper_is_polled(sleeper) && reader_has_news(&me->reader)))
+		nu_sleeper_rearm(sleeper);
+	uint64_t reasons = nu_take_all(me, &barrier);
+
+	taker_make_due(&me->taker, barrier);
+	taker_give_to_caller(&me->taker, reasons);
+	taker_end(&me->taker, outermost);
+	return reasons;
+}
+
+void nu_take_put_back(struct nudge_member *me, uint64_t reasons)
+{
+	pending_put_back(&me->seat, reasons);
+	descriptor_keep_readable(me);
+}
+
+/* A signal handler that comes in at any step does all of it, and the rest is then harmless. */
+void nu_take_recover_open_frame(struct nudge_member *me)
+{
+	if (!nu_frame_is_abandoned(&me->taker.frame))
+		return;
+	nu_take_put_back(me, taker_in_hand(&me->taker));
+	taker_end_abandoned(&me->taker);
+	nu_sleeper_interrupt(&me->sleeper);
+}
+
+uint64_t nudge_take(struct nudge_member *me)
+{
+	if (unlikely(member_check(me)))
+		return me ? REASONS_OF_THE_LOST : 0;
+	take_recover(me);
+	uint64_t reasons = nu_take_for_caller(me);
+	bool in_signal = reasons && nu_signal_may_be_in_handler(&me->sleeper);
+
+	turn_begin(&me->turn, reasons, in_signal);
+	if (in_signal)
+		taker_note_interruption(&me->taker);
+	return reasons;
+}
+
+uint64_t nudge_pending(const struct nudge_member *me)
+{
+	if (unlikely(member_check(me)))
+		return me ? REASONS_OF_THE_LOST : 0;
+	/* It may change nothing, so it reports what take_recover() would put back. */
+	uint64_t in_hand = taker_in_hand(&me->taker);
+	bool abandoned = unlikely(in_hand) && nu_frame_is_abandoned(&me->taker.frame);
+
+	return member_news(me) | (abandoned ? in_hand : 0);
+}

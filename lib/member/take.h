@@ -1,0 +1,29 @@
+/* take.h: taking a member's reasons. All of it is async-signal-safe. */
+#ifndef NUDGE_MEMBER_TAKE_H
+#define NUDGE_MEMBER_TAKE_H
+
+#include "member/member.h"
+
+/*
+ * Takes the reasons, with those of every barrier up to @barrier, which it does not make due. The
+ * caller is between taker_begin() and taker_end().
+ */
+uint64_t nu_take_all(struct nudge_member *me, uint64_t *barrier);
+
+/* A whole take, whose result goes to the caller. */
+uint64_t nu_take_for_caller(struct nudge_member *me);
+
+/* Makes @reasons that were taken pending again. */
+void nu_take_put_back(struct nudge_member *me, uint64_t reasons);
+
+/* take_recover(), for a frame that is open. */
+void nu_take_recover_open_frame(struct nudge_member *me);
+
+/* If a handler has left by longjmp(), ends its dispatch: what that had in hand is pending again. */
+static inline void take_recover(struct nudge_member *me)
+{
+	if (unlikely(frame_is_open(&me->taker.frame)))
+		nu_take_recover_open_frame(me);
+}
+
+#endif

@@ -1,0 +1,98 @@
+/* wait.c: waiting for reasons: first by spinning, then by sleeping on the latch. */
+#include "member/wait.h"
+
+#include "member/descriptor.h"
+#include "member/take.h"
+#include "os/deadline.h"
+
+uint32_t nu_wait_prepare_sleep(struct nudge_member *me)
+{
+	nu_reader_park(&me->reader);
+	return sleeper_arm(&me->sleeper);
+}
+
+void nu_wait_finish_sleep(struct nudge_member *me, uint32_t armed)
+{
+	if (unlikely(member_check(me))) /* the sleep word may be the next owner's by now */
+		return;
+	sleeper_finish(&me->sleeper, armed);
+	if (!reader_has_news(&me->reader) && counters_take_publish_woke(&me->seat))
+		counters_add(&me->seat, COUNT_UNNECESSARY, 1);
+}
+
+static int sleep_until(struct nudge_member *me, struct goal goal, int64_t deadline)
+{
+	for (;;) {
+		uint32_t armed = nu_wait_prepare_sleep(me);
+		int error =
+			wait_is_over(me, goal) ? 0 : sleeper_block(&me->sleeper, armed, deadline);
+
+		nu_wait_finish_sleep(me, armed);
+		if (wait_is_over(me, goal))
+			return 0;
+		if (error || deadline_passed(deadline))
+			return error ? error : -ETIMEDOUT;
+	}
+}
+
+/* An always-armed member's senders make their system call whether it spins or not. */
+static bool may_spin(const struct nudge_member *me, int64_t deadline)
+{
+	return deadline != AT_ONCE && !(me->seat.flags & NUDGE_MEMBER_NO_SPIN) &&
+	       !me->sleeper.always_armed;
+}
+
+static int spin_or_sleep(struct nudge_member *me, struct goal goal, int64_t deadline)
+{
+	if (may_spin(me, deadline) &&
+	    nu_spinner_spin(&me->spinner, &me->reader, goal.reasons, deadline))
+		return 0;
+	if (wait_is_over(me, goal))
+		return 0;
+	return deadline == AT_ONCE ? -ETIMEDOUT : sleep_until(me, goal, deadline);
+}
+
+int nu_wait_for(struct nudge_member *me, struct goal goal, int64_t deadline)
+{
+	int error = spin_or_sleep(me, goal, deadline), lost = member_check(me);
+
+	if (lost)
+		return lost;
+	descriptor_keep_readable(me); /* the sleep may have drained the fd */
+	return error;
+}
+
+struct goal nu_wait_begin(struct nudge_member *me)
+{
+	take_recover(me);
+	taker_caller_waits(&me->taker, sleeper_has_host_handler(&me->sleeper));
+	return (struct goal){ANY_REASON, me->taker.reported};
+}
+
+int nu_wait_end(struct nudge_member *me, int error, uint64_t *reasons)
+{
+	int lost = member_check(me);
+
+	if (reasons)
+		*reasons = 0;
+	if (unlikely(lost))
+		return lost;
+	if (!error)
+		taker_report_interruptions(&me->taker);
+	if (error || !reasons) {
+		descriptor_keep_readable(me);
+		return error;
+	}
+	*reasons = nu_take_for_caller(me);
+	turn_begin(&me->turn, *reasons, false);
+	return 0;
+}
+
+int nudge_wait(struct nudge_member *me, int64_t timeout, uint64_t *reasons)
+{
+	int error = member_check(me);
+
+	if (likely(!error))
+		error = spin_or_sleep(me, nu_wait_begin(me), deadline_after(timeout));
+	return me ? nu_wait_end(me, error, reasons) : error;
+}

@@ -1,0 +1,42 @@
+/* wait.h: the steps of a wait, for the calls that wait for more than reasons. */
+#ifndef NUDGE_MEMBER_WAIT_H
+#define NUDGE_MEMBER_WAIT_H
+
+#include "member/member.h"
+
+/*
+ * What ends a wait: one of `reasons`, a take by a signal handler after the first `interruptions`,
+ * or the loss of the slot.
+ */
+struct goal {
+	uint64_t reasons;
+	uint32_t interruptions;
+};
+
+static inline struct goal wait_goal(const struct nudge_member *me, uint64_t reasons)
+{
+	return (struct goal){reasons, taker_interruptions(&me->taker)};
+}
+
+static inline bool wait_is_over(const struct nudge_member *me, struct goal goal)
+{
+	/* In this order, or a signal handler could take the reasons between the first two looks. */
+	return member_news(me) & goal.reasons ||
+	       taker_interruptions(&me->taker) != goal.interruptions || member_check(me);
+}
+
+/* A wait for a blocking call's own ends. It takes nothing. Returns 0, -ETIMEDOUT or an error. */
+int nu_wait_for(struct nudge_member *me, struct goal goal, int64_t deadline);
+
+/*
+ * These enclose a wait that the caller has asked for. The second takes the @reasons, unless that is
+ * NULL or the wait has ended in an @error, and returns the call's result.
+ */
+struct goal nu_wait_begin(struct nudge_member *me);
+int nu_wait_end(struct nudge_member *me, int error, uint64_t *reasons);
+
+/* These enclose one sleep. Between them the caller looks for news, and blocks if there is none. */
+uint32_t nu_wait_prepare_sleep(struct nudge_member *me);
+void nu_wait_finish_sleep(struct nudge_member *me, uint32_t armed);
+
+#endif

@@ -1,0 +1,21 @@
+/* locks.c: locks.h for macOS and the BSDs, where lifelines are all POSIX record locks. */
+#include "os/locks.h"
+
+#include <errno.h>
+
+int nu_locks_reopen(int fd)
+{
+	(void)fd;
+	return -ENOTSUP;
+}
+
+int nu_locks_take_private(struct flock *range, struct anchor *anchor)
+{
+	(void)range, (void)anchor;
+	return -ENOTSUP;
+}
+
+int nu_locks_find(int fd, struct flock *range)
+{
+	return fcntl(fd, F_GETLK, range) ? -errno : 0;
+}

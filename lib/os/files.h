@@ -1,0 +1,36 @@
+/*
+ * files.h: the calls on files that differ between systems.
+ * A failure is a negative errno. Every fd that is returned is close-on-exec.
+ */
+#ifndef NUDGE_OS_FILES_H
+#define NUDGE_OS_FILES_H
+
+#include <poll.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+/* Returns the fd of a new file that has no name and can hold locks. */
+int nu_files_make_unnamed(void);
+
+/* Makes a FIFO of mode 0600 in @directory. */
+int nu_files_make_fifo(int directory, const char *name);
+
+/* Make a non-blocking eventfd, where HAVE_EVENTFD, or pipe. */
+int nu_files_make_eventfd(void);
+int nu_files_make_pipe(int ends[2]);
+
+/* Opens the FIFO @inode, whose name is gone, by way of @pid's own @fd. Async-signal-safe. */
+int nu_files_borrow_fifo(pid_t pid, int fd, uint32_t inode);
+
+/* Whether @fd is on a network file system, whose other machines do not share our memory. */
+bool nu_files_is_remote(int fd);
+
+/* Grows a file to @size with real storage, so that touching its mapping cannot raise SIGBUS. */
+int nu_files_reserve(int fd, size_t size);
+
+/* poll() for one fd, with the finest timeout that the system has. It fails as poll() does. */
+int nu_files_poll(struct pollfd *fd, int64_t deadline);
+
+#endif

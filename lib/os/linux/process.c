@@ -1,0 +1,59 @@
+/* process.c: process.h for Linux, where a pid namespace is known by its inode in /proc. */
+#include "os/process.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "os/fork.h"
+
+/*
+ * The answer is looked up once in each incarnation.
+ *
+ * [space] A thread writes `space`, then releases `known_to`; others acquire that first. Threads
+ * that race find the same answer.
+ */
+uint64_t nu_process_pid_space(void)
+{
+	static shared64 known_to, space;
+	uint64_t self = nu_fork_incarnation();
+	struct stat status;
+
+	if (LOAD(known_to, acquire) == self) /* [space] */
+		return LOAD(space, relaxed);
+	/*
+	 * Without /proc, as after chroot, a child keeps its parent's answer. It can do so only if
+	 * it sees its parent's pid, which shows that they are in one namespace.
+	 */
+	if (stat("/proc/self/ns/pid", &status) == 0)
+		STORE(space, status.st_ino, relaxed);
+	else if (getppid() == 0)
+		STORE(space, 0, relaxed);
+	STORE(known_to, self, release); /* [space] */
+	return LOAD(space, relaxed);
+}
+
+/* A child may have no /proc, so its parent looks up the answer for it to inherit. */
+static void look_up_before_fork(void)
+{
+	nu_process_pid_space();
+}
+
+static void install_fork_hook(void)
+{
+	pthread_atfork(look_up_before_fork, NULL, NULL);
+}
+
+void nu_process_start(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	nu_fork_track();
+	pthread_once(&once, install_fork_hook);
+}
+
+int nu_process_random(uint64_t *value)
+{
+	return getentropy(value, sizeof *value) ? -errno : 0;
+}

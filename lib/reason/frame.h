@@ -1,0 +1,53 @@
+/*
+ * frame.h: which threads are running a member's handlers, given that a handler may never return.
+ *
+ * Nothing tells us of a longjmp(). So the function that calls the handlers keeps a canary, a known
+ * pattern, on its stack. That call is known to be over once its thread is seen higher up the
+ * stack, or the canary has been overwritten. A thread that ends in a handler is forgotten by its
+ * destructor.
+ *
+ * [running] A dispatch says that it is running, fences, then reads which handlers are enabled.
+ * nudge_off() disables one, then reads who is running. So one of them sees the other.
+ */
+#ifndef NUDGE_REASON_FRAME_H
+#define NUDGE_REASON_FRAME_H
+
+#include "base/atomics.h"
+
+/*
+ * Where a member's outermost nu_frame_call() is on the stack. Only the thread that is using the
+ * member reads it, or a signal handler on that thread.
+ */
+struct frame {
+	const volatile uintptr_t *_Atomic canary; /* NULL if there is no such call */
+	struct runner *_Atomic runner;            /* the thread that made it */
+};
+
+/* Makes the calling thread known. After that, all but nu_frame_wait() is async-signal-safe. */
+int nu_frame_enlist_thread(void);
+
+/* Calls @body, which runs handlers, in @frame. Returns false if the thread cannot be enlisted. */
+bool nu_frame_call(struct frame *frame, void (*body)(void *argument), void *argument);
+
+/* Whether a call in @frame has begun and has not returned. */
+static inline bool frame_is_open(const struct frame *frame)
+{
+	return LOAD(frame->canary, relaxed);
+}
+
+/* Whether that call never will return, because a handler has jumped out of it. */
+bool nu_frame_is_abandoned(const struct frame *frame);
+
+/* Forgets such a call. */
+static inline void frame_close(struct frame *frame)
+{
+	STORE(frame->canary, NULL, relaxed);
+}
+
+/* Whether this thread is inside a call in any frame. One that it has jumped out of is forgotten. */
+bool nu_frame_is_inside_any(void);
+
+/* Waits for the threads that are in @frame now, of which the caller must not be one. */
+void nu_frame_wait(const struct frame *frame);
+
+#endif

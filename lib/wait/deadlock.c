@@ -1,0 +1,48 @@
+/* deadlock.c: following the waits from a publisher, to see whether they lead back to it. */
+#include "wait/deadlock.h"
+
+#include "barrier/acks.h"
+#include "os/clock.h"
+
+/* Several probes long, so that a wait that is about to end, or a dead member, is not counted. */
+#define PATIENCE (5 * PROBE_INTERVAL)
+
+enum circle {
+	NO_CIRCLE,
+	CIRCLE,
+	UNSETTLED /* somebody on the way has been told to try again, and has not yet */
+};
+
+static bool is_late(const struct seat *seat, uint64_t barrier)
+{
+	return !(seat->flags & NUDGE_MEMBER_NO_BARRIER) && acks_latest(seat) < barrier;
+}
+
+static enum circle follow_waits(const struct seat *seat, nudge_id next)
+{
+	/* The steps are counted, since the waits may lead into a circle that we are not part of. */
+	for (uint32_t steps = bus_slots_used(seat->bus); steps && next != seat->id; steps--) {
+		struct slot *slot = next ? slot_find(seat->bus, next) : NULL;
+		uint64_t waits_for = slot ? LOAD(slot->waits_for, relaxed) : 0;
+
+		if (!waits_for)
+			return NO_CIRCLE;
+		if (FIELD_GET(waits_for, WAITS_FOR_BARRIER))
+			return is_late(seat, FIELD_GET(waits_for, WAITS_FOR)) ? CIRCLE : NO_CIRCLE;
+		if (LOAD(*slot_pending(slot, next), relaxed) & NUDGE_ROOM)
+			return UNSETTLED;
+		next = FIELD_GET(waits_for, WAITS_FOR);
+	}
+	return next == seat->id ? CIRCLE : NO_CIRCLE;
+}
+
+bool nu_deadlock_found(const struct seat *seat, nudge_id held_by, int64_t *since)
+{
+	enum circle circle = follow_waits(seat, held_by);
+
+	if (circle == NO_CIRCLE)
+		*since = 0;
+	else if (circle == CIRCLE && !*since)
+		*since = clock_now();
+	return circle == CIRCLE && clock_now() - *since >= PATIENCE;
+}
