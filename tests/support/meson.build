@@ -29,6 +29,7 @@ peer = executable('peer', 'peer.c', dependencies: nudge_dep)
 # For the tests of the public interface, which start at api.h. It brings main().
 api_support_dep = declare_dependency(
   sources: files('api/dispatching.c', 'api/every_call.c', 'api/fixture.c', 'api/latches.c',
-    'api/messages.c', 'api/peers.c', 'api/runner.c', 'api/steps.c', 'api/ways.c'),
-  dependencies: [support_dep, check_dep,
+    'api/messages.c', 'api/peers.c', 'api/runner.c', 'api/steps.c', 'api/ways.c',
+    kqueue_dep.found() ? 'api/libkqueue.c' : []),
+  dependencies: [support_dep, check_dep, kqueue_dep,
     dependency('libxxhash').partial_dependency(compile_args: true, includes: true)])
