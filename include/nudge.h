@@ -2,8 +2,10 @@
 /**
  * libnudge: wake-ups and notifications between the processes of one machine.
  *
- * A bus is one shared-memory segment. Members join it, send each other reasons (bits that merge
- * until they are taken) and publish messages on channels. The correct wait loop is:
+ * A bus is one segment of shared memory. A process joins it as a member, which takes one of its
+ * slots. Members send each other reasons, which are bits that merge until they are taken. They
+ * also publish messages on channels, and get a gap in place of any that they may have missed. A
+ * barrier tells its starter when every member has acted on its reasons. The correct wait loop is:
  *
  *	while ((result = nudge_wait(me, NUDGE_FOREVER, &reasons)) == 0) {
  *		if (reasons & RELOAD)
@@ -23,7 +25,8 @@
  * Errors:  a call that fails returns a negative errno and changes nothing. Besides those listed,
  *          any may give -EINVAL for a bad argument, -EBADMSG for a damaged segment, -EBADF if the
  *          bus's fds were closed under it, or the error of a system call, such as -ENOMEM. A
- *          member that was taken for dead gets -EIDRM, and must leave and join again.
+ *          member that others took for dead has lost its slot: it gets -EIDRM, and must leave and
+ *          join again.
  * Threads: any number may share a bus. One at a time uses a member, its wait set, or a batch.
  *          Only the calls that wait, and your handlers, are cancellation points.
  * Fork:    a child inherits a bus and joins afresh. It may only free an inherited member or wait
@@ -50,7 +53,7 @@ struct nudge_member;
 struct nudge_batch;
 struct nudge_waitset;
 
-/** Names a member, and never its slot's next owner. Above 0 and below 2^53. */
+/** Names one member, and never a later one in the same slot. It is above 0 and below 2^53. */
 typedef uint64_t nudge_id;
 
 #define NUDGE_FOREVER INT64_MAX /* the timeout that never ends */
@@ -72,24 +75,28 @@ NUDGE_API const char *nudge_strerror(int error);
 #define NUDGE_BUS_GROUP 0x10u       /* open: give the bus's files to `group` */
 
 /**
- * A bus's limits, fixed when it is created. A value out of range gives -EINVAL.
+ * A bus's limits, fixed when it is created. Each comment gives the default, and then the range: a
+ * value outside that gives -EINVAL. A member with more `subscriptions` than expected still works,
+ * but is woken needlessly more often.
  *
- * backlog_limit is tested when the queue fills, so a stalled member can be owed a whole queue more.
- * If the backlogs together outgrow backlog_size, any publish may be refused. The default has room
- * for three members that stall on channels running flat out, or hundreds on quiet ones.
+ * Messages wait in the queue, which all members share. When that fills, those that a slow member
+ * has not read move to its backlog. Only then is backlog_limit tested, so a stalled member can be
+ * owed a whole queue more than that. If the backlogs together outgrow backlog_size, any publish
+ * may be refused. The default has room for three members that stall on channels running flat out,
+ * or hundreds on quiet ones.
  */
 struct nudge_bus_options {
 	size_t size;
 	uint32_t flags;
 	uint32_t members;       /* 256; at most 32,768 */
-	uint32_t subscriptions; /* sizes each member's filter, not a limit: 10,000; at most 2^20 */
+	uint32_t subscriptions; /* how many a member is expected to have: 10,000; at most 2^20 */
 	uint32_t max_payload;   /* bytes: 64 KiB; at most 1 MiB */
 	uint32_t max_batch;     /* bytes: 1 MiB; at most 64 MiB; raised to hold any one message */
 	uint32_t queue_size;    /* bytes: 4 MiB; 32 KiB to 128 MiB */
 	uint32_t backlog_limit; /* unread bytes at which a member holds up its channels: 1 MiB */
 	uint32_t backlog_size;  /* bytes for all members' backlogs: 15 MiB, more for a larger bus */
 	uint32_t mode;          /* of a named bus, whatever the umask; x bits are ignored: 0600 */
-	uint32_t group;
+	uint32_t group;         /* of a named bus, with NUDGE_BUS_GROUP */
 };
 
 /**
@@ -128,8 +135,8 @@ NUDGE_API int nudge_bus_place(void *memory, size_t size, const struct nudge_bus_
  * Use a placed bus that this process has mapped at @memory.
  *
  * @origin is the inherited handle from nudge_bus_place(), whose fds are duplicated; its memory
- * need not be mapped any more. A process that has none passes NULL. Its members are then known
- * by pid alone: see nudge_reap().
+ * need not be mapped any more. A process that has none passes NULL. Only their pids then tell
+ * whether its members live, and a pid may have been reused: see nudge_reap().
  *
  * Return: 0, the errors of nudge_bus_open() for a bad segment, or -ENOTSUP if @origin is NULL
  *         and the bus has eventfds or pipes.
@@ -161,10 +168,12 @@ NUDGE_API int nudge_bus_limits(const struct nudge_bus *bus, struct nudge_bus_opt
 /* == Members == */
 
 /**
- * How a sleeping member is woken. The last four use a signal and belong to the thread that
- * joined; only senders in its pid namespace that may signal it can wake it. Outside Linux, other
- * threads must block the signal of the two that have a handler. A signal that would be fatal stays
- * caught or blocked after the member leaves, in case a sender is late.
+ * A latch is the way in which a sleeping member is woken.
+ *
+ * The last four use a signal, and belong to the thread that joined. Such a member can be woken
+ * only by senders that are in its pid namespace and may signal it. Outside Linux, other threads
+ * must block the signal of NUDGE_LATCH_SIGNAL and NUDGE_LATCH_HOST_SIGNAL. A signal that would be
+ * fatal stays caught or blocked after the member leaves, in case a sender is late.
  */
 enum nudge_latch {
 	NUDGE_LATCH_AUTO,    /* the fastest that the bus, the platform and the use allow */
@@ -183,8 +192,8 @@ NUDGE_API const char *nudge_latch_name(int latch);
 /** Return: the latch called @name in any letter case, or -EINVAL. */
 NUDGE_API int nudge_latch_by_name(const char *name);
 
-#define NUDGE_MEMBER_DROP 0x1u       /* when far behind, get a gap and hold nobody up */
-#define NUDGE_MEMBER_NO_SPIN 0x2u    /* always sleep at once */
+#define NUDGE_MEMBER_DROP 0x1u    /* when far behind, get a gap and hold nobody up */
+#define NUDGE_MEMBER_NO_SPIN 0x2u /* sleep at once, without first looking for some microseconds */
 #define NUDGE_MEMBER_NO_BARRIER 0x4u /* barriers do not wait for it, so it need not acknowledge */
 
 /** How to join. */
@@ -193,12 +202,12 @@ struct nudge_member_options {
 	const char *name; /* for nudge_find(); need not be unique */
 	uint32_t flags;
 	uint32_t latch;  /* enum nudge_latch */
-	uint32_t signal; /* for a latch that uses one: SIGURG */
+	uint32_t signal; /* for a latch that uses one; the default is SIGURG */
 	uint32_t reserved;
 };
 
 /**
- * Become a member of @bus, reaping the dead if no slot is free.
+ * Become a member of @bus. If no slot is free, it first frees those of the dead.
  *
  * @me is stored before anyone can wake the member, so a signal handler may rely on it.
  *
@@ -232,10 +241,10 @@ NUDGE_API int nudge_find(const struct nudge_bus *bus, const char *name, nudge_id
 NUDGE_API int nudge_members(const struct nudge_bus *bus, nudge_id *ids, size_t capacity);
 
 /**
- * Free the slots of members whose process has died. A stopped process is not dead.
+ * Reap the dead: free the slots of members whose process has died. A stopped process is not dead.
  *
- * @pid is 0 to examine everyone. A supervisor passes what waitpid() returned, which is quicker
- * and also settles the fate of a member known by pid alone.
+ * @pid is 0 to examine everyone. A supervisor passes what waitpid() returned, which is quicker. It
+ * also reaps that process's members if it attached with no origin, though its pid is in use again.
  *
  * Return: how many slots were freed.
  */
@@ -271,8 +280,10 @@ NUDGE_API int nudge_send(struct nudge_bus *bus, nudge_id to, uint64_t reasons);
 NUDGE_API int nudge_broadcast(struct nudge_bus *bus, uint64_t reasons);
 
 /**
- * Take the pending reasons, leaving none. A NULL @me has none. One that is inherited, or was taken
- * for dead, always has NUDGE_CHANNEL alone, so that nudge_receive() gets to report the error.
+ * Take the pending reasons, leaving none.
+ *
+ * It has no way to return an error. So a member that is inherited or has lost its slot always has
+ * NUDGE_CHANNEL alone, and nudge_receive() then reports the error. A NULL @me has no reasons.
  *
  * Signals: async-signal-safe; keeps errno.
  */
@@ -288,8 +299,9 @@ NUDGE_API uint64_t nudge_pending(const struct nudge_member *me);
 /**
  * Wait until reasons are pending, and take them.
  *
- * With @reasons NULL they stay pending, for nudge_dispatch(). If the handler of the latch's own
- * signal took reasons since the last wait, it returns at once, perhaps with none.
+ * With @reasons NULL they stay pending, for nudge_dispatch(). If the handler of the latch's signal
+ * has taken reasons since the last wait, this returns at once, perhaps with none, so that you can
+ * act on those.
  *
  * Return: 0, or -ETIMEDOUT.
  */
@@ -334,9 +346,11 @@ NUDGE_API int nudge_on(struct nudge_member *me, uint64_t reason, nudge_handler *
 NUDGE_API int nudge_off(struct nudge_member *me, uint64_t reason);
 
 /**
- * Take the pending reasons and run their handlers, lowest bit first. Acknowledges a barrier if
- * all of the application's reasons had a handler, so act on any that you took before calling it.
- * While messages from before the barrier are unread, a later dispatch or receive does that.
+ * Take the pending reasons and run their handlers, lowest bit first.
+ *
+ * It acknowledges a barrier if all of the application's reasons had a handler. So act on any
+ * reasons that you took yourself before you call it. If messages from before the barrier are still
+ * unread, the dispatch or receive that finds them read makes the acknowledgement.
  *
  * Signals: async-signal-safe on the thread that joined; keeps errno.
  * Return:  the reasons that are left for the caller to act on.
@@ -345,7 +359,7 @@ NUDGE_API uint64_t nudge_dispatch(struct nudge_member *me);
 
 /* == Wait sets == */
 
-#define NUDGE_READABLE 0x1u /* or at its end */
+#define NUDGE_READABLE 0x1u /* a read would not block: there is data, or the input has ended */
 #define NUDGE_WRITABLE 0x2u
 #define NUDGE_HANGUP 0x4u /* closed or failed; need not be asked for */
 #define NUDGE_GONE 0x8u   /* a watched member left or died; reported once */
@@ -439,8 +453,9 @@ struct nudge_message {
 /**
  * Hear every publish on @channel that starts after this returns, the caller's own included.
  *
- * @flags is 0 or NUDGE_PREFIX. Subscriptions are counted, and overlapping ones deliver once.
- * @since, unless NULL, gets the position from which this one is live.
+ * @flags is 0 or NUDGE_PREFIX. Each call needs a nudge_unsubscribe() of its own, and a message that
+ * several subscriptions cover is delivered once. @since, unless NULL, gets the position of the
+ * first batch that this one can hear.
  *
  * Return: 0, or -ENAMETOOLONG.
  */
@@ -458,8 +473,8 @@ NUDGE_API int nudge_unsubscribe(struct nudge_member *me, const char *channel, ui
  * Get the next message or gap, without waiting.
  *
  * So that a faster publisher cannot keep you from your reasons and barriers, it may return 0 with
- * more to come, once for each take. You have then had all that was published before they came,
- * and NUDGE_CHANNEL is still raised.
+ * more to come, once for each take. You have then had every message that was published before
+ * those reasons were sent, and NUDGE_CHANNEL is still raised.
  *
  * Return: 1, or 0 if there is none for now.
  */
@@ -471,8 +486,8 @@ NUDGE_API int nudge_receive(struct nudge_member *me, struct nudge_message *messa
  * After -EAGAIN, NUDGE_ROOM tells when to try again and nudge_held_by() who is behind. If that
  * member dies it sends nothing: watch it, or also retry on a timer.
  *
- * Return: 0, or the number of subscribers that will get it but could not be woken, for the
- *         reasons of nudge_send(). Nothing was published after -EAGAIN, -ENAMETOOLONG, -EMSGSIZE,
+ * Return: 0, or the number of subscribers that will get it but could not be woken, as
+ *         nudge_send() can fail to. Nothing was published after -EAGAIN, -ENAMETOOLONG, -EMSGSIZE,
  *         or -EBUSY, which means that @me has a prepared batch.
  */
 NUDGE_API int nudge_publish(struct nudge_member *me, const char *channel, const void *data,
@@ -481,17 +496,17 @@ NUDGE_API int nudge_publish(struct nudge_member *me, const char *channel, const 
 /**
  * Publish one message with a @tag, waiting for room. Reasons that arrive stay pending.
  *
- * Return: as nudge_publish(), with -EAGAIN once @timeout has passed, or -EDEADLK rather than
- *         wait for @me's own unread messages, or for a member that has waited half a second for
- *         @me to read or to acknowledge. Take your reasons and read, then try again.
+ * Return: as nudge_publish(), with -EAGAIN once @timeout has passed. It gives -EDEADLK if what is
+ *         in the way is @me's own unread messages, or a member that has itself waited half a
+ *         second for @me to read or to acknowledge. Take your reasons and read, then try again.
  */
 NUDGE_API int nudge_publish_wait(struct nudge_member *me, const char *channel, const void *data,
                                  size_t size, uint64_t tag, int64_t timeout);
 
 /**
  * Tell the subscribers of @channel, or with NUDGE_PREFIX of anything under it, that they may have
- * missed messages. The gap takes its place in the order like a message. Keep those for
- * a prefix rare: they wake every subscriber, and take room in every stalled member's backlog.
+ * missed messages. The gap takes its place in the order like a message. Keep gaps for a prefix
+ * rare: they wake every subscriber, and take room in every stalled member's backlog.
  *
  * Return: as nudge_publish_wait().
  */
@@ -561,16 +576,16 @@ NUDGE_API void nudge_abort(struct nudge_member *me);
 
 /**
  * Send @reasons, which may be 0, and NUDGE_BARRIER to every other member. @barrier gets the
- * number to wait for. Whoever joins later is excused, so it must read the guarded state after
- * joining.
+ * number to wait for. The barrier does not wait for a member that joins later, so a member must
+ * read whatever state the barriers guard after it joins, and not before.
  *
  * Return: 0, or the number of members that could not be woken.
  */
 NUDGE_API int nudge_barrier_start(struct nudge_member *me, uint64_t reasons, uint64_t *barrier);
 
 /**
- * The latest barrier whose reasons @me has taken. If a signal handler takes the reasons, read
- * this before collecting them from the handler.
+ * The latest barrier whose reasons @me has taken. If your signal handler takes the reasons and
+ * stores them, call this before you read that store, or it could name a barrier that came after.
  *
  * Signals: async-signal-safe; keeps errno.
  */
@@ -584,8 +599,8 @@ NUDGE_API uint64_t nudge_barrier_due(const struct nudge_member *me);
 NUDGE_API int nudge_barrier_ack(struct nudge_member *me, uint64_t barrier);
 
 /**
- * Find which other members have not acknowledged @barrier. Those that it lists are alive, and if
- * all the late are dead it reaps them and returns 0.
+ * Find which other members are late, which is to say have not acknowledged @barrier. Those that
+ * it lists are alive, and if all the late are dead it reaps them and returns 0.
  *
  * While some are late, one NUDGE_ACKED tells when to test again. A death sends nothing by itself:
  * watch the late, or also test on a timer.
@@ -598,8 +613,9 @@ NUDGE_API int nudge_barrier_test(struct nudge_member *me, uint64_t barrier, nudg
 /**
  * Wait until nobody is late, looking for deaths every 100 ms.
  *
- * Another member's barrier must not wait for @me meanwhile, so it is served by @me's handlers.
- * Reasons that have no handler stay pending; those that you took count as acted on.
+ * Another member's barrier must not wait for @me meanwhile, so this runs @me's handlers for it and
+ * acknowledges it. Reasons that have no handler stay pending. Those that you took before the call
+ * count as acted on.
  *
  * Return: as nudge_barrier_test(), so above 0 only once @timeout has passed; or -EINTR if such a
  *         barrier came with a reason that has no handler, or after messages that are unread: take
@@ -616,17 +632,17 @@ struct nudge_stats {
 	uint64_t necessary_wakeups;   /* a member woken for a message found one */
 	uint64_t unnecessary_wakeups; /* it found none */
 	uint64_t signaled_needed;     /* a publish woke a subscriber of its channel */
-	uint64_t signaled_uncertain;  /* it woke one whose filter matched, but no subscription */
+	uint64_t signaled_uncertain;  /* it woke one that only seemed to have subscribed */
 	uint64_t avoided_wakeups;     /* it left a subscriber of other channels undisturbed */
 	uint64_t already_advancing;   /* its subscriber was awake or already woken */
 	uint64_t already_ahead;       /* its subscriber had read past it */
 	uint64_t wake_calls;          /* system calls that woke somebody, for sends too */
 	uint64_t position;            /* of the next batch */
-	uint64_t queue_used;          /* batches from the slowest reader's place to `position` */
+	uint64_t queue_used;          /* batches from the slowest reader's position to that one */
 	uint64_t queue_capacity;      /* the most batches that the queue holds */
 	uint64_t backlog_used;        /* bytes of backlog_size */
 	uint64_t blocks_held;         /* blocks of memory that members have locked for writing */
-	uint64_t members;
+	uint64_t members;             /* with any that have died and have not been reaped */
 };
 
 /** Read the statistics. Disturbs nobody and needs no member. */
