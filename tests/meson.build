@@ -9,7 +9,7 @@ endif
 
 subdir('support')
 
-suites = ['api', 'os', 'crash', 'models', 'weak', 'fuzz', 'ship']
+suites = ['api', 'os', 'crash', 'models', 'weak', 'fuzz', 'layers', 'ship']
 if build_examples or build_benchmarks
   suites += 'common'
 endif

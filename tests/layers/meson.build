@@ -1,0 +1,1 @@
+pytest_suites += {'layers': {'libnudge.a': libnudge.get_static_lib()}}
