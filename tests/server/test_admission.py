@@ -73,6 +73,7 @@ def test_a_client_beyond_the_limit_is_refused_until_one_leaves(start_server, wor
 
 
 def test_half_a_startup_packet_times_out(start_server, workers):
+    """Time is the subject here: --startup-timeout passes, and spares a client that has started."""
     server = start_server("--workers", workers, "--startup-timeout", 1)
     started, slow = server.connect(), server.dial()
     slow.send(b"\0\0\0\x20\0\3")

@@ -9,7 +9,6 @@ import os
 import re
 import select
 import shlex
-from unittest import mock
 
 import pytest
 
@@ -30,11 +29,14 @@ def pytest_generate_tests(metafunc):
 @pytest.fixture(scope="module", autouse=True)
 def server(request):
     """Points every client at the server, through the environment."""
-    with contextlib.ExitStack() as stack:
+    with contextlib.ExitStack() as stack, pytest.MonkeyPatch.context() as patch:
         port = request.config.getoption("port") or Server(stack, "--workers", request.param).port
         environment = libpq_environment(port) | {"PGCONNECT_TIMEOUT": str(PATIENCE)}
-        with mock.patch.dict(os.environ, environment, clear=True):
-            yield
+        for name in os.environ.keys() - environment.keys():
+            patch.delenv(name)
+        for name, value in environment.items():
+            patch.setenv(name, value)
+        yield
 
 
 def overhear(channels, sender, script):

@@ -20,12 +20,12 @@ def sender_of(payload):
 
 
 def overhear(watcher, senders):
-    """Returns after TRAFFIC new notifications, which come from at least so many senders."""
+    """Returns after at least TRAFFIC new notifications, from at least so many senders."""
     watcher.run("LISTEN c")
-    watcher.notes.clear()
-    while len({sender_of(payload) for payload in watcher.hear(len(watcher.notes) + TRAFFIC)}) \
-            < senders:
-        continue
+    heard = set()
+    while len(heard) < senders:
+        watcher.notes.clear()
+        heard.update(map(sender_of, watcher.hear(TRAFFIC)))
     watcher.run("UNLISTEN c")
 
 

@@ -66,6 +66,7 @@ def test_each_kind_of_commit_waits_and_then_goes_on(peer, listener, blocked):
 
 @pytest.mark.parametrize("notify_timeout", [0.5])
 def test_the_wait_ends_in_an_error_that_names_the_holder(peer, server, listener):
+    """Time is the subject here: --notify-timeout passes."""
     client = server.connect()
     with refused("54000", f'0.5 s.*process {peer.pid} \\("peer"\\)'):
         client.run("BEGIN; LISTEN c; NOTIFY c, 'failed'; COMMIT; NOTIFY free")
