@@ -4,7 +4,7 @@
 #include "reap/patrol.h"
 
 /* A prepared batch still needs its audience, so this is asked before another is selected. */
-static int check_can_publish(const struct nudge_member *me)
+static inline int check_can_publish(const struct nudge_member *me)
 {
 	int error = member_check(me);
 

@@ -3,7 +3,7 @@
 #include "member/take.h"
 #include "reap/patrol.h"
 
-static bool next_alike(struct reader *reader, struct nudge_message *message)
+static inline bool next_alike(struct reader *reader, struct nudge_message *message)
 {
 	return inbox_next_alike(&reader->inbox, &reader->subscriptions, message);
 }
@@ -46,7 +46,7 @@ static int refill(struct nudge_member *me, struct nudge_message *message)
 	}
 	if (fetched < 0)
 		return fetched;
-	nu_reader_count_wake_up(reader, fetched != FETCHED_NOTHING);
+	reader_count_wake_up(reader, fetched != FETCHED_NOTHING);
 	if (fetched == FETCHED_NOTHING) {
 		end_turn(me);
 		reader_may_defer(reader, false);
@@ -72,7 +72,7 @@ static int stop_early(struct nudge_member *me)
 	return 0;
 }
 
-static void acknowledge_what_is_read(struct nudge_member *me)
+static inline void acknowledge_what_is_read(struct nudge_member *me)
 {
 	if (unlikely(member_holds_back_acks(me)))
 		nu_acks_send_if_read(&me->acks, &me->reader);
@@ -102,7 +102,7 @@ static NOINLINE int receive_slowly(struct nudge_member *me, struct nudge_message
 	return result;
 }
 
-FLATTEN int nudge_receive(struct nudge_member *me, struct nudge_message *message)
+int nudge_receive(struct nudge_member *me, struct nudge_message *message)
 {
 	int error = likely(message) ? member_check(me) : -EINVAL;
 

@@ -36,7 +36,7 @@ static inline int pending_post(struct nudge_bus *bus, nudge_id id, uint64_t reas
 
 	/* Looking first lets the senders of a storm share the cache line, instead of fighting. */
 	if (unlikely((LOAD(*mask, seq_cst) & reasons) != reasons)) /* [data] */
-		pending_set(bus, id, reasons);
+		FETCH_OR(*mask, reasons, seq_cst);                 /* [sleep] */
 	/* Wake even if the bits were set already: their sender may have died before its wake-up. */
 	return wake_member(bus, id);
 }

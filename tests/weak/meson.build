@@ -43,7 +43,7 @@ weak = executable('weak', 'main.c', 'survey.c', 'kernel.c',
 scenarios = {
   'send': [
     'nudge_send fence', 'nudge_broadcast fence', 'pending_take fence',
-    'pending_set or pending', 'sleep_load load sleep', 'sleep_arm cas sleep', 'pending_peek load pending'],
+    'pending_post or mask', 'sleep_load load sleep', 'sleep_arm cas sleep', 'pending_peek load pending'],
   'send-polled': ['pending_take load pending'],
   'park': [
     'log_fill cas log_entry_at', 'log_entry load log_entry_at', 'audience_meets load bitmap',

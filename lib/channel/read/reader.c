@@ -1,7 +1,6 @@
 /* reader.c: moving one's own cursor: through the backlog, along the log, and into parking. */
 #include "channel/read/reader.h"
 
-#include "bus/counters.h"
 #include "channel/behind.h"
 #include "channel/filter.h"
 #include "channel/read/catch_up.h"
@@ -22,7 +21,7 @@ void nu_reader_close(struct reader *reader)
 	nu_inbox_close(&reader->inbox);
 }
 
-static void set_idle(struct reader *reader, bool idle)
+static inline void set_idle(struct reader *reader, bool idle)
 {
 	const struct seat *seat = reader->seat;
 
@@ -243,13 +242,4 @@ bool nu_reader_has_read(const struct reader *reader, uint64_t position)
 	return !was_moved_past(reader, cursor, position) &&
 	       !nu_inbox_holds(&reader->inbox, seat, position) &&
 	       !log_holds(seat, max64(cursor_position(cursor), tail), position);
-}
-
-void nu_reader_count_wake_up(struct reader *reader, bool found)
-{
-	if (!reader->was_woken)
-		return;
-	reader->was_woken = false;
-	counters_add(reader->seat, found ? COUNT_NECESSARY : COUNT_UNNECESSARY, 1);
-	counters_add(reader->seat, COUNT_UNCERTAIN, !found);
 }

@@ -10,6 +10,7 @@
 #ifndef NUDGE_CHANNEL_READ_READER_H
 #define NUDGE_CHANNEL_READ_READER_H
 
+#include "bus/counters.h"
 #include "channel/cursor.h"
 #include "channel/log.h"
 #include "channel/read/inbox.h"
@@ -71,6 +72,13 @@ static inline uint64_t reader_done(const struct reader *reader)
 bool nu_reader_has_read(const struct reader *reader, uint64_t position);
 
 /* Counts whether a publisher's wake-up, if there was one, @found the member something. */
-void nu_reader_count_wake_up(struct reader *reader, bool found);
+static inline void reader_count_wake_up(struct reader *reader, bool found)
+{
+	if (!reader->was_woken)
+		return;
+	reader->was_woken = false;
+	counters_add(reader->seat, found ? COUNT_NECESSARY : COUNT_UNNECESSARY, 1);
+	counters_add(reader->seat, COUNT_UNCERTAIN, !found);
+}
 
 #endif
