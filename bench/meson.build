@@ -57,7 +57,7 @@ bench_servers = []
 if linux and build_examples
   # The same server, on a library that makes a system call for every wake-up.
   uncoalesced_lib = static_library('nudge-uncoalesced', nudge_sources,
-    c_args: nudge_args + ['-include', meson.current_source_dir() / 'scenarios/server/uncoalesced.h'],
+    c_args: [nudge_args, '-include', meson.current_source_dir() / 'scenarios/server/uncoalesced.h'],
     include_directories: [public_include, private_include],
     implicit_include_directories: false,
     dependencies: nudge_deps)
