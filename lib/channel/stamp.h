@@ -49,13 +49,14 @@ static inline struct key stamp_key(const struct stamp *stamp)
 	return (struct key){stamp->name, stamp->hash, stamp->length, stamp->flags};
 }
 
-/* record_payload_offset() and record_message_size(), for a message on this channel. */
+/* These two are record_payload_offset() and record_message_size(), for this channel. */
 static inline size_t stamp_payload_offset(const struct stamp *stamp)
 {
 	return STAMP_OFFSET + 8 * stamp->words;
 }
 
-static inline size_t stamp_message_size(const struct stamp *stamp, size_t size)
+/* It has 64 bits everywhere, so that a @size from a damaged segment cannot make it wrap. */
+static inline uint64_t stamp_message_size(const struct stamp *stamp, uint64_t size)
 {
 	return STAMP_OFFSET + 8 * (stamp->words + size / 8 + 1);
 }

@@ -6,6 +6,9 @@ if native_linux
   extremes = executable('extremes', 'extremes.c', 'damaged_segment.c',
     include_directories: private_include, link_args: harmless, dependencies: nudge_static_dep)
   test('extreme values', extremes, suite: 'fuzz', timeout: 600)
+  test('wrapping size', executable('wrapping-size', 'wrapping_size.c',
+      include_directories: private_include, dependencies: [nudge_dep, support_dep]),
+    suite: ['fuzz', 'core'])
 endif
 
 if native_linux and get_option('fuzz')
