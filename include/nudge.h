@@ -173,7 +173,7 @@ NUDGE_API int nudge_bus_limits(const struct nudge_bus *bus, struct nudge_bus_opt
  * The last four use a signal, and belong to the thread that joined. Such a member can be woken
  * only by senders that are in its pid namespace and may signal it. Outside Linux, other threads
  * must block the signal of NUDGE_LATCH_SIGNAL and NUDGE_LATCH_HOST_SIGNAL. A signal that would be
- * fatal stays caught or blocked after the member leaves, in case a sender is late.
+ * fatal stays caught or blocked after the member leaves, in case a slow sender still sends it.
  */
 enum nudge_latch {
 	NUDGE_LATCH_AUTO,    /* the fastest that the bus, the platform and the use allow */
@@ -327,7 +327,9 @@ typedef void nudge_handler(struct nudge_member *me, uint64_t reason, void *data)
  * Have nudge_dispatch() call @handler for one @reason: the application's, NUDGE_CHANNEL,
  * NUDGE_ACKED or NUDGE_ROOM. With NUDGE_LATCH_SIGNAL the handlers of the application's reasons
  * run inside the signal handler, and must be async-signal-safe. A handler may block, fork, or
- * leave by longjmp(), after which the reasons that had yet to be handled are pending again.
+ * leave by longjmp(), after which the reasons that had yet to be handled are pending again. One
+ * that runs inside a signal handler must jump out of that too, and only if the signal interrupted
+ * your own code or a wait: as in the C library, any other call would be left half done.
  *
  * Threads: any, while another dispatches.
  * Return:  0, -EEXIST if the reason has a handler, or -EDEADLK if a handler that runs inside your

@@ -51,8 +51,10 @@ else
 endif
 
 # The library never aborts, so its assertions are kept only in builds that are made to find bugs.
-assertions = (get_option('debug') and get_option('optimization') in ['0', 'g']
-  or get_option('b_sanitize') != 'none' or get_option('fuzz'))
+# A subproject has its parent's build type, which was not chosen for that.
+unoptimised = get_option('debug') and get_option('optimization') in ['0', 'g']
+instrumented = get_option('b_sanitize') != 'none' or get_option('fuzz')
+assertions = (unoptimised or instrumented) and not meson.is_subproject()
 if not assertions
   nudge_args += '-DNDEBUG'
 endif

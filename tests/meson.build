@@ -51,6 +51,7 @@ settings = {
   'compiler': '\'' + '\' \''.join(cc.cmd_array()) + '\'',
   'sanitizers': get_option('fuzz') ? 'address,undefined' : get_option('b_sanitize'),
   'kqueue': use_kqueue,
+  'assertions': assertions,
   'libnats': dependency('libnats', required: false).found(),
   'libpq': dependency('libpq', required: false).found(),
 }

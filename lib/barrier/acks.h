@@ -1,15 +1,22 @@
 /*
  * acks.h: acknowledging barriers. A slot's `acked` is the latest that its member has acted on.
  *
- * The caller may acknowledge at any time. When the library does it on behalf of the handlers, it
- * waits until the caller has read the messages that were published before the barrier.
+ * The host may acknowledge at any time. When the library does it on behalf of the handlers, it
+ * waits until the host has read the messages that were published before the barrier. So for a
+ * member, a barrier goes through these stages:
+ *
+ * - taken, with its reasons;
+ * - due, once those have all been run through handlers or given to the host;
+ * - handled, once a dispatch finds that all have been acted on;
+ * - held back, while earlier messages are unread;
+ * - acknowledged.
  */
 #ifndef NUDGE_BARRIER_ACKS_H
 #define NUDGE_BARRIER_ACKS_H
 
 #include "channel/read/reader.h"
 
-/* The acknowledgements that are the library's to make. It never makes one above `handled`. */
+/* The acknowledgements that the library makes for the handlers. None is above `handled`. */
 struct acks {
 	shared64 handled;  /* the handlers have dealt with every barrier up to this one */
 	uint64_t next;     /* the one whose messages are being waited for */
@@ -22,7 +29,7 @@ static inline uint64_t acks_latest(const struct seat *seat)
 }
 
 /* Acknowledges the barriers up to @barrier. Async-signal-safe. */
-void nu_acks_send(const struct seat *seat, uint64_t barrier);
+void nu_acks_make(const struct seat *seat, uint64_t barrier);
 
 static inline void acks_note_handled(struct acks *acks, uint64_t barrier)
 {
@@ -35,13 +42,13 @@ static inline bool acks_are_held_back(const struct acks *acks, const struct seat
 	return LOAD(acks->handled, relaxed) > acks_latest(seat);
 }
 
-/* Sends those whose messages have all been handed out. */
-void nu_acks_send_if_read(struct acks *acks, const struct reader *reader);
+/* Makes those whose messages have all been handed out. */
+void nu_acks_make_if_read(struct acks *acks, const struct reader *reader);
 
 /*
  * The same for a signal handler. Its thread may be in the middle of acting on a message, so this
- * sends them only if the reader has found that there are no more.
+ * makes them only if the reader has found that there are no more.
  */
-void nu_acks_send_if_idle(const struct acks *acks, const struct reader *reader);
+void nu_acks_make_if_no_messages(const struct acks *acks, const struct reader *reader);
 
 #endif

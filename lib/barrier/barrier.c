@@ -1,11 +1,11 @@
 /* barrier.c: a starter's two passes over the members. */
 #include "barrier/barrier.h"
 
-uint64_t nu_barrier_number(const struct seat *seat, uint64_t reasons)
+uint64_t nu_barrier_begin(const struct seat *seat, uint64_t reasons)
 {
 	struct nudge_bus *bus = seat->bus;
 
-	/* [slot] The caller's writes come before our look, so a joiner that we miss sees them. */
+	/* [slot] The host's writes come before our look, so a joiner that we miss sees them. */
 	cpu_fence();
 	for (uint32_t i = 0, n = bus_slots_used(bus); i < n; i++) {
 		nudge_id id = slot_member(bus, i);

@@ -4,8 +4,8 @@
  * Barriers are numbered. A member acknowledges one number, which stands for all up to it, so it
  * must have the reasons of every one of those.
  *
- * [barrier] A starter sets its reasons, takes the next number, then posts NUDGE_BARRIER. A member
- * that takes NUDGE_BARRIER reads the latest number, then takes again. All are seq_cst, so it then
+ * [barrier] A starter sets its reasons, increments the header's number, then posts NUDGE_BARRIER. A
+ * member that takes NUDGE_BARRIER reads that number, then takes again. All are seq_cst, so it then
  * has the reasons of every barrier up to that number.
  */
 #ifndef NUDGE_BARRIER_BARRIER_H
@@ -27,7 +27,7 @@ static inline bool barrier_includes(struct slot *slot)
 }
 
 /* The first step: sets @reasons for every other member, and returns the new barrier's number. */
-uint64_t nu_barrier_number(const struct seat *seat, uint64_t reasons);
+uint64_t nu_barrier_begin(const struct seat *seat, uint64_t reasons);
 
 /*
  * The second: posts NUDGE_BARRIER, to the starter too unless it is @excused. Returns how many

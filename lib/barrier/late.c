@@ -109,7 +109,10 @@ bool nu_late_any(struct late *late, uint64_t barrier)
 	return next_late(late, &index);
 }
 
-/* A probe is a system call, so it is spent only on those that are listed, and on the first. */
+/*
+ * A probe is a system call, so it is spent only on those that are listed. At least one is probed,
+ * so a result above 0 means that a living member is late.
+ */
 int nu_late_list(struct late *late, uint64_t barrier, nudge_id *ids, size_t capacity)
 {
 	size_t found = 0;

@@ -1,6 +1,13 @@
 /*
  * atomics.h: C11 atomics, spelt so that the memory order fits on the line.
  *
+ * - relaxed: the access is indivisible, and orders nothing else.
+ * - release, acquire: whoever acquires a released value sees all that was written before it.
+ * - seq_cst: those two, and all such accesses also fall in one order. So if A writes x then reads
+ *   y, and B writes y then reads x, at least one sees the other's write. Release and acquire alone
+ *   do not give that, and most of the library rests on it.
+ * - A fence gives such an order to the accesses on either side of it.
+ *
  * An ordering always has two sides. Both carry the same tag in a comment, such as [sleep], so one
  * grep finds them. The header of the module that owns the words explains the tag, and
  * docs/protocol.md lists every one.

@@ -1,7 +1,7 @@
 /*
  * sized.h: the public structs that begin with their own size.
  *
- * The caller may have been compiled against an older or a newer header than ours, so its struct
+ * The host may have been compiled against an older or a newer header than ours, so its struct
  * may be shorter or longer. Fields are only ever appended, and zero always means the default.
  */
 #ifndef NUDGE_BASE_SIZED_H
@@ -12,7 +12,7 @@
 
 #include "base/bits.h"
 
-/* The size that the caller's struct claims; or 0 if there is no struct, or that is garbage. */
+/* The size that the host's struct claims; or 0 if there is no struct, or that is garbage. */
 static inline size_t sized_length(const void *theirs)
 {
 	const size_t implausible = 4096;
@@ -21,7 +21,7 @@ static inline size_t sized_length(const void *theirs)
 	return size >= sizeof size && size < implausible ? size : 0;
 }
 
-/* Copies the caller's struct, which may be NULL. It must not use a field that we do not know. */
+/* Copies the host's struct, which may be NULL. It must not use a field that we do not know. */
 static inline int sized_read(void *ours, size_t size, const void *theirs)
 {
 	size_t given = sized_length(theirs);
@@ -36,7 +36,7 @@ static inline int sized_read(void *ours, size_t size, const void *theirs)
 	return 0;
 }
 
-/* Fills in the caller's struct, keeping its size. The fields that we do not know get zero. */
+/* Fills in the host's struct, keeping its size. The fields that we do not know get zero. */
 static inline int sized_write(void *theirs, const void *ours, size_t size)
 {
 	size_t given = sized_length(theirs);

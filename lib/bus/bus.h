@@ -19,8 +19,8 @@ struct pool {
 	struct label *labels;
 	char *data;
 	uint32_t count;
-	uint32_t span;   /* the blocks of one record do not cross a multiple of this */
-	uint32_t window; /* only the first so many unlocked blocks are used */
+	uint32_t span;   /* the pool is cut into spans of so many blocks; a record lies in one */
+	uint32_t window; /* how many unlocked blocks a search considers */
 };
 
 /* Where the log is: see channel/log.h. */
@@ -44,7 +44,7 @@ struct nudge_bus {
 	struct pool small, large, backlog; /* adjacent, in this order */
 
 	uint64_t nonce, pid_space; /* as in the header */
-	bool mapped;               /* the segment is ours to unmap, and not the caller's */
+	bool mapped;               /* the segment is ours to unmap, and not the host's */
 	struct lock_file file;
 	struct doorbells doorbells;
 

@@ -30,7 +30,7 @@ static inline void counters_note_publish_woke(struct slot *woken)
 }
 
 /* Whether a publisher has woken the member since the last call. */
-static inline bool counters_take_publish_woke(const struct seat *seat)
+static inline bool counters_clear_publish_woke(const struct seat *seat)
 {
 	if (!LOAD(seat->slot->woken_by_publish, relaxed))
 		return false;

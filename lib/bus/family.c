@@ -1,6 +1,6 @@
 /*
  * family.c: the buses that a family of processes inherits over fork. An anonymous one is in memory
- * that we map, and a placed one in the caller's.
+ * that we map, and a placed one in the host's.
  */
 #include <errno.h>
 #include <string.h>

@@ -11,13 +11,13 @@ struct layout {
 	uint32_t log_shift;   /* the log has 2^log_shift entries */
 	uint32_t max_record;  /* bytes */
 	uint32_t small_blocks, backlog_blocks;
-	uint32_t span_blocks; /* in the largest record, or 0 if that fits a small block */
+	uint32_t span_blocks; /* that the largest record needs, or 0 if it fits one small block */
 	size_t bitmap_size;
 	size_t slots, bitmaps, log, labels, filter, blocks; /* offsets in the segment */
 	size_t size;                                        /* of the whole segment */
 };
 
-/* Reads the caller's @given options into @options, and fills in a new bus's @header from them. */
+/* Reads the host's @given options into @options, and fills in a new bus's @header from them. */
 int nu_layout_new_header(const struct nudge_bus_options *given, uint32_t allowed_flags,
                          struct nudge_bus_options *options, struct header *header);
 

@@ -16,7 +16,7 @@ int nu_seat_open(struct seat *seat, struct nudge_bus *bus, uint32_t flags)
 		.incarnation = nu_fork_incarnation(),
 		.this_incarnation = nu_fork_incarnation_word(),
 	};
-	return nu_ticket_take(bus, &seat->ticket);
+	return nu_ticket_get(bus, &seat->ticket);
 }
 
 void nu_seat_close(struct seat *seat)

@@ -1,6 +1,6 @@
 /*
  * seat.h: a member's own hold on its slot: which slot it is, and whether it is still this
- * process's to touch. Every other private part of a member points to its seat.
+ * process's to touch. The other parts of a member reach the segment through it.
  */
 #ifndef NUDGE_BUS_SEAT_H
 #define NUDGE_BUS_SEAT_H
@@ -25,7 +25,7 @@ struct seat {
 	struct ticket ticket;
 };
 
-/* Takes a ticket for a seat that has no slot yet. nu_seat_close() gives it back. */
+/* Gets a ticket for a seat that has no slot yet. nu_seat_close() gives it back. */
 int nu_seat_open(struct seat *seat, struct nudge_bus *bus, uint32_t flags);
 void nu_seat_close(struct seat *seat);
 
@@ -40,7 +40,7 @@ bool nu_seat_vacate(const struct seat *seat, uint64_t *owner);
 
 /*
  * Whether the member may touch its slot: 0, -ECHILD in a child of the process that joined, or
- * -EIDRM if it was taken for dead. Every call asks first, because the slot may be another's.
+ * -EIDRM if it was taken for dead. A call asks first, because the slot may be another's.
  *
  * [sleep] The owner word is seq_cst, so a member that has armed its sleep word either sees a
  * reaper's claim here or is woken by that reaper.
@@ -52,7 +52,10 @@ static inline int seat_check(const struct seat *seat)
 	return likely(owner_is_present(LOAD(seat->slot->owner, seq_cst), seat->id)) ? 0 : -EIDRM;
 }
 
-/* Whether this is a child's copy of the seat. Unlike seat_check(), it misses no clone(). */
+/*
+ * Whether this is a child's copy of the seat. Where the kernel does not wipe the incarnation,
+ * seat_check() misses the child of a bare clone(), which runs no fork hook. This does not.
+ */
 static inline bool seat_is_inherited(const struct seat *seat)
 {
 	return seat->incarnation != nu_fork_incarnation();

@@ -3,12 +3,13 @@
  *
  *	header | slots | bitmaps | log | block labels | filter | blocks
  *
- * This file and record.h are the format. Any change to them is a new format, except for a new word
- * in unused bytes whose zero means "nothing to do". Each word names the file that explains it.
+ * The format is this file, record.h, layout.c, the packed words, the backlog's pieces, and a key's
+ * hash and rows. Any change to them is a new format, except for a new word in unused bytes whose
+ * zero means "nothing to do". Where another file explains a word, the word names it.
  *
- * Past the header's first line, zero is the initial state of everything. The segment holds no
- * pointers, and nothing in it is trusted: each process works out the offsets from its own checked
- * copy of the limits, and checks every index that it reads.
+ * But for the header's first line and `given_to_group`, zero is the initial state of everything.
+ * The segment holds no pointers, and nothing in it is trusted: each process works out the offsets
+ * from its own checked copy of the limits, and checks every index that it reads.
  */
 #ifndef NUDGE_BUS_SEGMENT_H
 #define NUDGE_BUS_SEGMENT_H
@@ -31,7 +32,7 @@
 #define REGIONS 256   /* of the filter; the rows of one channel all lie in one */
 #define LARGE_SPANS 4 /* the large pool holds this many of the largest batches */
 
-/* What each member counts: see counters.h. */
+/* Each feeds a field of struct nudge_stats, and member/stats.c shows which. */
 enum counter {
 	COUNT_NECESSARY,
 	COUNT_UNNECESSARY,
@@ -99,7 +100,7 @@ struct header {
 	shared64 barrier;                /* the number of the latest: barrier/barrier.h */
 	shared64 tickets;                /* the next ticket: ticket.h */
 	shared64 baseline[COUNTERS + 1]; /* the sums at the last reset, then wake_calls' */
-	shared64 barrier_position;       /* the log's end when the latest barrier started */
+	shared64 barrier_position;       /* the log's end when that started: barrier/acks.h */
 	shared64 roll_length;            /* roll.h */
 	uint32_t given_to_group;         /* not 0 if the bus was created with NUDGE_BUS_GROUP */
 	char unused_at_end[28];
@@ -113,7 +114,7 @@ struct target {
 	shared32 unused;
 };
 
-/* One member's part of the segment. Its first line is all that a send touches. */
+/* One member's part of the segment. A send to an awake member touches only its first line. */
 struct slot {
 	alignas(LINE) shared64 owner;    /* slot.h */
 	shared64 pending[PENDING_MASKS]; /* reason/pending.h */
@@ -128,9 +129,9 @@ struct slot {
 	shared64 done;
 	shared64 behind_until; /* channel/behind.h */
 	shared32 flags;        /* as in struct nudge_member_options */
-	shared64 roll_entry;   /* not the owner's, but lent to roll.h */
-	shared64 prepared;     /* channel/prepared.h */
-	shared64 waits_for;    /* wait/deadlock.h */
+	shared64 roll_entry; /* an entry of the whole bus's roll, unrelated to this slot: roll.h */
+	shared64 prepared;   /* channel/prepared.h */
+	shared64 waits_for;  /* wait/deadlock.h */
 
 	alignas(LINE) struct target target;
 	shared64 regions[REGIONS / 64]; /* channel/filter.h */

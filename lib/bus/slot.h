@@ -3,12 +3,13 @@
  *
  *	FREE --claim--> BUSY --set up--> LIVE --leave, or a reaper's claim--> BUSY --clean--> FREE
  *
- * While a slot is BUSY, the process whose ticket is in its owner word is the only one to write it.
- * If that process dies, a reaper claims the slot from it in turn.
+ * While a slot is BUSY, only the process whose ticket is in its owner word sets it up or cleans it,
+ * though slow senders and publishers may still write to it. If that process dies, a reaper claims
+ * the slot from it in turn.
  *
- * [slot] The owner word is seq_cst. LIVE publishes what the joiner wrote in the slot, and FREE what
- * was cleaned. Whoever reads a slot of another's reads the owner word afterwards, to see that what
- * it read was that member's.
+ * [slot] The owner word is seq_cst. Whoever reads LIVE sees what the joiner wrote in the slot, and
+ * whoever reads FREE sees it cleaned. Whoever reads another's slot reads the owner word afterwards,
+ * to see that what it read was that member's.
  */
 #ifndef NUDGE_BUS_SLOT_H
 #define NUDGE_BUS_SLOT_H
@@ -70,7 +71,7 @@ bool nu_slot_claim(struct nudge_bus *bus, uint32_t index, uint64_t *owner, uint3
 /* The same, but keeps the generation, and with it the blocks that the dead owner had locked. */
 bool nu_slot_take_over(struct nudge_bus *bus, uint32_t index, uint64_t *owner, uint32_t ticket);
 
-/* Ends the caller's claim, whose word is @owner, by making the slot LIVE or FREE. */
+/* Makes a slot LIVE or FREE that the caller has made BUSY, with the owner word @owner. */
 static inline void slot_end_claim(struct slot *slot, uint64_t owner, enum slot_state state)
 {
 	STORE(slot->owner, owner_with_state(owner, state), seq_cst); /* [slot] */

@@ -1,4 +1,4 @@
-/* ticket.c: taking a ticket, and probing those of others. */
+/* ticket.c: getting a ticket, probing others', and checking a pid before it is signalled. */
 #include "bus/ticket.h"
 
 #include <errno.h>
@@ -24,12 +24,12 @@ static uint64_t as_own_ticket(uint32_t number)
 	return FIELD_SET(nu_fork_incarnation(), INCARNATION_PID, number);
 }
 
-int nu_ticket_take(struct nudge_bus *bus, struct ticket *ticket)
+int nu_ticket_get(struct nudge_bus *bus, struct ticket *ticket)
 {
 	*ticket = (struct ticket){ticket_of_pid(getpid()), NULL};
 	if (!bus_has_lifelines(bus))
 		return in_creators_namespace(bus) ? 0 : -EXDEV;
-	int number = nu_lifeline_take(&bus->file, &bus->header->tickets, &ticket->lifeline);
+	int number = nu_lifeline_get(&bus->file, &bus->header->tickets, &ticket->lifeline);
 
 	if (number < 0)
 		return number;

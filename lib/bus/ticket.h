@@ -5,7 +5,7 @@
  *	| is pid | a lifeline's ticket, or a pid |
  *
  * A handle that has no lock file can hold no lifeline, and gives its pid instead. A pid may have
- * been reused, so such a member can look alive when it is dead. No member looks dead when alive.
+ * been reused, so such a member can look alive when it is dead, but never dead when it is alive.
  */
 #ifndef NUDGE_BUS_TICKET_H
 #define NUDGE_BUS_TICKET_H
@@ -26,7 +26,7 @@ static inline uint32_t ticket_of_pid(pid_t pid)
 	return TICKET_IS_PID | (uint32_t)pid;
 }
 
-int nu_ticket_take(struct nudge_bus *bus, struct ticket *ticket);
+int nu_ticket_get(struct nudge_bus *bus, struct ticket *ticket);
 
 /* An all-zero @ticket is ignored. */
 void nu_ticket_give_back(struct ticket *ticket);

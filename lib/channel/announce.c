@@ -20,7 +20,7 @@ static void unpark(struct slot *slot, uint64_t position)
 	}
 }
 
-void nu_announce_to(struct nudge_bus *bus, uint64_t position, uint32_t word, uint64_t members)
+void nu_announce_unpark(struct nudge_bus *bus, uint64_t position, uint32_t word, uint64_t members)
 {
 	uint64_t idle = members & LOAD(bus->bitmaps[BITMAP_IDLE][word], seq_cst); /* [park] */
 	uint32_t index;
@@ -52,7 +52,7 @@ static void announce_from_record(struct nudge_bus *bus, uint64_t position, uint6
 		return;
 	nu_filter_match(bus, messages_of(record, size), words, members);
 	for (uint32_t word = 0; word < words; word++)
-		nu_announce_to(bus, position, word, members[word]);
+		nu_announce_unpark(bus, position, word, members[word]);
 }
 
 void nu_announce_unfinished(struct nudge_bus *bus)

@@ -11,10 +11,10 @@
 
 /*
  * Unparks the idle among @members, which are word @word of a bitset, for the batch at @position.
- * It is safe to run late: a cursor that is already past @position is left alone, and a needless
+ * It is safe after any delay: a cursor that is already past @position is left alone, and a needless
  * unparking only costs its member a look.
  */
-void nu_announce_to(struct nudge_bus *bus, uint64_t position, uint32_t word, uint64_t members);
+void nu_announce_unpark(struct nudge_bus *bus, uint64_t position, uint32_t word, uint64_t members);
 
 /* Announces the batch at head, if there is one, for its publisher. It wakes nobody. */
 void nu_announce_unfinished(struct nudge_bus *bus);

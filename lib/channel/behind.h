@@ -15,7 +15,7 @@
 #include "bus/bus.h"
 #include "channel/cursor.h"
 
-/* A late publisher can mark a member that has parked, which would never read past the mark. */
+/* A slow publisher can mark a member that has since parked, and would never pass the mark. */
 static inline bool behind_is_marked(struct slot *slot)
 {
 	uint64_t until = LOAD(slot->behind_until, seq_cst); /* [behind] */

@@ -18,8 +18,9 @@ static inline char *block_data(const struct pool *pool, uint32_t block)
 }
 
 /*
- * The member that has the block locked, or 0. A dead member's locks hold until its slot is claimed,
- * so that its reaper can still publish the gaps of a batch that it had prepared.
+ * The member that has the block locked, or 0. A dead member's locks last until its slot's
+ * generation changes. So its reaper can take the slot over, and publish the gaps of a prepared
+ * batch before the block is reused.
  */
 static inline nudge_id block_holder(const struct nudge_bus *bus, struct label *label)
 {

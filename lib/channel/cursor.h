@@ -5,11 +5,15 @@
  *	|      position      | moved | state |
  *
  *	ACTIVE --it finds the log's end--> PARKING --that is still the end--> PARKED
+ *	PARKING --it finds a batch after all--> ACTIVE
  *	PARKING or PARKED --a publisher has a batch for it--> ACTIVE
  *
- * A parked member does not follow the log, and does not hold it: whoever has a batch for it unparks
- * it there. So the traffic of other channels costs it nothing. It also sets its bit in BITMAP_IDLE,
- * so that a publisher whose readers are all busy need not look at their slots.
+ * A parked member does not follow the log, and does not keep tail from rising: whoever has a batch
+ * for it unparks it there. So the traffic of other channels costs it nothing. A PARKING member may
+ * have missed a batch, so unparking keeps its position.
+ *
+ * From before it parks until its next fetch a member is idle: it has its bit in BITMAP_IDLE. So a
+ * publisher whose readers are all busy need not look at their slots.
  *
  * `moved` says that a publisher has moved the cursor past batches that the member wanted, to make
  * room. The slot's `done` is the position below which the member itself has copied all it wants.

@@ -92,6 +92,7 @@ static void add_matching(const struct nudge_bus *bus, uint32_t hash, shared64 *a
 	for (uint32_t i = 0, word = columns.first; i < columns.count; i++, word++) {
 		uint64_t bits = LOAD(first[word], seq_cst);
 
+		/* Without @among, `bits` began as the first row, so that one is skipped. */
 		for (int k = !among; bits && k < ROWS_PER_KEY; k++)
 			bits &= LOAD(row_at(bus, rows.at[k])[word], seq_cst);
 		columns.bits[i] |= bits;

@@ -61,7 +61,7 @@ void nu_filter_clear(struct nudge_bus *bus, uint32_t index, uint32_t row);
 /* Ends a change, after which the member has a subscription if @any, and one to a @prefix. */
 void nu_filter_changed(struct nudge_bus *bus, uint32_t index, bool any, bool prefix);
 
-/* Empties the column of a slot that the caller has claimed. */
+/* Empties the column of a slot that the caller has made BUSY. */
 void nu_filter_wipe(struct nudge_bus *bus, uint32_t index);
 
 /* == Asking it == */

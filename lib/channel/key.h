@@ -34,7 +34,7 @@ static inline struct key key_make(const char *name, uint8_t length, uint8_t flag
 	return (struct key){name, flags & NUDGE_PREFIX ? ~hash : hash, length, flags};
 }
 
-/* Checks a caller's @name, with @flags 0 or NUDGE_PREFIX, and makes its @key. */
+/* Checks a host's @name, with @flags 0 or NUDGE_PREFIX, and makes its @key. */
 static inline int key_parse(const char *name, uint32_t flags, struct key *key)
 {
 	size_t length = name ? strnlen(name, NUDGE_MAX_CHANNEL + 1) : 0;

@@ -5,13 +5,14 @@
  *	|    lap    |  region  | record's line |
  *
  * The lap says which time round the ring the entry was filled, the region is that of the batch's
- * channel in the filter, and the line is where its record lies in the log's pools.
+ * channel in the filter, and the line is its record's offset in the log's pools, in cache lines.
  *
  *	     tail                               head
  *	-------|----------------------------------|------->  positions
  *	 gone  |  filled, and readers are unparked | empty
  *
- * Three things are always true:
+ * The log's end is the position that the next batch will get. That is head, or head + 1 while the
+ * batch at head is committed and not yet announced. Three things are always true:
  * - Only the entry at head can be filled while its readers are still parked: see announce.h.
  * - A PARKED member wants nothing from its cursor's position up to head.
  * - No member wants anything from its cursor's position up to tail: see write/reclaim.h.
@@ -156,7 +157,10 @@ static inline bool log_fill(const struct log *log, uint64_t position, uint64_t e
 	/* [commit] [park] [filter] */
 	if (!CAS(*log_entry_at(log, position), empty, entry, seq_cst))
 		return false;
-	/* Readers had the coming entries' line on the last lap, and a CAS would wait to get it. */
+	/*
+	 * Readers have had the coming entries in their caches since the last lap. Fetching them for
+	 * writing now keeps a later CAS from stalling.
+	 */
 	cpu_prefetch_for_write(log_entry_at(log, position + 2 * LINE / sizeof entry));
 	return true;
 }

@@ -90,7 +90,8 @@ void nu_prepared_commit_gaps(struct nudge_bus *bus, nudge_id id)
 	if (FIELD_GET(prepared, PREPARED_LOGGED) || !record || record->sender != id ||
 	    is_in_log(bus, line))
 		return;
-	FENCE(release); /* [recycle] Our reading of tail comes before our writing of the record. */
+	FENCE(release); /* [recycle] A slow reader that copies what we write next must see the tail
+	                   that we read. */
 	nu_prepared_make_gaps(record, size);
 	if (!commit_record(bus, record, ANY_REGION, bus->log.size, &position))
 		prepared_mark_logged(slot);

@@ -1,10 +1,9 @@
 /*
- * prepared.h: a prepared batch whose member goes without committing or aborting it.
+ * prepared.h: how a slot shows a prepared batch, and what becomes of one whose member goes.
  *
- * Its host may have committed the change that the batch announces, so its channels get a gap. The
- * slot says where the record is. The member's reaper turns that record's messages into gaps where
- * they lie, and commits it on the log entry that was kept for it. So the gaps need no room, and
- * cannot be refused.
+ * The host may already have made the change that the batch reports, so its channels get a gap. The
+ * member's reaper turns the record's messages into gaps where they lie, and commits it on the log
+ * entry that was kept for it. So the gaps need no room, and cannot be refused.
  *
  * [prepared] The member writes the record, then its slot's `prepared`, then reads the header's
  * `patrol`. A patrol writes that word, then reads each `prepared`. All are seq_cst, so one of them
@@ -30,7 +29,7 @@ FIELD(PREPARED_GENERATION, FIELD_END(PREPARED_LOGGED), 32);
 _Static_assert(FIELD_END(PREPARED_LINE) <= PREPARED_LOGGED_SHIFT, "the fields do not overlap");
 
 /*
- * The header's `patrol`, which reap/patrol.c keeps:
+ * The header's `patrol`, by which a member that prepares asks for those of reap/patrol.c:
  *
  *	63                     2     1         0
  *	| tick of the last one  | renewed | needed |

@@ -19,7 +19,7 @@ struct catcher {
 	enum catching how;
 };
 
-static struct catcher *_Atomic catchers; /* changed under nu_fork_hold() */
+static struct catcher *_Atomic catchers; /* changed under nu_fork_lock() */
 
 static struct catcher *first_catcher(void)
 {
@@ -76,7 +76,7 @@ int nu_catcher_add(struct sleeper *sleeper, enum catching how)
 {
 	struct catcher *catcher;
 
-	nu_fork_hold();
+	nu_fork_lock();
 	int error = find_spare(sleeper, how, &catcher);
 
 	if (!error) {
@@ -87,7 +87,7 @@ int nu_catcher_add(struct sleeper *sleeper, enum catching how)
 		STORE(catcher->sleeper, sleeper, release); /* [catcher] */
 		sleeper->catcher = catcher;
 	}
-	nu_fork_release();
+	nu_fork_unlock();
 	return error;
 }
 

@@ -5,7 +5,8 @@
  * list. The list also lets a join refuse a use of a signal that would lose wake-ups.
  *
  * [catcher] An entry is filled in before its `sleeper` is set, and linked only after its `next`;
- * a sleeper's `member` is set before its `action`. Those are released, and a reader acquires them.
+ * a sleeper's `member` is set before its `action`. Those are released, and whoever walks the
+ * list acquires them.
  */
 #ifndef NUDGE_LATCH_CATCHER_H
 #define NUDGE_LATCH_CATCHER_H
@@ -16,7 +17,7 @@
 
 enum catching {
 	CATCH_IN_HANDLER,
-	CATCH_IN_NESTING_HANDLER, /* the host's, which runs with the signal unblocked */
+	CATCH_IN_NESTING_HANDLER, /* the host's, which runs with the signal unmasked */
 	CATCH_BY_READING          /* which hides the signal from every other member */
 };
 

@@ -72,7 +72,7 @@ static int open_by_name(const struct nudge_bus *bus, uint32_t index)
 
 /*
  * Gives the FIFO @name the owner and group of the @segment. It does so only if that is needed,
- * because systemd's usual filter kills a process that calls chown().
+ * because systemd's usual seccomp policy kills a process that calls chown().
  */
 static int match_owner(int directory, const char *name, const struct stat *segment)
 {
@@ -87,7 +87,7 @@ static int match_owner(int directory, const char *name, const struct stat *segme
 		return 0;
 	if (!fchownat(directory, name, owner, segment->st_gid, AT_SYMLINK_NOFOLLOW))
 		return 0;
-	/* We are not in that group, so the mode lets in everybody, and the group is not needed. */
+	/* We may not give it those. It keeps ours, and a waker that cannot open it is told so. */
 	return errno == EPERM || errno == EINVAL ? 0 : -errno;
 }
 

@@ -8,6 +8,7 @@
 #define NUDGE_LATCH_LATCH_H
 
 #include "bus/bus.h"
+#include "latch/sleep.h"
 
 struct sleeper;
 
@@ -31,6 +32,7 @@ struct latch {
 };
 
 #define LATCH_KINDS (NUDGE_LATCH_KQUEUE + 1)
+_Static_assert(LATCH_KINDS - 1 <= FIELD_MAX(SLEEP_LATCH), "the sleep word can name every latch");
 
 /* The back ends that every platform has. */
 extern const struct latch nu_latch_fifo, nu_latch_signal, nu_latch_host_signal;

@@ -22,7 +22,7 @@ void nu_pollable_drain(const struct sleeper *sleeper)
 	errno = saved;
 }
 
-/* The fd is drained before the next sleep and not after this one, when the caller has work. */
+/* The fd is drained before the next sleep and not after this one, when the host has work. */
 int nu_pollable_block(struct sleeper *sleeper, uint32_t armed, int64_t deadline)
 {
 	struct pollfd latch = {.fd = nu_fd_check(sleeper->fd), .events = POLLIN};

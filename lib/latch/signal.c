@@ -40,7 +40,7 @@ static bool has_handler(const struct sigaction *action)
 }
 
 /*
- * The handler stays when the member leaves: a late sender's signal would otherwise be fatal.
+ * The handler stays when the member leaves: a slow sender's signal would otherwise be fatal.
  * It has no SA_RESTART, because interrupting a blocking call is what this latch is for.
  */
 static int open_with_our_handler(struct sleeper *sleeper)
@@ -79,7 +79,10 @@ static bool is_masked(int signo)
 	return sigismember(&mask, signo);
 }
 
-/* A call that finds the thread blocked has interrupted it. That test saves a system call. */
+/*
+ * If the thread is asleep in the latch, only a signal handler can be calling us. Testing that first
+ * saves the system call that reads the signal mask.
+ */
 bool nu_signal_may_be_in_handler(const struct sleeper *sleeper)
 {
 	return sleeper_has_host_handler(sleeper) &&
@@ -87,7 +90,7 @@ bool nu_signal_may_be_in_handler(const struct sleeper *sleeper)
 	        nu_catcher_how(sleeper) == CATCH_IN_NESTING_HANDLER || is_masked(sleeper->signo));
 }
 
-bool nu_signal_hold(const struct sleeper *sleeper, uint32_t armed, struct masks *masks)
+bool nu_signal_mask(const struct sleeper *sleeper, uint32_t armed, struct masks *masks)
 {
 	sigset_t ours;
 
@@ -99,7 +102,7 @@ bool nu_signal_hold(const struct sleeper *sleeper, uint32_t armed, struct masks 
 	return sleep_is_still_armed(sleeper->seat->slot, armed);
 }
 
-void nu_signal_release(const struct masks *masks)
+void nu_signal_restore_mask(const struct masks *masks)
 {
 	pthread_sigmask(SIG_SETMASK, &masks->after, NULL);
 }
@@ -110,10 +113,10 @@ static int block_in_pselect(const struct sleeper *sleeper, uint32_t armed, int64
 	struct masks masks;
 	int error = 0;
 
-	if (nu_signal_hold(sleeper, armed, &masks) &&
+	if (nu_signal_mask(sleeper, armed, &masks) &&
 	    pselect(0, NULL, NULL, NULL, deadline_timespec(deadline, &timeout), &masks.during) < 0)
 		error = errno == EINTR ? 0 : -errno;
-	nu_signal_release(&masks);
+	nu_signal_restore_mask(&masks);
 	return error;
 }
 

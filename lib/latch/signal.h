@@ -19,10 +19,10 @@ struct masks {
 };
 
 /*
- * A signal whose handler ran between arming and sleeping would not end the sleep. So this blocks
+ * A signal whose handler ran between arming and sleeping would not end the sleep. So this masks
  * the signal, and returns false if it may have come since @armed: the caller must then not sleep.
  */
-bool nu_signal_hold(const struct sleeper *sleeper, uint32_t armed, struct masks *masks);
-void nu_signal_release(const struct masks *masks);
+bool nu_signal_mask(const struct sleeper *sleeper, uint32_t armed, struct masks *masks);
+void nu_signal_restore_mask(const struct masks *masks);
 
 #endif

@@ -24,7 +24,6 @@ FIELD(SLEEP_STATE, 0, 2);
 FIELD(SLEEP_LATCH, FIELD_END(SLEEP_STATE), 4);
 FIELD(SLEEP_EPOCH, FIELD_END(SLEEP_LATCH), 26);
 _Static_assert(FIELD_END(SLEEP_EPOCH) == 32, "a futex has 32 bits");
-_Static_assert(NUDGE_LATCH_KQUEUE <= FIELD_MAX(SLEEP_LATCH), "the word can name every latch");
 
 enum sleep_state {
 	AWAKE,

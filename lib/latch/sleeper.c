@@ -1,4 +1,4 @@
-/* sleeper.c: choosing a member's latch. */
+/* sleeper.c: choosing a member's latch, arming it again, and the action of its signal. */
 #include "latch/sleeper.h"
 
 #include <assert.h>

@@ -38,7 +38,7 @@ struct sleeper {
 	/* For the latches that use a signal. */
 	int signo;
 	struct catcher *catcher;
-	bool masked_by_us;   /* the signal was not blocked before we joined */
+	bool masked_by_us;   /* the signal was not masked before we joined */
 	atomic_bool blocked; /* the thread is inside the latch's block */
 	signal_action *_Atomic action;
 	struct nudge_member *member; /* the action's argument */

@@ -40,8 +40,8 @@ int nu_wake_sleeper(struct nudge_bus *bus, nudge_id id, uint32_t word)
 }
 
 /*
- * No signal can be sent, since the slot no longer shows that its pid is the member's. But those
- * that catch a signal sleep on a futex where there is one.
+ * We may not signal, since the slot no longer proves that its pid is the member's. But on Linux a
+ * member that catches a signal sleeps on the sleep word's futex, so we wake that instead.
  */
 void nu_wake_evicted(struct nudge_bus *bus, nudge_id id)
 {

@@ -18,8 +18,8 @@ int nu_wake_sleeper(struct nudge_bus *bus, nudge_id id, uint32_t word);
 void nu_wake_evicted(struct nudge_bus *bus, nudge_id id);
 
 /*
- * Wakes @id, which the caller has seen present. This test is the coalescing: a member that is
- * awake, or has been woken already, costs one load.
+ * Wakes @id, which the caller has seen present. This test is what coalesces many sends into one
+ * wake-up: a member that is awake, or has been woken already, costs one load.
  */
 static inline int wake_member(struct nudge_bus *bus, nudge_id id)
 {

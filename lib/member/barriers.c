@@ -13,7 +13,7 @@ int nudge_barrier_start(struct nudge_member *me, uint64_t reasons, uint64_t *bar
 
 	if (error)
 		return error;
-	*barrier = nu_barrier_number(&me->seat, reasons);
+	*barrier = nu_barrier_begin(&me->seat, reasons);
 	/*
 	 * A starter is excused from its own barrier. But an acknowledgement covers the earlier ones
 	 * too, so if it has yet to act on one of those it must take this one like anybody else.
@@ -21,7 +21,7 @@ int nudge_barrier_start(struct nudge_member *me, uint64_t reasons, uint64_t *bar
 	bool excused = acks_latest(&me->seat) == *barrier - 1;
 
 	if (excused) {
-		nu_acks_send(&me->seat, *barrier);
+		nu_acks_make(&me->seat, *barrier);
 		taker_make_due(&me->taker, *barrier);
 	}
 	return nu_barrier_post(&me->seat, excused);
@@ -41,25 +41,25 @@ int nudge_barrier_ack(struct nudge_member *me, uint64_t barrier)
 	if (barrier > taker_barrier_due(&me->taker))
 		return -EINVAL;
 	if (barrier == taker_barrier_due(&me->taker))
-		taker_caller_has_acted(&me->taker);
-	nu_acks_send(&me->seat, barrier);
+		taker_host_has_acted(&me->taker);
+	nu_acks_make(&me->seat, barrier);
 	return 0;
 }
 
 /*
  * Acknowledges others' barriers while we wait for our own: two waiters that did not would wait for
- * ever. Returns false if one needs something that only the caller can do.
+ * ever. Returns false if one needs something that only the host can do.
  */
 static bool serve_others(struct nudge_member *me)
 {
-	nu_acks_send_if_read(&me->acks, &me->reader);
+	nu_acks_make_if_read(&me->acks, &me->reader);
 	if (taker_barrier_due(&me->taker) > acks_latest(&me->seat))
 		return false;
 	if (!(member_news(me) & NUDGE_BARRIER))
 		return true;
-	/* Only the host's signal handler can have given the caller work without its knowing. */
+	/* Only the host's signal handler can have given the host work without its knowing. */
 	if (!sleeper_has_host_handler(&me->sleeper))
-		taker_caller_has_acted(&me->taker);
+		taker_host_has_acted(&me->taker);
 	return nu_dispatch_barrier(me);
 }
 
@@ -107,7 +107,7 @@ int nudge_barrier_wait(struct nudge_member *me, uint64_t barrier, int64_t timeou
 	if (!member_check(me))
 		deadlock_waits_for_nothing(&me->seat);
 	if (result > 0)
-		nu_interest_pass_to_caller(&acked);
+		nu_interest_pass_to_host(&acked);
 	else
 		nu_interest_end(&acked);
 	return result;

@@ -23,7 +23,7 @@ int nudge_fd(struct nudge_member *me)
 	if (fd >= 0 && !me->sleeper.always_armed) {
 		sleeper_stay_armed(&me->sleeper);
 		reader_may_defer(&me->reader, false);
-		nu_reader_park(&me->reader);
+		nu_reader_park_if_deferred(&me->reader);
 		nu_sleeper_rearm(&me->sleeper);
 		descriptor_keep_readable(me);
 	}

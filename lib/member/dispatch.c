@@ -1,4 +1,4 @@
-/* dispatch.c: taking reasons for the handlers, and deciding when that has dealt with a barrier. */
+/* dispatch.c: taking reasons for the handlers, and moving a barrier through acks.h's stages. */
 #include "member/dispatch.h"
 
 #include "latch/signal.h"
@@ -10,7 +10,7 @@ struct dispatch {
 	bool outermost;
 	bool in_signal;   /* the thread may have been interrupted at any step */
 	uint64_t barrier; /* the latest whose reasons were taken, or 0 */
-	uint64_t handled; /* the reasons that were taken and had a handler */
+	uint64_t ran;     /* the reasons that were taken and had a handler */
 	uint64_t left;    /* those that had none */
 };
 
@@ -30,22 +30,22 @@ static bool begin(struct nudge_member *me, uint64_t reasons, struct dispatch *di
 	if (taken || member_holds_back_acks(me))
 		dispatch->in_signal |= nu_signal_may_be_in_handler(&me->sleeper);
 	turn_begin(&me->turn, taken, dispatch->in_signal);
-	dispatch->handled = nu_handlers_run(me, taken, reasons);
-	dispatch->left = taken & ~dispatch->handled;
-	return !dispatch->handled || !member_check(me);
+	dispatch->ran = nu_handlers_run(me, taken, reasons);
+	dispatch->left = taken & ~dispatch->ran;
+	return !dispatch->ran || !member_check(me);
 }
 
 static void rearm_polled_fd(struct nudge_member *me, uint64_t left)
 {
-	/* For messages that the caller is told of, it would only have to be made readable again. */
-	if (!(left & NUDGE_CHANNEL) || !reader_has_news(&me->reader))
+	/* While the host has messages to read the fd must stay readable, so it is not drained. */
+	if (!(left & NUDGE_CHANNEL) || !reader_has_messages(&me->reader))
 		nu_sleeper_rearm(&me->sleeper);
 	descriptor_keep_readable(me);
 }
 
 /*
- * The second half, which returns whether the due barrier has been dealt with. That is so only when
- * nothing that was taken is still to be acted on, by the caller or by a dispatch that this one has
+ * The second half, which returns whether the due barrier has been handled. That is so only when
+ * nothing that was taken is still to be acted on, by the host or by a dispatch that this one has
  * interrupted. So the outermost decides for all.
  */
 static bool finish(struct nudge_member *me, const struct dispatch *dispatch)
@@ -55,37 +55,37 @@ static bool finish(struct nudge_member *me, const struct dispatch *dispatch)
 		rearm_polled_fd(me, dispatch->left);
 	if (!dispatch->outermost)
 		return false;
-	/* In this order, or a signal handler could give the caller a later barrier in between. */
+	/* In this order, or a signal handler could give the host a later barrier in between. */
 	uint64_t due = taker_barrier_due(&me->taker);
 
 	SIGNAL_FENCE();
-	bool dealt_with = !taker_waits_for_caller(&me->taker);
+	bool handled = !taker_waits_for_host(&me->taker);
 
-	if (dealt_with && due > acks_latest(&me->seat))
+	if (handled && due > acks_latest(&me->seat))
 		acks_note_handled(&me->acks, due);
 	if (!member_holds_back_acks(me))
-		return dealt_with;
+		return handled;
 	if (dispatch->in_signal)
-		nu_acks_send_if_idle(&me->acks, &me->reader);
+		nu_acks_make_if_no_messages(&me->acks, &me->reader);
 	else
-		nu_acks_send_if_read(&me->acks, &me->reader);
-	return dealt_with;
+		nu_acks_make_if_read(&me->acks, &me->reader);
+	return handled;
 }
 
-/* Dispatches every reason, and returns those that are left to the caller. */
-static uint64_t dispatch_for_caller(struct nudge_member *me)
+/* Dispatches every reason, and returns those that are left to the host. */
+static uint64_t dispatch_for_host(struct nudge_member *me)
 {
 	struct dispatch dispatch = {0};
 
 	take_recover(me);
-	/* Unless this call may be a handler's, the caller is done with what it was given before. */
+	/* Unless this call may be a handler's, the host is done with what it was given before. */
 	if (!me->sleeper.latch->interrupts && !taker_is_busy(&me->taker))
-		taker_caller_has_acted(&me->taker);
+		taker_host_has_acted(&me->taker);
 	if (!begin(me, ANY_REASON, &dispatch))
-		return REASONS_OF_THE_LOST;
-	bool took_any = dispatch.handled | dispatch.left;
+		return REASONS_WITHOUT_A_SLOT;
+	bool took_any = dispatch.ran | dispatch.left;
 
-	taker_give_to_caller(&me->taker, dispatch.left);
+	taker_give_to_host(&me->taker, dispatch.left);
 	taker_make_due(&me->taker, dispatch.barrier);
 	if (finish(me, &dispatch))
 		dispatch.left &= ~NUDGE_BARRIER;
@@ -100,9 +100,9 @@ static uint64_t dispatch_for_caller(struct nudge_member *me)
 uint64_t nudge_dispatch(struct nudge_member *me)
 {
 	if (unlikely(member_check(me)))
-		return me ? REASONS_OF_THE_LOST : 0;
+		return me ? REASONS_WITHOUT_A_SLOT : 0;
 	int saved = errno;
-	uint64_t left = dispatch_for_caller(me);
+	uint64_t left = dispatch_for_host(me);
 
 	errno = saved;
 	return left;
@@ -115,7 +115,7 @@ static bool dispatch_for_library(struct nudge_member *me, struct dispatch *dispa
 		return false;
 	/* A barrier is put back too, unless all of its reasons are known to have been acted on. */
 	if (dispatch->outermost && !(dispatch->left & NUDGE_APP_REASONS) &&
-	    !taker_waits_for_caller(&me->taker)) {
+	    !taker_waits_for_host(&me->taker)) {
 		taker_make_due(&me->taker, dispatch->barrier);
 		dispatch->left &= ~NUDGE_BARRIER;
 	}
@@ -132,7 +132,7 @@ bool nu_dispatch_barrier(struct nudge_member *me)
 		return false;
 	if (!member_holds_back_acks(me))
 		return !(dispatch.left & NUDGE_BARRIER);
-	/* The caller has messages to read first, and learns of the barrier from its next take. */
+	/* The host has messages to read first, and learns of the barrier from its next take. */
 	nu_take_put_back(me, NUDGE_BARRIER);
 	return false;
 }
@@ -146,6 +146,6 @@ void nu_dispatch_in_signal(struct nudge_member *me)
 		return;
 	take_recover(me);
 	dispatch_for_library(me, &dispatch);
-	if (dispatch.handled)
+	if (dispatch.ran)
 		taker_note_interruption(&me->taker);
 }

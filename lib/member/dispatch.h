@@ -9,7 +9,7 @@ void nu_dispatch_in_signal(struct nudge_member *me);
 
 /*
  * Does the same for a barrier's waiter, and leaves every other reason pending. Returns false if a
- * barrier had to be left too, for a reason or a message that only the caller can take.
+ * barrier had to be left too, for a reason or a message that only the host can take.
  */
 bool nu_dispatch_barrier(struct nudge_member *me);
 

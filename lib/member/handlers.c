@@ -42,7 +42,7 @@ static void call_each(void *argument)
 	calls->reasons = nu_handler_table_copy(&me->handlers, calls->reasons, copies);
 	FOR_EACH_BIT(n, 0, calls->reasons) {
 		calls->in_hand &= ~NUDGE_REASON(n);
-		taker_hold(&me->taker, outer | calls->in_hand);
+		taker_set_in_hand(&me->taker, outer | calls->in_hand);
 		copies[n].function(me, NUDGE_REASON(n), copies[n].data);
 		if (member_check(me)) /* the handler has forked, and this is the child */
 			break;
@@ -52,7 +52,7 @@ static void call_each(void *argument)
 		if (unlikely(dropped))
 			nu_take_put_back(me, dropped);
 	}
-	taker_hold(&me->taker, outer);
+	taker_set_in_hand(&me->taker, outer);
 }
 
 uint64_t nu_handlers_run(struct nudge_member *me, uint64_t taken, uint64_t reasons)

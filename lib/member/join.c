@@ -28,7 +28,7 @@ static int read_options(const struct nudge_member_options *given,
 	return strnlen(options->name, NUDGE_MAX_NAME + 1) > NUDGE_MAX_NAME ? -ENAMETOOLONG : 0;
 }
 
-/* Takes a ticket, and allocates all that publishing and receiving will ever need. */
+/* Gets a ticket, and allocates all that publishing and receiving will ever need. */
 static int open_parts(struct nudge_member *me, struct nudge_bus *bus, uint32_t flags)
 {
 	int error = nu_handler_table_enlist_thread();
@@ -85,7 +85,7 @@ static void go_live(struct nudge_member *me, uint64_t owner)
 	nu_reader_start(&me->reader);
 	nu_sleeper_set_action(&me->sleeper, nu_dispatch_in_signal, me);
 	turn_begin(&me->turn, 0, false);
-	/* Arming begins a new epoch, so that the last owner's late wakers cannot touch the word. */
+	/* The sleep word is still the last owner's. Arming makes it name our latch. */
 	uint32_t armed = sleeper_arm(&me->sleeper);
 
 	if (!me->sleeper.always_armed)
@@ -96,9 +96,9 @@ static void go_live(struct nudge_member *me, uint64_t owner)
 	uint64_t barrier = barrier_latest(seat->bus);
 
 	taker_make_due(&me->taker, barrier);
-	nu_acks_send(seat, barrier);
+	nu_acks_make(seat, barrier);
 	/*
-	 * [slot] LIVE comes before the caller's next loads. So it sees the writes of whoever made a
+	 * [slot] LIVE comes before the host's next loads. So it sees the writes of whoever made a
 	 * broadcast or a barrier that missed us, after a fence of their own.
 	 */
 	cpu_fence();

@@ -32,10 +32,13 @@ struct nudge_member {
 	struct nudge_waitset *waitset; /* or NULL */
 };
 
-/* What a member that may not touch its slot is told, so that it asks nudge_receive() why. */
-#define REASONS_OF_THE_LOST NUDGE_CHANNEL
+/*
+ * What a take returns in a child or after an eviction. It leads the host to nudge_receive(), which
+ * can return the error.
+ */
+#define REASONS_WITHOUT_A_SLOT NUDGE_CHANNEL
 
-/* Every call begins with this: seat_check(), or -EINVAL if there is no member. */
+/* Each call that touches the slot begins with this: seat_check(), or -EINVAL for no member. */
 static inline int member_check(const struct nudge_member *me)
 {
 	return likely(me) ? seat_check(&me->seat) : -EINVAL;

@@ -14,7 +14,7 @@ static inline int check_can_publish(const struct nudge_member *me)
 static NOINLINE int publish_when_room(struct nudge_member *me, const struct content *content,
                                       int64_t timeout)
 {
-	struct room room;
+	struct room_wait room;
 	int result;
 
 	nu_room_begin(&room, me, timeout);
@@ -99,7 +99,7 @@ int nudge_publish_batch(struct nudge_member *me, const struct nudge_batch *batch
 static int prepare_when_room(struct nudge_member *me, const struct content *content,
                              int64_t timeout)
 {
-	struct room room;
+	struct room_wait room;
 	int error;
 
 	nu_room_begin(&room, me, timeout);

@@ -61,7 +61,7 @@ static int refill(struct nudge_member *me, struct nudge_message *message)
 	return 1;
 }
 
-/* The caller may sleep on this 0 without asking what is pending, so it is sent a fresh wake-up. */
+/* The host may sleep on this 0 without asking what is pending, so it is sent a fresh wake-up. */
 static int stop_early(struct nudge_member *me)
 {
 	end_turn(me); /* first, since a take in the signal's handler begins the next */
@@ -75,16 +75,16 @@ static int stop_early(struct nudge_member *me)
 static inline void acknowledge_what_is_read(struct nudge_member *me)
 {
 	if (unlikely(member_holds_back_acks(me)))
-		nu_acks_send_if_read(&me->acks, &me->reader);
+		nu_acks_make_if_read(&me->acks, &me->reader);
 }
 
-/* The caller is done with all that it has been given, which is the time for other business. */
+/* The host is done with all that it has been given, which is the time for other business. */
 static int receive_more(struct nudge_member *me, struct nudge_message *message)
 {
 	take_recover(me);
 	patrol_in_passing(&me->seat);
 	acknowledge_what_is_read(me);
-	bool turn_is_over = nu_turn_is_over(&me->turn, &me->reader, taker_barrier_due(&me->taker),
+	bool turn_is_over = nu_turn_advance(&me->turn, &me->reader, taker_barrier_due(&me->taker),
 	                                    acks_latest(&me->seat));
 	int result = turn_is_over ? stop_early(me) : refill(me, message);
 

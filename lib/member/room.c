@@ -8,21 +8,21 @@
 #include "reap/sweep.h"
 #include "wait/deadlock.h"
 
-static void before_attempt(struct room *room)
+static void before_attempt(struct room_wait *room)
 {
 	room->goal = wait_goal(room->me, NUDGE_ROOM);
 	nu_interest_renew(&room->interest);
 	writer_forget_refusal(&room->me->writer);
 }
 
-void nu_room_begin(struct room *room, struct nudge_member *me, int64_t timeout)
+void nu_room_begin(struct room_wait *room, struct nudge_member *me, int64_t timeout)
 {
 	take_recover(me);
-	*room = (struct room){
+	*room = (struct room_wait){
 		.me = me,
 		.interest = nu_interest_begin(&me->seat, NUDGE_ROOM),
 		.deadline = deadline_after(timeout),
-		.sweep_is_due = true,
+		.may_sweep = true,
 	};
 	before_attempt(room);
 }
@@ -38,7 +38,7 @@ static int sweep_block_users(const struct seat *seat)
 }
 
 /* Returns above 0 if anyone that may have been in the way has gone, else 0 or an error. */
-static int reap_obstacles(const struct room *room)
+static int reap_obstacles(const struct room_wait *room)
 {
 	const struct seat *seat = &room->me->seat;
 	struct refusal refusal = room->me->writer.refusal;
@@ -48,11 +48,11 @@ static int reap_obstacles(const struct room *room)
 		return error;
 	if (refusal.held_by && slot_has_moved_on(seat->bus, refusal.held_by))
 		return 1;
-	return refusal.pool_ran_out && room->sweep_is_due ? sweep_block_users(seat) : 0;
+	return refusal.pool_ran_out && room->may_sweep ? sweep_block_users(seat) : 0;
 }
 
 /* It also ends at the next probe, because a member that dies sends no NUDGE_ROOM. */
-static int wait_for_room(struct room *room)
+static int wait_for_room(struct room_wait *room)
 {
 	struct nudge_member *me = room->me;
 	nudge_id held_by = me->writer.refusal.held_by;
@@ -66,11 +66,11 @@ static int wait_for_room(struct room *room)
 	deadlock_waits_for_reader(&me->seat, held_by);
 	int error = nu_wait_for(me, room->goal, deadline_or_probe(room->deadline));
 
-	room->sweep_is_due = error == -ETIMEDOUT;
+	room->may_sweep = error == -ETIMEDOUT;
 	return error == -ETIMEDOUT ? 0 : error;
 }
 
-int nu_room_wait(struct room *room)
+int nu_room_wait(struct room_wait *room)
 {
 	int result = reap_obstacles(room);
 
@@ -82,12 +82,12 @@ int nu_room_wait(struct room *room)
 	return 0;
 }
 
-void nu_room_end(struct room *room, int result)
+void nu_room_end(struct room_wait *room, int result)
 {
 	if (!member_check(room->me))
 		deadlock_waits_for_nothing(&room->me->seat);
 	if (result == -EAGAIN)
-		nu_interest_pass_to_caller(&room->interest);
+		nu_interest_pass_to_host(&room->interest);
 	else
 		nu_interest_end(&room->interest);
 }

@@ -16,21 +16,21 @@
 #include "reason/interest.h"
 
 /* It lives on the stack of one call. NUDGE_ROOM has been asked for before each attempt. */
-struct room {
+struct room_wait {
 	struct nudge_member *me;
 	struct interest interest;
 	struct goal goal;
 	int64_t deadline;
 	int64_t deadlocked_since;
-	bool sweep_is_due; /* it probes many members, so it is not repeated after each wake-up */
+	bool may_sweep; /* it probes many members, so it is not repeated after each wake-up */
 };
 
-void nu_room_begin(struct room *room, struct nudge_member *me, int64_t timeout);
+void nu_room_begin(struct room_wait *room, struct nudge_member *me, int64_t timeout);
 
 /* Returns 0 when it is worth trying again, or else the error to give up with. */
-int nu_room_wait(struct room *room);
+int nu_room_wait(struct room_wait *room);
 
-/* The call is about to return @result. After -EAGAIN, its caller is sent NUDGE_ROOM in time. */
-void nu_room_end(struct room *room, int result);
+/* The call is about to return @result. After -EAGAIN, the host is posted NUDGE_ROOM in time. */
+void nu_room_end(struct room_wait *room, int result);
 
 #endif

@@ -9,34 +9,34 @@
 
 uint64_t nu_take_all(struct nudge_member *me, uint64_t *barrier)
 {
-	assert(taker_is_busy(&me->taker));
 	uint64_t reasons = barrier_take_reasons(&me->seat, barrier) & ~NUDGE_CHANNEL;
 
-	/* A blocking call that was cancelled, or jumped out of, could not say so itself. */
+	/* A call that was cancelled, or jumped out of, may have left `waits_for` set. */
 	deadlock_waits_for_nothing(&me->seat);
 	waiters_note_taken(&me->seat, reasons);
-	if (!reader_has_news(&me->reader))
+	if (!reader_has_messages(&me->reader))
 		return reasons;
 	descriptor_keep_readable(me);
 	return reasons | NUDGE_CHANNEL;
 }
 
-uint64_t nu_take_for_caller(struct nudge_member *me)
+uint64_t nu_take_for_host(struct nudge_member *me)
 {
 	const struct sleeper *sleeper = &me->sleeper;
 	bool outermost = taker_begin(&me->taker);
 	uint64_t barrier;
 
 	/*
-	 * Arming comes before taking, so that a reason which the take misses makes a wake-up. But
-	 * with messages to read, a polled fd would only have to be made readable again.
+	 * Arming comes before taking, so that a reason which the take misses makes a wake-up. But a
+	 * polled fd must stay readable while messages are unread, so then it is not drained.
 	 */
-	if (sleeper->always_armed && !(sleeper_is_polled(sleeper) && reader_has_news(&me->reader)))
+	if (sleeper->always_armed &&
+	    !(sleeper_is_polled(sleeper) && reader_has_messages(&me->reader)))
 		nu_sleeper_rearm(sleeper);
 	uint64_t reasons = nu_take_all(me, &barrier);
 
 	taker_make_due(&me->taker, barrier);
-	taker_give_to_caller(&me->taker, reasons);
+	taker_give_to_host(&me->taker, reasons);
 	taker_end(&me->taker, outermost);
 	return reasons;
 }
@@ -47,7 +47,7 @@ void nu_take_put_back(struct nudge_member *me, uint64_t reasons)
 	descriptor_keep_readable(me);
 }
 
-/* A signal handler that comes in at any step does all of it, and the rest is then harmless. */
+/* A signal handler that interrupts this recovers too. Repeating the steps does no harm. */
 void nu_take_recover_open_frame(struct nudge_member *me)
 {
 	if (!nu_frame_is_abandoned(&me->taker.frame))
@@ -60,9 +60,9 @@ void nu_take_recover_open_frame(struct nudge_member *me)
 uint64_t nudge_take(struct nudge_member *me)
 {
 	if (unlikely(member_check(me)))
-		return me ? REASONS_OF_THE_LOST : 0;
+		return me ? REASONS_WITHOUT_A_SLOT : 0;
 	take_recover(me);
-	uint64_t reasons = nu_take_for_caller(me);
+	uint64_t reasons = nu_take_for_host(me);
 	bool in_signal = reasons && nu_signal_may_be_in_handler(&me->sleeper);
 
 	turn_begin(&me->turn, reasons, in_signal);
@@ -74,7 +74,7 @@ uint64_t nudge_take(struct nudge_member *me)
 uint64_t nudge_pending(const struct nudge_member *me)
 {
 	if (unlikely(member_check(me)))
-		return me ? REASONS_OF_THE_LOST : 0;
+		return me ? REASONS_WITHOUT_A_SLOT : 0;
 	/* It may change nothing, so it reports what take_recover() would put back. */
 	uint64_t in_hand = taker_in_hand(&me->taker);
 	bool abandoned = unlikely(in_hand) && nu_frame_is_abandoned(&me->taker.frame);

@@ -10,8 +10,8 @@
  */
 uint64_t nu_take_all(struct nudge_member *me, uint64_t *barrier);
 
-/* A whole take, whose result goes to the caller. */
-uint64_t nu_take_for_caller(struct nudge_member *me);
+/* A whole take, whose result goes to the host. */
+uint64_t nu_take_for_host(struct nudge_member *me);
 
 /* Makes @reasons that were taken pending again. */
 void nu_take_put_back(struct nudge_member *me, uint64_t reasons);

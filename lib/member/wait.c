@@ -7,7 +7,7 @@
 
 uint32_t nu_wait_prepare_sleep(struct nudge_member *me)
 {
-	nu_reader_park(&me->reader);
+	nu_reader_park_if_deferred(&me->reader);
 	return sleeper_arm(&me->sleeper);
 }
 
@@ -16,7 +16,7 @@ void nu_wait_finish_sleep(struct nudge_member *me, uint32_t armed)
 	if (unlikely(member_check(me))) /* the sleep word may be the next owner's by now */
 		return;
 	sleeper_finish(&me->sleeper, armed);
-	if (!reader_has_news(&me->reader) && counters_take_publish_woke(&me->seat))
+	if (!reader_has_messages(&me->reader) && counters_clear_publish_woke(&me->seat))
 		counters_add(&me->seat, COUNT_UNNECESSARY, 1);
 }
 
@@ -54,10 +54,10 @@ static int spin_or_sleep(struct nudge_member *me, struct goal goal, int64_t dead
 
 int nu_wait_for(struct nudge_member *me, struct goal goal, int64_t deadline)
 {
-	int error = spin_or_sleep(me, goal, deadline), lost = member_check(me);
+	int error = spin_or_sleep(me, goal, deadline), no_slot = member_check(me);
 
-	if (lost)
-		return lost;
+	if (no_slot)
+		return no_slot;
 	descriptor_keep_readable(me); /* the sleep may have drained the fd */
 	return error;
 }
@@ -65,25 +65,25 @@ int nu_wait_for(struct nudge_member *me, struct goal goal, int64_t deadline)
 struct goal nu_wait_begin(struct nudge_member *me)
 {
 	take_recover(me);
-	taker_caller_waits(&me->taker, sleeper_has_host_handler(&me->sleeper));
+	taker_host_waits(&me->taker, sleeper_has_host_handler(&me->sleeper));
 	return (struct goal){ANY_REASON, me->taker.reported};
 }
 
 int nu_wait_end(struct nudge_member *me, int error, uint64_t *reasons)
 {
-	int lost = member_check(me);
+	int no_slot = member_check(me);
 
 	if (reasons)
 		*reasons = 0;
-	if (unlikely(lost))
-		return lost;
+	if (unlikely(no_slot))
+		return no_slot;
 	if (!error)
 		taker_report_interruptions(&me->taker);
 	if (error || !reasons) {
 		descriptor_keep_readable(me);
 		return error;
 	}
-	*reasons = nu_take_for_caller(me);
+	*reasons = nu_take_for_host(me);
 	turn_begin(&me->turn, *reasons, false);
 	return 0;
 }

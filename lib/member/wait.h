@@ -13,6 +13,7 @@ struct goal {
 	uint32_t interruptions;
 };
 
+/* It is made before the test of a condition, so that a take just after the test ends the wait. */
 static inline struct goal wait_goal(const struct nudge_member *me, uint64_t reasons)
 {
 	return (struct goal){reasons, taker_interruptions(&me->taker)};
@@ -29,7 +30,7 @@ static inline bool wait_is_over(const struct nudge_member *me, struct goal goal)
 int nu_wait_for(struct nudge_member *me, struct goal goal, int64_t deadline);
 
 /*
- * These enclose a wait that the caller has asked for. The second takes the @reasons, unless that is
+ * These enclose a wait that the host has asked for. The second takes the @reasons, unless that is
  * NULL or the wait has ended in an @error, and returns the call's result.
  */
 struct goal nu_wait_begin(struct nudge_member *me);

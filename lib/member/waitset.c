@@ -129,7 +129,7 @@ static int poll_once(struct nudge_waitset *set, int64_t deadline, const sigset_t
 
 static bool has_news(const struct nudge_waitset *set, struct goal goal)
 {
-	return wait_is_over(set->me, goal) || nu_watches_are_due(&set->watches);
+	return wait_is_over(set->me, goal) || nu_watches_need_look(&set->watches);
 }
 
 /* poll_once(), with the member armed. */
@@ -146,10 +146,10 @@ static int sleep_once(struct nudge_waitset *set, struct goal goal, int64_t deadl
 	if (deadline == AT_ONCE || !me->sleeper.latch->interrupts) {
 		error = poll_once(set, deadline, NULL, events);
 	} else {
-		bool may_sleep = nu_signal_hold(&me->sleeper, armed, &masks);
+		bool may_sleep = nu_signal_mask(&me->sleeper, armed, &masks);
 
 		error = poll_once(set, may_sleep ? deadline : AT_ONCE, &masks.during, events);
-		nu_signal_release(&masks);
+		nu_signal_restore_mask(&masks);
 	}
 	nu_wait_finish_sleep(me, armed);
 	return error;

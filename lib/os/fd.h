@@ -31,7 +31,7 @@ static inline bool fd_exists(struct fd fd)
 void nu_fd_new_brand(void);
 
 /*
- * Makes @fd of the close-on-exec @number, which is closed if that fails. If @number is a negative
+ * Wraps the close-on-exec @number in @fd, and closes it if that fails. If @number is a negative
  * errno it is returned, so the result of an open can be passed straight in.
  */
 int nu_fd_adopt(struct fd *fd, int number);

@@ -27,7 +27,7 @@ static shared64 *word = &unwiped;
 static shared32 serial;
 
 /* It nests, because a host's own fork hooks may call us while ours have the lock. */
-void nu_fork_hold(void)
+void nu_fork_lock(void)
 {
 	sigset_t all, before;
 
@@ -43,7 +43,7 @@ void nu_fork_hold(void)
 	holders_mask = before;
 }
 
-void nu_fork_release(void)
+void nu_fork_unlock(void)
 {
 	assert(holds);
 	if (--holds)
@@ -80,7 +80,7 @@ static void in_child(void)
 	reincarnate(LOAD(*word, relaxed));
 	for (const struct fork_hook *hook = hooks; hook; hook = hook->next)
 		hook->in_child();
-	nu_fork_release();
+	nu_fork_unlock();
 }
 
 /* Returns a page that reads as zero in every child, or NULL if the system has none. */
@@ -103,14 +103,14 @@ static void install(void)
 
 	if (page)
 		word = page;
-	pthread_atfork(nu_fork_hold, nu_fork_release, in_child);
+	pthread_atfork(nu_fork_lock, nu_fork_unlock, in_child);
 }
 
 void nu_fork_track(void)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 
-	/* This takes the loader's lock, whose holder may be a constructor waiting for the once. */
+	/* Outside the once: this needs the loader's lock, whose holder may wait for the once. */
 	nu_resident_stay();
 	pthread_once(&once, install);
 }

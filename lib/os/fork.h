@@ -1,5 +1,5 @@
 /*
- * fork.h: telling a child from its parent, and steps that a fork must not split.
+ * fork.h: telling a child from its parent, and a lock that a fork does not split.
  *
  * A child has a copy of all our private state, but none of its parent's slots or locks. A pid
  * cannot tell the two apart, since both may be pid 1 of their namespaces. An incarnation can.
@@ -30,23 +30,23 @@ void nu_fork_track(void);
 /* This process's incarnation, which differs from every ancestor's. Async-signal-safe. */
 uint64_t nu_fork_incarnation(void);
 
-/* For hot paths: a word that holds the last incarnation returned, but not in a child. */
+/* For hot paths: the word that holds this process's incarnation. A fork changes or zeroes it. */
 const shared64 *nu_fork_incarnation_word(void);
 
 /*
- * Delays fork() in other threads, and this thread's signals and cancellation. The same lock guards
- * the library's few process-wide lists. Holds nest.
+ * The library's one mutex, which guards its few process-wide lists. It delays fork() in other
+ * threads, and this thread's signals and cancellation. A thread may lock it again.
  */
-void nu_fork_hold(void);
-void nu_fork_release(void);
+void nu_fork_lock(void);
+void nu_fork_unlock(void);
 
-/* Something to put right in each child of fork(). It runs as if under nu_fork_hold(). */
+/* Something to put right in each child of fork(). It runs as if under nu_fork_lock(). */
 struct fork_hook {
 	void (*in_child)(void);
 	struct fork_hook *next;
 };
 
-/* Adds @hook, unless it is there already. The caller has nu_fork_hold(). */
+/* Adds @hook, unless it is there already. The caller has the lock. */
 void nu_fork_add_hook(struct fork_hook *hook);
 
 #endif

@@ -2,9 +2,9 @@
  * lifeline.c: this process's lifelines, which are locks of two kinds.
  *
  * The better is a private lock, on an open file of its own: see locks.h. Where that cannot be had,
- * it is a POSIX record lock. Those belong to the process, which loses them by closing any fd of
+ * it is a POSIX lock. Those belong to the process, which loses them by closing any fd of
  * the file, so we put off such closes. Outside Linux a probe does not find the process's own
- * record locks either, so we look those up in our list.
+ * POSIX locks either, so we look those up in our list.
  */
 #include "os/lifeline.h"
 
@@ -29,7 +29,7 @@ FIELD(OFFSET_PID, 0, 31);
 FIELD(OFFSET_TICKET, FIELD_END(OFFSET_PID), TICKET_BITS);
 _Static_assert(FIELD_END(OFFSET_TICKET) < 8 * sizeof(off_t), "every offset is a positive off_t");
 
-/* An fd that cannot be closed while its file has our record lock. */
+/* An fd that cannot be closed while its file has our POSIX lock. */
 struct postponed {
 	struct postponed *next;
 	struct fd fd;
@@ -42,17 +42,17 @@ struct lifeline {
 	uint32_t ticket;
 	uint32_t shares; /* members and reapers that rely on it; it is dropped at 0 */
 	struct anchor anchor;
-	bool is_record_lock;
+	bool is_posix_lock;
 	struct postponed *postponed;
 };
 
-static struct lifeline *lifelines; /* guarded by nu_fork_hold() */
+static struct lifeline *lifelines; /* guarded by nu_fork_lock() */
 
 /*
- * The last incarnation to take a record lock. It is relaxed, because a prober learns of a ticket
+ * The last incarnation to take a POSIX lock. It is relaxed, because a prober learns of a ticket
  * only from a slot, whose owner word was written after this.
  */
-static shared64 record_locker;
+static shared64 posix_locker;
 
 /* The byte of @ticket and @pid, or with ANY_PID every byte that has that ticket. */
 static struct flock range_of(short type, uint32_t ticket, pid_t pid)
@@ -100,7 +100,7 @@ static void release(struct lifeline *lifeline)
 	lifeline->anchor.mapping = NULL;
 }
 
-static int lock_privately(const struct lock_file *file, struct lifeline *lifeline)
+static int take_private_lock(const struct lock_file *file, struct lifeline *lifeline)
 {
 	/* A read lock, so that its fd can be read-only: a stray write must not reach the bus. */
 	struct flock range = range_of(F_RDLCK, lifeline->ticket, getpid());
@@ -118,7 +118,7 @@ static int lock_privately(const struct lock_file *file, struct lifeline *lifelin
 	return error;
 }
 
-static int set_record_lock(const struct lifeline *lifeline)
+static int set_posix_lock(const struct lifeline *lifeline)
 {
 	struct flock range = range_of(F_WRLCK, lifeline->ticket, getpid());
 
@@ -131,18 +131,18 @@ static int set_record_lock(const struct lifeline *lifeline)
 }
 
 /* The lock gets an fd of its own, and closing that is how we drop it. */
-static int lock_record(const struct lock_file *file, struct lifeline *lifeline)
+static int take_posix_lock(const struct lock_file *file, struct lifeline *lifeline)
 {
 	int error = nu_fd_copy(&lifeline->anchor.fd, file->fd);
 
 	if (!error)
-		error = set_record_lock(lifeline);
+		error = set_posix_lock(lifeline);
 	if (error) {
 		release(lifeline);
 		return error;
 	}
-	lifeline->is_record_lock = true;
-	STORE(record_locker, lifeline->incarnation, relaxed);
+	lifeline->is_posix_lock = true;
+	STORE(posix_locker, lifeline->incarnation, relaxed);
 	return 0;
 }
 
@@ -161,11 +161,11 @@ static int make(const struct lock_file *file, uint32_t ticket, struct lifeline *
 	};
 	nu_fork_add_hook(&hook);
 	disown_inherited(); /* the hook does not run after a bare clone() */
-	int error = HAVE_PRIVATE_LOCKS ? lock_privately(file, lifeline) : -ENOTSUP;
+	int error = HAVE_PRIVATE_LOCKS ? take_private_lock(file, lifeline) : -ENOTSUP;
 
 	/* A private lock needs the file opened again, which fails after chroot or setuid. */
 	if (error)
-		error = lock_record(file, lifeline);
+		error = take_posix_lock(file, lifeline);
 	if (error)
 		free(lifeline);
 	else
@@ -173,11 +173,11 @@ static int make(const struct lock_file *file, uint32_t ticket, struct lifeline *
 	return error;
 }
 
-int nu_lifeline_take(const struct lock_file *file, shared64 *tickets, struct lifeline **result)
+int nu_lifeline_get(const struct lock_file *file, shared64 *tickets, struct lifeline **result)
 {
 	if (nu_fd_check(file->fd) < 0 || !nu_lock_file_is(file, file->fd.number))
 		return -EBADF;
-	nu_fork_hold();
+	nu_fork_lock();
 	struct lifeline *lifeline = find(file);
 	int error = 0;
 
@@ -186,15 +186,15 @@ int nu_lifeline_take(const struct lock_file *file, shared64 *tickets, struct lif
 		uint32_t ticket = FETCH_ADD(*tickets, 1, relaxed) & FIELD_MAX(OFFSET_TICKET);
 
 		error = make(file, ticket, &lifeline);
-	} else if (lifeline->is_record_lock) {
+	} else if (lifeline->is_posix_lock) {
 		/* The host may have dropped it, by closing an fd of its own for the file. */
-		error = set_record_lock(lifeline);
+		error = set_posix_lock(lifeline);
 	}
 	if (!error) {
 		lifeline->shares++;
 		*result = lifeline;
 	}
-	nu_fork_release();
+	nu_fork_unlock();
 	return error ? error : (int)lifeline->ticket;
 }
 
@@ -214,27 +214,27 @@ static void forget(struct lifeline *lifeline)
 
 void nu_lifeline_drop(struct lifeline *lifeline)
 {
-	nu_fork_hold();
+	nu_fork_lock();
 	assert(lifeline->shares);
 	if (--lifeline->shares == 0) {
 		release(lifeline);
 		forget(lifeline);
 	}
-	nu_fork_release();
+	nu_fork_unlock();
 }
 
-/* Whether we hold the lifeline ourselves, as a record lock that a probe does not find. */
-static bool is_our_record_lock(const struct lock_file *file, uint32_t ticket, pid_t pid)
+/* Whether we hold the lifeline ourselves, as a POSIX lock that a probe does not find. */
+static bool is_our_posix_lock(const struct lock_file *file, uint32_t ticket, pid_t pid)
 {
-	if (HAVE_PRIVATE_LOCKS || LOAD(record_locker, relaxed) != nu_fork_incarnation())
+	if (HAVE_PRIVATE_LOCKS || LOAD(posix_locker, relaxed) != nu_fork_incarnation())
 		return false;
 	if (pid != ANY_PID)
 		return pid == getpid();
-	nu_fork_hold();
+	nu_fork_lock();
 	const struct lifeline *ours = find(file);
 	bool held = ours && ours->ticket == ticket;
 
-	nu_fork_release();
+	nu_fork_unlock();
 	return held;
 }
 
@@ -248,15 +248,15 @@ int nu_lifeline_probe(const struct lock_file *file, uint32_t ticket, pid_t pid)
 	/* Any other answer may be about a file that the host has opened under our fd's number. */
 	if (!nu_lock_file_is(file, file->fd.number))
 		return -EBADF;
-	return error ? error : range.l_type != F_UNLCK || is_our_record_lock(file, ticket, pid);
+	return error ? error : range.l_type != F_UNLCK || is_our_posix_lock(file, ticket, pid);
 }
 
 void nu_lifeline_close_file(struct lock_file *file)
 {
-	nu_fork_hold();
+	nu_fork_lock();
 	struct lifeline *ours = find(file);
 
-	if (ours && ours->is_record_lock) {
+	if (ours && ours->is_posix_lock) {
 		struct postponed *postponed = malloc(sizeof *postponed);
 
 		/* With no memory the fd stays open for good, which is better than looking dead. */
@@ -267,5 +267,5 @@ void nu_lifeline_close_file(struct lock_file *file)
 		file->fd = NO_FD;
 	}
 	nu_fd_close(&file->fd);
-	nu_fork_release();
+	nu_fork_unlock();
 }

@@ -25,11 +25,11 @@
 struct lifeline;
 
 /*
- * Takes a share of this process's lifeline on @file, making it if need be with the next number
- * from the counter @tickets. Returns its ticket, or -ENODEV if the file cannot hold a lock. A
- * child does not inherit the lock.
+ * Gets this process's lifeline on @file, making it if need be with the next number from the counter
+ * @tickets. The process's members and reapers all use the one, which counts their shares. Returns
+ * its ticket, or -ENODEV if the file cannot hold a lock. A child does not inherit the lock.
  */
-int nu_lifeline_take(const struct lock_file *file, shared64 *tickets, struct lifeline **lifeline);
+int nu_lifeline_get(const struct lock_file *file, shared64 *tickets, struct lifeline **lifeline);
 
 /* Gives up a share. A child does so too, for those that it has from its parent. */
 void nu_lifeline_drop(struct lifeline *lifeline);

@@ -27,7 +27,7 @@ int nu_lock_file_open(struct lock_file *file, struct fd directory, const char *n
 /* Whether @fd is open on @file. Async-signal-safe. */
 bool nu_lock_file_is(const struct lock_file *file, int fd);
 
-/* Makes @fd of a new, read-only open file for @file, which shares no lock with any other. */
+/* Opens @file again as @fd, for reading. The new open file shares no lock with any other. */
 int nu_lock_file_reopen(const struct lock_file *file, struct fd *fd);
 
 #endif

@@ -2,7 +2,7 @@
  * locks.h: the byte-range locks that lifelines are made of. A failure is a negative errno.
  *
  * A private lock belongs to one open file, so the process does not lose it by closing some other
- * fd of that file, as it does a POSIX record lock. Only Linux has them: see HAVE_PRIVATE_LOCKS.
+ * fd of that file, as it does a POSIX lock. Only Linux has them: see HAVE_PRIVATE_LOCKS.
  */
 #ifndef NUDGE_OS_LOCKS_H
 #define NUDGE_OS_LOCKS_H
@@ -28,7 +28,7 @@ int nu_locks_take_private(struct flock *range, struct anchor *anchor);
 
 /*
  * Replaces @range by a lock that conflicts with it, or sets its type to F_UNLCK. Without
- * HAVE_PRIVATE_LOCKS it does not find this process's own record locks. Async-signal-safe.
+ * HAVE_PRIVATE_LOCKS it does not find this process's own POSIX locks. Async-signal-safe.
  */
 int nu_locks_find(int fd, struct flock *range);
 

@@ -16,5 +16,5 @@ void nu_departures_tell(struct nudge_bus *bus, struct slot *slot)
 		nu_waiters_post_to(bus, word, bits, 0);
 	}
 	for (uint32_t word = 0; word < slot_words; word++)
-		STORE(slot->watchers[word], 0, relaxed); /* [slot] FREE publishes it. */
+		STORE(slot->watchers[word], 0, relaxed); /* [slot] FREE releases it. */
 }

@@ -32,7 +32,7 @@ static inline void departures_stop_watching(const struct seat *seat)
 	bitmap_clear(seat->bus->bitmaps[BITMAP_WATCHERS], seat->index); /* [departure] */
 }
 
-/* Counts the departure from a @slot that the caller has claimed, and wakes its watchers. */
+/* Counts the departure from a @slot that the caller has made BUSY, and wakes its watchers. */
 void nu_departures_tell(struct nudge_bus *bus, struct slot *slot);
 
 #endif

@@ -1,5 +1,5 @@
 /*
- * patrol.c: whose turn it is to patrol.
+ * patrol.c: who patrols, and when.
  *
  * Whoever writes the current tick in the header's word makes that tick's patrol. `needed` stays set
  * while it looks, so if it dies or stops, the next tick has another.
@@ -45,13 +45,13 @@ static void leave_to_others(struct nudge_bus *bus, uint64_t tick)
 		continue;
 }
 
-void nu_patrol_if_due(const struct seat *seat)
+void nu_patrol_once_a_tick(const struct seat *seat)
 {
 	struct nudge_bus *bus = seat->bus;
 	shared64 *patrol = &bus->header->patrol;
 	uint64_t tick = clock_tick();
 	uint64_t ours = FIELD_PUT(tick, PATROL_TICK) | FIELD_MASK(PATROL_NEEDED);
-	/* Relaxed: at worst a patrol is made twice, or a tick late. */
+	/* Relaxed: at worst a patrol is made twice, or a tick after its time. */
 	uint64_t seen = LOAD(*patrol, relaxed);
 
 	if (FIELD_GET(seen, PATROL_TICK) == tick || bus_skips_patrol(bus, tick))

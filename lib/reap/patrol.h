@@ -16,12 +16,12 @@ static inline bool patrol_is_needed(const struct nudge_bus *bus)
 }
 
 /* Patrols unless somebody has in this tick. */
-void nu_patrol_if_due(const struct seat *seat);
+void nu_patrol_once_a_tick(const struct seat *seat);
 
 static inline void patrol_in_passing(const struct seat *seat)
 {
 	if (unlikely(patrol_is_needed(seat->bus)))
-		nu_patrol_if_due(seat);
+		nu_patrol_once_a_tick(seat);
 }
 
 /* Patrols if that is needed, whoever has done so lately. The @seat need not have its slot yet. */

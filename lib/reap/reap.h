@@ -1,9 +1,10 @@
 /*
  * reap.h: finishing what the dead left half done, and freeing their slots.
  *
- * What a reaper does before it claims the slot is harmless, however late or often it runs. After
- * the claim it is the slot's only owner, and if it dies there it is reaped in turn. A `reaper`
- * below is the number of a ticket that the caller holds.
+ * A reaper first wakes whoever the dead may have left asleep, which is harmless however often it
+ * is done. It then gets the slot by CAS: by taking it over if there are gaps to publish, and by
+ * claiming it. From then on it is the slot's only owner, and if it dies it is reaped in turn. A
+ * `reaper` below is the number of a ticket that the caller holds.
  */
 #ifndef NUDGE_REAP_REAP_H
 #define NUDGE_REAP_REAP_H

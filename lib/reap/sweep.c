@@ -14,9 +14,9 @@ struct verdict {
 
 struct sweep {
 	struct nudge_bus *bus;
-	pid_t pid; /* the only process to look at, which the caller knows is dead; or 0 */
+	pid_t pid; /* the only process to look at, which the host knows is dead; or 0 */
 
-	/* A caller that is no member takes a ticket only when there is a slot to claim. */
+	/* A host that is no member gets a ticket only when there is a slot to claim. */
 	const struct ticket *ticket;
 	struct ticket own;
 
@@ -43,7 +43,7 @@ static int is_dead(struct sweep *sweep, uint32_t index, uint64_t owner)
 {
 	if (owner_state(owner) == SLOT_FREE)
 		return 0;
-	/* A member that is known by its pid alone has no lifeline, so we take the caller's word. */
+	/* A member that is known by its pid alone has no lifeline, so we take the host's word. */
 	if (sweep->pid && owner_ticket(owner) == ticket_of_pid(sweep->pid))
 		return sweep->bus->pid_space == nu_process_pid_space();
 	/* The pid in a BUSY slot need not be its claimant's, so such a slot is always probed. */
@@ -58,7 +58,7 @@ static int need_ticket(struct sweep *sweep)
 	if (sweep->ticket)
 		return 0;
 	sweep->ticket = &sweep->own;
-	return nu_ticket_take(sweep->bus, &sweep->own);
+	return nu_ticket_get(sweep->bus, &sweep->own);
 }
 
 /* Reaps the dead among @slots, a word of a bitset that starts at slot @first. Returns how many. */
@@ -80,8 +80,8 @@ static int sweep_word(struct sweep *sweep, uint32_t first, uint64_t slots)
 
 	if (error || !dead)
 		return error;
-	nu_reap_wake_the_forgotten(
-		sweep->bus); /* once for them all, since it visits every member */
+	/* Once for them all, since it visits every member. */
+	nu_reap_wake_the_forgotten(sweep->bus);
 	FOR_EACH_BIT(i, 0, dead)
 		reaped += nu_reap_slot(sweep->bus, first + i, owners[i], sweep->ticket->number);
 	return reaped;

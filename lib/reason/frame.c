@@ -27,7 +27,7 @@
 /* AddressSanitizer would move a canary off the stack, and object to a look at a dead one. */
 #define ON_THE_REAL_STACK __attribute__((noinline, no_sanitize_address))
 
-/* One thread. [running] Only it writes here, with release, and a waiter loads with seq_cst. */
+/* One thread. [running] Only it writes here, with release, and others load with seq_cst. */
 struct runner {
 	struct runner *next;
 	atomic_bool enlisted;
@@ -38,7 +38,7 @@ struct runner {
 
 static const uintptr_t whole_canary[CANARY_WORDS] = {FOUR(FOUR(CANARY)), FOUR(FOUR(CANARY))};
 static _Thread_local struct runner self;
-static struct runner *runners; /* guarded by nu_fork_hold(), as is the key */
+static struct runner *runners; /* guarded by nu_fork_lock(), as is the key */
 static pthread_key_t exit_key;
 static bool has_exit_key;
 
@@ -47,14 +47,14 @@ static shared64 waits = 1;
 
 static void forget_thread(void *runner)
 {
-	nu_fork_hold();
+	nu_fork_lock();
 	for (struct runner **link = &runners; *link; link = &(*link)->next)
 		if (*link == runner) {
 			*link = self.next;
 			break;
 		}
 	STORE(self.enlisted, false, relaxed);
-	nu_fork_release();
+	nu_fork_unlock();
 }
 
 static void forget_other_threads(void)
@@ -69,7 +69,7 @@ int nu_frame_enlist_thread(void)
 
 	if (LOAD(self.enlisted, relaxed))
 		return 0;
-	nu_fork_hold();
+	nu_fork_lock();
 	nu_fork_add_hook(&hook);
 	int error = has_exit_key ? 0 : pthread_key_create(&exit_key, forget_thread);
 
@@ -81,7 +81,7 @@ int nu_frame_enlist_thread(void)
 		runners = &self;
 		STORE(self.enlisted, true, relaxed);
 	}
-	nu_fork_release();
+	nu_fork_unlock();
 	return -error;
 }
 
@@ -133,15 +133,20 @@ static bool was_left(const volatile uintptr_t *canary)
 	return (here > there && !is_on_another_stack(there)) || !is_intact(canary);
 }
 
-bool nu_frame_is_inside_any(void)
+static void forget_abandoned_call(void)
 {
 	const volatile uintptr_t *canary = LOAD(self.canary, relaxed);
 
 	if (!canary || !was_left(canary))
-		return canary;
+		return;
 	STORE(self.since, 0, release); /* [running] */
 	STORE(self.canary, NULL, release);
-	return false;
+}
+
+bool nu_frame_is_inside_any(void)
+{
+	forget_abandoned_call();
+	return LOAD(self.canary, relaxed);
 }
 
 /* One thread at a time uses a member, so a call that another thread made must be over. */
@@ -174,7 +179,7 @@ static ON_THE_REAL_STACK void call_with_canary(struct frame *frame, void (*body)
 	body(argument);
 
 	STORE(frame->canary, frames_canary, release);
-	STORE(self.since, since, release); /* [running] Also publishes what the handlers did. */
+	STORE(self.since, since, release); /* [running] It releases what the handlers did. */
 	STORE(self.frame, outer, release);
 	STORE(self.canary, threads_canary, release);
 }
@@ -183,9 +188,9 @@ bool nu_frame_call(struct frame *frame, void (*body)(void *argument), void *argu
 {
 	if (unlikely(!LOAD(self.enlisted, relaxed)) && nu_frame_enlist_thread())
 		return false;
-	/* Forget a call that was jumped out of, before a new canary can take its place. */
+	/* This comes first, before a new canary can take the place of an abandoned one. */
 	if (unlikely(LOAD(self.canary, relaxed)))
-		nu_frame_is_inside_any();
+		forget_abandoned_call();
 	call_with_canary(frame, body, argument);
 	return true;
 }
@@ -208,12 +213,12 @@ static bool is_running(struct runner *runner, const struct frame *wanted, uint64
 
 static bool anyone_running(const struct frame *frame, uint64_t wait)
 {
-	nu_fork_hold();
+	nu_fork_lock();
 	struct runner *runner = runners;
 
 	while (runner && !is_running(runner, frame, wait))
 		runner = runner->next;
-	nu_fork_release();
+	nu_fork_unlock();
 	return runner;
 }
 

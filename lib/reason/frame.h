@@ -1,10 +1,10 @@
 /*
  * frame.h: which threads are running a member's handlers, given that a handler may never return.
  *
- * Nothing tells us of a longjmp(). So the function that calls the handlers keeps a canary, a known
- * pattern, on its stack. That call is known to be over once its thread is seen higher up the
- * stack, or the canary has been overwritten. A thread that ends in a handler is forgotten by its
- * destructor.
+ * A handler may jump out of its call by longjmp(), which is then abandoned, and nothing tells us.
+ * So the function that calls the handlers keeps a canary, a known pattern, on its stack.
+ * That call is known to be over once its thread is seen higher up the stack, or the canary has been
+ * overwritten. A thread that ends in a handler is forgotten by its destructor.
  *
  * [running] A dispatch says that it is running, fences, then reads which handlers are enabled.
  * nudge_off() disables one, then reads who is running. So one of them sees the other.

@@ -47,13 +47,13 @@ static void wait_for_copiers(struct handler_table *table, const struct frame *fr
 }
 
 /* Gets the entry of @reason for the caller alone to write. */
-static int claim(struct handler_table *table, const struct frame *frame, uint64_t reason)
+static int reserve(struct handler_table *table, const struct frame *frame, uint64_t reason)
 {
-	if (!(FETCH_OR(table->claimed, reason, acquire) & reason)) /* [handler] */
+	if (!(FETCH_OR(table->reserved, reason, acquire) & reason)) /* [handler] */
 		return 0;
 	if (!(LOAD(table->retired, relaxed) & reason)) /* only a hint: the fetch-and decides */
 		return -EEXIST;
-	/* A grace period would never end inside the caller's own read section. */
+	/* A grace period would never end inside the host's own read section. */
 	if (nu_frame_is_inside_any() && urcu_bp_read_ongoing())
 		return -EDEADLK;
 	if (!(FETCH_AND(table->retired, ~reason, acquire) & reason)) /* [handler] */
@@ -65,7 +65,7 @@ static int claim(struct handler_table *table, const struct frame *frame, uint64_
 int nu_handler_table_add(struct handler_table *table, const struct frame *frame, uint64_t reason,
                          struct handler handler)
 {
-	int error = claim(table, frame, reason);
+	int error = reserve(table, frame, reason);
 
 	if (error)
 		return error;
@@ -84,7 +84,7 @@ int nu_handler_table_remove(struct handler_table *table, const struct frame *fra
 		return 0;
 	}
 	nu_frame_wait(frame);
-	FETCH_AND(table->claimed, ~reason, release); /* [handler] */
+	FETCH_AND(table->reserved, ~reason, release); /* [handler] */
 	return 0;
 }
 

@@ -1,12 +1,13 @@
 /*
  * handler_table.h: a member's handlers, which any thread may change while another dispatches.
  *
- * A dispatch copies the entries that it needs under RCU, with no lock, and calls them outside the
- * read section: they may fork, block or never return.
+ * RCU lets a thread copy with no lock, inside a read section. A writer can wait for a grace period,
+ * which ends when every read section that was open at its start has closed. A dispatch copies the
+ * entries that it needs in that way, and calls them outside: they may fork, block or never return.
  *
  * [handler] An entry is written, then its bit is set in `enabled`; a dispatch acquires the bits
  * before it copies. The entry is written again only when no dispatch can be copying it, so nothing
- * has to be allocated. Whoever gives an entry up releases its bit, and the next to claim acquires.
+ * has to be allocated. Whoever gives an entry up releases its bit, and the next user acquires.
  */
 #ifndef NUDGE_REASON_HANDLER_TABLE_H
 #define NUDGE_REASON_HANDLER_TABLE_H
@@ -21,10 +22,10 @@ struct handler {
 	void *data;
 };
 
-/* Each mask has a bit for each entry. An entry that is enabled or retired is also claimed. */
+/* Each mask has a bit for each entry. An entry that is enabled or retired is also reserved. */
 struct handler_table {
-	shared64 claimed; /* not free for a new handler */
-	shared64 enabled; /* to be called */
+	shared64 reserved; /* not free for a new handler */
+	shared64 enabled;  /* to be called */
 	shared64 retired; /* removed from inside a handler, so a dispatch may still be copying it */
 	struct handler entries[REASONS];
 };

@@ -11,7 +11,7 @@ struct interest nu_interest_begin(const struct seat *seat, uint64_t reason)
 	return (struct interest){
 		.seat = seat,
 		.reason = reason,
-		.callers_too = awaited || pending_peek(seat) & reason,
+		.hosts_too = awaited || pending_peek(seat) & reason,
 	};
 }
 
@@ -25,12 +25,12 @@ void nu_interest_renew(struct interest *interest)
 
 static void give_back(const struct interest *interest)
 {
-	if (interest->callers_too && interest->used_up)
+	if (interest->hosts_too && interest->used_up)
 		pending_post(interest->seat->bus, interest->seat->id, interest->reason);
 }
 
-/* Our bit is still set from the last renewal, and now stands for the caller. */
-void nu_interest_pass_to_caller(const struct interest *interest)
+/* Our bit is still set from the last renewal, and now stands for the host. */
+void nu_interest_pass_to_host(const struct interest *interest)
 {
 	give_back(interest);
 }
@@ -42,7 +42,7 @@ void nu_interest_end(const struct interest *interest)
 	if (seat_check(seat))
 		return;
 	give_back(interest);
-	if (interest->callers_too)
+	if (interest->hosts_too)
 		return;
 	bitmap_clear(waiters_for(seat->bus, interest->reason), seat->index); /* [waiters] */
 	pending_take_one(seat, interest->reason);

@@ -1,8 +1,8 @@
 /*
  * interest.h: a blocking call's own use of NUDGE_ROOM or NUDGE_ACKED.
  *
- * The caller may be waiting for the same reason, after an earlier call that did not block. So the
- * blocking call must give back a reason that it uses up, and must not leave one that the caller
+ * The host may be waiting for the same reason, after an earlier call that did not block. So the
+ * blocking call must give back a reason that it uses up, and must not leave one that the host
  * never asked for.
  */
 #ifndef NUDGE_REASON_INTEREST_H
@@ -14,17 +14,17 @@
 struct interest {
 	const struct seat *seat;
 	uint64_t reason;
-	bool callers_too; /* the reason was awaited or pending before the call */
-	bool used_up;     /* the call has taken it */
+	bool hosts_too; /* the reason was awaited or pending before the call */
+	bool used_up;   /* the call has taken it */
 };
 
 struct interest nu_interest_begin(const struct seat *seat, uint64_t reason);
 
-/* Asks to be sent the reason afresh. The condition must then be tested again. */
+/* Asks for the reason afresh. The condition must then be tested again. */
 void nu_interest_renew(struct interest *interest);
 
-/* Ends a call whose condition is not met, so that the caller is sent the reason when it may be. */
-void nu_interest_pass_to_caller(const struct interest *interest);
+/* Ends a call whose condition is not met, so that the host gets the reason when it may be. */
+void nu_interest_pass_to_host(const struct interest *interest);
 
 /* Ends any other call, leaving no trace of it. */
 void nu_interest_end(const struct interest *interest);

@@ -3,7 +3,7 @@
  *
  * A barrier promises that its reasons have been acted on. So the library may acknowledge one only
  * when nothing that was taken is still on its way: not `busy` in a call that a signal handler has
- * interrupted, and not `with_caller`.
+ * interrupted, and not `with_host`.
  *
  * One thread uses this, and a signal handler on that thread. So the atomics are relaxed, with a
  * SIGNAL_FENCE() where their order matters. All of it is async-signal-safe.
@@ -15,13 +15,13 @@
 #include "reason/frame.h"
 
 struct taker {
-	atomic_bool busy;        /* a take or a dispatch is in progress */
-	atomic_bool with_caller; /* the caller may still be acting on reasons that it was given */
-	shared64 barrier_due;    /* its reasons have all been handled, or given to the caller */
+	atomic_bool busy;      /* a take or a dispatch is in progress */
+	atomic_bool with_host; /* the host may still be acting on reasons that it was given */
+	shared64 barrier_due;  /* its reasons have all been handled, or given to the host */
 
 	/* So that a wait does not sleep through reasons that a signal handler has taken. */
 	shared32 interruptions; /* how many times one has */
-	uint32_t reported;      /* how many of those the caller has been told of */
+	uint32_t reported;      /* how many of those the host has been told of */
 
 	/* So that a handler's longjmp() loses no reason. */
 	shared64 in_hand;   /* taken by a dispatch, and neither handled nor returned yet */
@@ -45,7 +45,7 @@ static inline bool taker_begin(struct taker *taker)
 	return outermost;
 }
 
-/* Comes once they have all been handled, put back, or given to the caller. */
+/* Comes once they have all been handled, put back, or given to the host. */
 static inline void taker_end(struct taker *taker, bool outermost)
 {
 	SIGNAL_FENCE();
@@ -53,24 +53,24 @@ static inline void taker_end(struct taker *taker, bool outermost)
 	SIGNAL_FENCE();
 }
 
-/* == The caller's reasons == */
+/* == The host's reasons == */
 
-static inline bool taker_waits_for_caller(const struct taker *taker)
+static inline bool taker_waits_for_host(const struct taker *taker)
 {
-	return LOAD(taker->with_caller, relaxed);
+	return LOAD(taker->with_host, relaxed);
 }
 
-/* The caller is about to be given @reasons. Only the application's can be part of a barrier. */
-static inline void taker_give_to_caller(struct taker *taker, uint64_t reasons)
+/* The host is about to be given @reasons. Only the application's can be part of a barrier. */
+static inline void taker_give_to_host(struct taker *taker, uint64_t reasons)
 {
 	if (reasons & NUDGE_APP_REASONS)
-		STORE(taker->with_caller, true, relaxed);
+		STORE(taker->with_host, true, relaxed);
 }
 
-/* The caller has shown that it has acted on all that it was given. */
-static inline void taker_caller_has_acted(struct taker *taker)
+/* The host has shown that it has acted on all that it was given. */
+static inline void taker_host_has_acted(struct taker *taker)
 {
-	STORE(taker->with_caller, false, relaxed);
+	STORE(taker->with_host, false, relaxed);
 }
 
 /* == Barriers == */
@@ -98,22 +98,22 @@ static inline uint32_t taker_interruptions(const struct taker *taker)
 	return LOAD(taker->interruptions, relaxed);
 }
 
-/* A wait is returning, which tells the caller to look at what its signal handler has taken. */
+/* A wait is returning, which tells the host to look at what its signal handler has taken. */
 static inline void taker_report_interruptions(struct taker *taker)
 {
 	taker->reported = taker_interruptions(taker);
 }
 
 /*
- * A caller that waits again has acted on what it was given. That does not cover what its own
+ * A host that waits again has acted on what it was given. That does not cover what its own
  * signal handler, if it @has_host_handler, has taken since the last wait. The handler may run at
  * any step, so the flag is cleared first and set again afterwards.
  */
-static inline void taker_caller_waits(struct taker *taker, bool has_host_handler)
+static inline void taker_host_waits(struct taker *taker, bool has_host_handler)
 {
-	taker_caller_has_acted(taker);
+	taker_host_has_acted(taker);
 	if (has_host_handler && taker_interruptions(taker) != taker->reported)
-		STORE(taker->with_caller, true, relaxed);
+		STORE(taker->with_host, true, relaxed);
 }
 
 /* == Jumps == */
@@ -123,7 +123,7 @@ static inline uint64_t taker_in_hand(const struct taker *taker)
 	return LOAD(taker->in_hand, relaxed);
 }
 
-static inline void taker_hold(struct taker *taker, uint64_t reasons)
+static inline void taker_set_in_hand(struct taker *taker, uint64_t reasons)
 {
 	STORE(taker->in_hand, reasons, relaxed);
 }
@@ -131,7 +131,7 @@ static inline void taker_hold(struct taker *taker, uint64_t reasons)
 /* Ends a dispatch that a handler has jumped out of, once what it had in hand is pending again. */
 static inline void taker_end_abandoned(struct taker *taker)
 {
-	taker_hold(taker, 0);
+	taker_set_in_hand(taker, 0);
 	taker_end(taker, true);
 	frame_close(&taker->frame);
 }

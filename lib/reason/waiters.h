@@ -1,8 +1,8 @@
 /*
- * waiters.h: the two reasons that are sent to whoever has asked for them. NUDGE_ROOM says that a
+ * waiters.h: the two reasons that are posted to whoever has asked for them. NUDGE_ROOM says that a
  * refused publish may succeed now, and NUDGE_ACKED that a barrier may have passed.
  *
- * A waiter asks by setting its bit in a bitmap, and is sent the reason until it takes it.
+ * A waiter asks by setting its bit in a bitmap, and is posted the reason until it takes it.
  *
  * [waiters] A waiter sets its bit, then tests its condition again. Whoever meets the condition
  * does so, then reads the bits. All are seq_cst, so one of them sees the other.

@@ -1,4 +1,4 @@
-/* events.h: the caller's array of events, while one wait of a wait set fills it. */
+/* events.h: the host's array of events, while one wait of a wait set fills it. */
 #ifndef NUDGE_WAIT_EVENTS_H
 #define NUDGE_WAIT_EVENTS_H
 

@@ -9,7 +9,7 @@
 struct host_fd {
 	void *data;
 	uint32_t events;   /* that are wanted, or NOT_ADDED */
-	uint32_t reported; /* its index among the caller's events, if the event there is its own */
+	uint32_t reported; /* its index among the host's events, if the event there is its own */
 };
 
 static struct host_fd *find(const struct host_fds *fds, int fd)
@@ -82,7 +82,7 @@ void nu_host_fds_free(struct host_fds *fds)
 	free(fds->entries);
 }
 
-/* Each fd gets just one event, since the caller may close it on seeing the first. */
+/* Each fd gets just one event, since the host may close it on seeing the first. */
 void nu_host_fds_report(struct host_fds *fds, const struct ready *ready, struct events *events)
 {
 	struct host_fd *entry = find(fds, ready->number);

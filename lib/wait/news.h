@@ -8,7 +8,7 @@
 /* The reasons that a take would find. Async-signal-safe. */
 static inline uint64_t news_peek(const struct reader *reader)
 {
-	return pending_peek(reader->seat) | (reader_has_news(reader) ? NUDGE_CHANNEL : 0);
+	return pending_peek(reader->seat) | (reader_has_messages(reader) ? NUDGE_CHANNEL : 0);
 }
 
 #endif

@@ -9,7 +9,7 @@
 
 #include "channel/read/reader.h"
 
-/* Doing without something for a number of waits. Each new backoff is longer than the last. */
+/* Doing without something for a number of waits. Failures lengthen it; successes shorten it. */
 struct backoff {
 	uint32_t left, length;
 };

@@ -115,7 +115,7 @@ void nu_watches_note_exit(struct watches *watches, int number)
 		}
 }
 
-bool nu_watches_are_due(const struct watches *watches)
+bool nu_watches_need_look(const struct watches *watches)
 {
 	return watches->count && (watches->unfinished ||
 	                          departures_count(watches->seat->bus) != watches->departures ||
@@ -135,7 +135,7 @@ void nu_watches_report(struct watches *watches, struct events *events)
 {
 	const struct nudge_bus *bus = watches->seat->bus;
 
-	if (!nu_watches_are_due(watches))
+	if (!nu_watches_need_look(watches))
 		return;
 	if (deadline_passed(watches->next_probe))
 		probe(watches);

@@ -38,7 +38,7 @@ void nu_watches_free(struct watches *watches, bool inherited);
 void nu_watches_note_exit(struct watches *watches, int number);
 
 /* Whether nu_watches_report() has anything to look at. It is part of the look for news. */
-bool nu_watches_are_due(const struct watches *watches);
+bool nu_watches_need_look(const struct watches *watches);
 
 /* Adds an event for each member that has gone, as far as there is room, and forgets it. */
 void nu_watches_report(struct watches *watches, struct events *events);

@@ -51,7 +51,7 @@ uint64_t log_room(const struct nudge_bus *of)
 
 void use_up_patrol(struct nudge_member *me)
 {
-	nu_patrol_if_due(&me->seat);
+	nu_patrol_once_a_tick(&me->seat);
 }
 
 void make_busy(struct nudge_member *me)

@@ -12,7 +12,7 @@ def test_a_function_in_a_header_has_that_headers_name():
     function = re.compile(r"^(?!typedef|_Static)\w[\w *]*[ *](\w+)\(", re.M)
     declared = [(file, name) for file in TEXT if file.endswith(".h") and height(file) > 0
                 for name in function.findall(code(file))]
-    assert ("channel/read/reader.h", "nu_reader_park") in declared
+    assert ("channel/read/reader.h", "nu_reader_fetch") in declared
     assert [(file, name) for file, name in declared
             if not re.match(rf"(nu_)?{file.rpartition('/')[2][:-2]}_", name)] == []
 
@@ -53,3 +53,5 @@ def test_a_walk_names_each_file_once_going_down_the_layers_and_then_up(title):
     assert down and up and len({*down, *up}) == len(down + up)
     assert list(map(height, down)) == sorted(map(height, down), reverse=True)
     assert list(map(height, up)) == sorted(map(height, up))
+    for function, file in re.findall(r"`(\w+)\(\)`,?\s+in\s+\[(\S+?)\]", walk):
+        assert re.search(rf"^\w.*[ *]{function}\(", code(file), re.M), f"{file} lacks {function}"

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from fixtures.build import ROOT, built, installed
+from fixtures.build import ROOT, built, enabled, installed
 from fixtures.processes import run
 
 
@@ -42,6 +42,16 @@ def test_the_shared_library_needs_only_libc_and_liburcu(shared):
     assert needed
     # The loader is part of libc, as libpthread was before glibc 2.34.
     assert [name for name in needed if not re.match(r"liburcu|libc\.|ld-|libpthread\.", name)] == []
+
+
+def test_only_a_debug_build_can_abort_exit_or_print(shared, request):
+    table = run(installed("nm"), "--dynamic", "--undefined-only", shared).output
+    calls = set(re.findall(r"U (\w+)", table))
+    assert "mmap64" in calls or "mmap" in calls
+    ending = {name for name in calls if re.fullmatch(
+        r"_*(assert\w*|abort|[eE]xit|v?f?printf(_chk)?|f?puts|perror|v?(err|warn)x?|syslog)", name)}
+    is_debug = not request.config.getoption("shared_library") and enabled("assertions")
+    assert ending == ({"__assert_fail"} if is_debug else set())
 
 
 def test_the_static_library_takes_none_of_its_hosts_names():

@@ -48,7 +48,7 @@ scenarios = {
   'park': [
     'log_fill cas log_entry_at', 'log_entry load log_entry_at', 'audience_meets load bitmap',
     'bitmap_set or bitmap', 'unpark load cursor', 'unpark cas cursor', 'move_cursor cas cursor',
-    'reader_has_news load cursor'],
+    'reader_has_messages load cursor'],
   'park-two': ['unpark cas cursor'],
   'park-deferred': ['log_entry load log_entry_at'],
   'reclaim': [
@@ -69,11 +69,11 @@ scenarios = {
   'subscribe-prefix': ['filter_version load filter_version'],
   'join-publish': ['nu_subscriptions_add fence'],
   'join-broadcast': ['go_live fence'],
-  'join-barrier': ['go_live fence', 'nu_barrier_number fence'],
+  'join-barrier': ['go_live fence', 'nu_barrier_begin fence'],
   'barrier': ['late_member load acked'],
   'barrier-leaver': ['nu_seat_vacate cas owner', 'slot_owner load owner'],
   'barrier-joiner': [
-    'slot_end_claim store owner', 'barrier_latest load barrier', 'nu_barrier_number add barrier',
+    'slot_end_claim store owner', 'barrier_latest load barrier', 'nu_barrier_begin add barrier',
     'bus_slots_used load slots_used'],
   'barrier-dispatch': ['raise_to cas'],
   'barrier-successor': ['barrier_includes load flags'],

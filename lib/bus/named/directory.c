@@ -16,7 +16,7 @@ int nu_directory_set_access(int fd, const struct nudge_bus_options *options, boo
 
 	if (is_directory) /* whoever may read it may also enter it */
 		mode |= (mode & 0444) >> 2;
-	/* Only if needed, because systemd's usual filter kills a process that calls chown(). */
+	/* Only if needed: systemd's usual seccomp policy kills a process that calls chown(). */
 	if (options->flags & NUDGE_BUS_GROUP &&
 	    (fstat(fd, &now) ||
 	     (now.st_gid != options->group && fchown(fd, (uid_t)-1, options->group))))

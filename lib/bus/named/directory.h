@@ -21,7 +21,7 @@
 /* Somebody else has changed the directory since we looked, so the open must start again. */
 #define RACED (-ESTALE)
 
-/* Makes @directory of the one at @path. */
+/* Opens the @directory at @path. */
 int nu_directory_open(struct fd *directory, const char *path);
 
 /* Makes the directory @path. Returns RACED if somebody else has. */

@@ -29,7 +29,7 @@ static bool is_ours(const struct stat *file)
 }
 
 /*
- * Whether somebody we do not trust could have put @entry in @parent. A caller that shares with a
+ * Whether somebody we do not trust could have put @entry in @parent. A host that shares with a
  * group trusts that group's files, unless the directory may give its group to anybody's files.
  */
 static bool is_planted(const struct route *route, const struct stat *entry,
@@ -139,7 +139,7 @@ static int check_path(const char *path, const char *last, const struct nudge_bus
 
 /*
  * Whether the options ask to share with users that they do not name. That is so for a mode that
- * lets others in without saying which group, and for a caller that asks for whatever bus is there.
+ * lets others in without saying which group, and for a host that asks for whatever bus is there.
  */
 static bool accepts_anybodys(const struct nudge_bus_options *options)
 {

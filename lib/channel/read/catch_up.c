@@ -78,7 +78,7 @@ uint64_t nu_catch_up_read(const struct seat *seat, struct inbox *inbox, uint64_t
 	return done;
 }
 
-bool nu_catch_up_holds(const struct seat *seat, uint64_t done, uint64_t limit)
+bool nu_catch_up_has(const struct seat *seat, uint64_t done, uint64_t limit)
 {
 	struct pieces walk;
 

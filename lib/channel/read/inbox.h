@@ -1,7 +1,7 @@
 /*
  * inbox.h: a member's private copy of some records, handed out one message at a time.
  *
- * The copy is what lets the log move on while the caller works on a message. Subscriptions are
+ * The copy is what lets the log move on while the host works on a message. Subscriptions are
  * tested on the way out, so that unsubscribing takes effect at once.
  */
 #ifndef NUDGE_CHANNEL_READ_INBOX_H
@@ -62,7 +62,7 @@ static inline void inbox_accept(struct inbox *inbox, uint64_t position, uint32_t
 /* == Emptying it == */
 
 /* Whether a message below @position may have yet to be handed out. Async-signal-safe. */
-bool nu_inbox_holds(const struct inbox *inbox, const struct seat *seat, uint64_t position);
+bool nu_inbox_may_have(const struct inbox *inbox, const struct seat *seat, uint64_t position);
 
 /* Hands out the next message that is wanted, or returns false if there is none. */
 bool nu_inbox_next(struct inbox *inbox, struct subscriptions *subscriptions,
@@ -80,7 +80,7 @@ static inline void inbox_hand_out(const struct record *record, const struct mess
 		.position = record->position,
 		.flags = flags,
 	};
-	/* The NUL is a promise to the caller, even if the segment is damaged. */
+	/* The NUL is a promise to the host, even if the segment is damaged. */
 	data[out->size] = '\0';
 }
 

@@ -37,7 +37,7 @@ void nu_reader_start(struct reader *reader)
 
 	STORE(seat->slot->done, end, seq_cst);                        /* [slot] */
 	STORE(seat->slot->cursor, cursor_make(end, PARKED), seq_cst); /* [slot] */
-	counters_take_publish_woke(seat); /* any that there is was for the slot's last owner */
+	counters_clear_publish_woke(seat); /* any that there is was for the slot's last owner */
 	set_idle(reader, true);
 }
 
@@ -74,7 +74,7 @@ static void park(struct reader *reader, uint64_t cursor, uint64_t position)
 	move_cursor(reader, parking, cursor_make(position, is_still_end ? PARKED : ACTIVE));
 }
 
-void nu_reader_park(struct reader *reader)
+void nu_reader_park_if_deferred(struct reader *reader)
 {
 	uint64_t cursor = LOAD(reader->deferred, relaxed);
 
@@ -166,11 +166,11 @@ static int fetch_step(struct reader *reader, uint64_t *gap)
 		return FETCHED_NOTHING;
 	if (reader->idle) {
 		set_idle(reader, false);
-		reader->was_woken |= counters_take_publish_woke(seat);
+		reader->was_woken |= counters_clear_publish_woke(seat);
 	}
 	if (unlikely(cursor_was_moved(cursor)))
 		return read_what_was_passed(reader, cursor, gap);
-	/* A late publisher can unpark a cursor below tail, but we want nothing from there. */
+	/* A slow publisher can unpark a cursor below tail, but we want nothing from there. */
 	uint64_t position = max64(cursor_position(cursor), log_tail(seat->bus));
 
 	if (position > MAX_POSITION)
@@ -201,7 +201,7 @@ int nu_reader_fetch(struct reader *reader, uint64_t *gap)
 }
 
 /* Whether the log may have something for the member @from one position up to @limit. */
-static bool log_holds(const struct seat *seat, uint64_t from, uint64_t limit)
+static bool log_may_have(const struct seat *seat, uint64_t from, uint64_t limit)
 {
 	const struct nudge_bus *bus = seat->bus;
 
@@ -226,20 +226,20 @@ static bool was_moved_past(const struct reader *reader, uint64_t cursor, uint64_
 		return false;
 	if (reader->seat->flags & NUDGE_MEMBER_DROP)
 		return done < limit;
-	return nu_catch_up_holds(reader->seat, done, min64(cursor_position(cursor), limit));
+	return nu_catch_up_has(reader->seat, done, min64(cursor_position(cursor), limit));
 }
 
-/* It fetches nothing, since the caller may still be using its last message. */
+/* It fetches nothing, since the host may still be using its last message. */
 bool nu_reader_has_read(const struct reader *reader, uint64_t position)
 {
 	const struct seat *seat = reader->seat;
 
-	if (!reader_has_news(reader))
+	if (!reader_has_messages(reader))
 		return true;
 	/* [recycle] Tail is read first, so that the cursor accounts for everything below it. */
 	uint64_t tail = log_tail(seat->bus), cursor = LOAD(seat->slot->cursor, seq_cst);
 
 	return !was_moved_past(reader, cursor, position) &&
-	       !nu_inbox_holds(&reader->inbox, seat, position) &&
-	       !log_holds(seat, max64(cursor_position(cursor), tail), position);
+	       !nu_inbox_may_have(&reader->inbox, seat, position) &&
+	       !log_may_have(seat, max64(cursor_position(cursor), tail), position);
 }

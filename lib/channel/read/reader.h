@@ -1,11 +1,15 @@
 /*
  * reader.h: a member as a reader of the log. It moves its own cursor, and fills its inbox.
  *
- * NUDGE_CHANNEL is not stored anywhere: it is raised exactly while the cursor is not parked, so it
- * cannot be lost or taken too early. The cursor stays ACTIVE until the inbox is empty too.
+ * NUDGE_CHANNEL is not stored anywhere. It is worked out from the cursor, so it cannot be lost or
+ * taken too early: it is raised while the cursor is not PARKED. The cursor stays ACTIVE until the
+ * inbox is empty too.
  *
  * A member that is going to spin may defer its parking. It then watches the log's next entry
- * itself, and costs its publishers nothing. It must park before it sleeps.
+ * itself, and costs its publishers nothing. NUDGE_CHANNEL is not raised until that entry is filled,
+ * and the member must park before it sleeps.
+ *
+ * The orderings are explained in cursor.h for [park], log.h for [recycle], backlog.h for [label].
  */
 #ifndef NUDGE_CHANNEL_READ_READER_H
 #define NUDGE_CHANNEL_READ_READER_H
@@ -49,10 +53,10 @@ static inline void reader_may_defer(struct reader *reader, bool may)
 }
 
 /* Parks if that was deferred, so that publishers will wake the member. */
-void nu_reader_park(struct reader *reader);
+void nu_reader_park_if_deferred(struct reader *reader);
 
-/* Whether NUDGE_CHANNEL is raised. Async-signal-safe. */
-static inline bool reader_has_news(const struct reader *reader)
+/* Whether NUDGE_CHANNEL is raised, though the messages may prove unwanted. Async-signal-safe. */
+static inline bool reader_has_messages(const struct reader *reader)
 {
 	uint64_t cursor = LOAD(reader->seat->slot->cursor, seq_cst); /* [sleep] */
 

@@ -134,8 +134,8 @@ int nu_subscriptions_add(struct subscriptions *all, const struct seat *seat, con
 	if (since)
 		*since = end;
 	/*
-	 * [filter] Our bits come before the caller's next loads. So a publisher that finds no
-	 * audience, and commits nothing, wrote its own data where the caller will see it.
+	 * [filter] Our bits come before the host's next loads. So a publisher that finds no
+	 * audience, and commits nothing, wrote its own data where the host will see it.
 	 */
 	cpu_fence();
 	return 0;

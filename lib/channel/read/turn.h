@@ -1,10 +1,10 @@
 /*
  * turn.h: ending a series of nudge_receive() calls that a faster publisher would keep going.
  *
- * Callers read until nudge_receive() returns 0, and only then act on a barrier or take again. That
+ * Hosts read until nudge_receive() returns 0, and only then act on a barrier or take again. That
  * series is a turn. While such other work waits, a turn ends early: once everything has been handed
  * out that was published before the work was noticed, and a little more. Each take allows one such
- * end, so a caller that never takes is not stopped again and again.
+ * end, so a host that never takes is not stopped again and again.
  */
 #ifndef NUDGE_CHANNEL_READ_TURN_H
 #define NUDGE_CHANNEL_READ_TURN_H
@@ -13,11 +13,11 @@
 
 /* In the order that a turn goes through them. */
 enum turn_state {
-	TURN_ENDLESS, /* nudge_receive() has returned 0 since the last take */
-	TURN_OPEN,    /* no other work is known */
-	TURN_WANTED,  /* the take found some */
-	TURN_CLOSING, /* the member is reading up to the horizon */
-	TURN_OVERTIME /* it is past the horizon */
+	TURN_ENDLESS,    /* nudge_receive() has returned 0 since the last take */
+	TURN_OPEN,       /* no other work is known */
+	TURN_END_WANTED, /* the take found some, and no horizon is set yet */
+	TURN_CLOSING,    /* the member is reading up to the horizon */
+	TURN_OVERTIME    /* it is past the horizon */
 };
 
 /* A signal handler may change `state`. It is relaxed: a stale value only delays the end. */
@@ -28,25 +28,28 @@ struct turn {
 	uint64_t barrier;  /* the one that was due then */
 };
 
-/* A take has found @reasons. Those @in_signal handlers must not keep putting off a turn's end. */
+/*
+ * A take has found @reasons. One that is @in_signal may only move the state on, or the turn might
+ * never end.
+ */
 static inline void turn_begin(struct turn *turn, uint64_t reasons, bool in_signal)
 {
-	uint32_t state = reasons & ~NUDGE_CHANNEL ? TURN_WANTED : TURN_OPEN;
+	uint32_t state = reasons & ~NUDGE_CHANNEL ? TURN_END_WANTED : TURN_OPEN;
 
 	if (!in_signal || LOAD(turn->state, relaxed) < state)
 		STORE(turn->state, state, relaxed);
 }
 
-/* A host that takes only in its signal handler @may_have_taken for the next turn already. */
+/* If the host @may_have_taken again already, in its signal handler, the next turn has begun. */
 static inline void turn_end(struct turn *turn, bool may_have_taken)
 {
 	STORE(turn->state, may_have_taken ? TURN_OPEN : TURN_ENDLESS, relaxed);
 }
 
 /*
- * Whether to return 0 now though there is more to read. It is asked each time that the inbox runs
- * out, with the barrier that is @due and the latest that the member has @acked.
+ * Moves the turn on, each time that the inbox runs out. It is given the barrier that is @due and
+ * the latest that the member has @acked. Returns whether the turn ends now, with more to read.
  */
-bool nu_turn_is_over(struct turn *turn, const struct reader *reader, uint64_t due, uint64_t acked);
+bool nu_turn_advance(struct turn *turn, const struct reader *reader, uint64_t due, uint64_t acked);
 
 #endif

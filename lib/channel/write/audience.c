@@ -70,7 +70,10 @@ struct tally {
 	uint32_t failed;
 };
 
-/* An ACTIVE cursor is woken at any position: another publisher may have moved it past ours. */
+/*
+ * The member is woken even if its cursor is past our batch, because another publisher may have
+ * moved it there and put our batch in its backlog.
+ */
 static void wake_if_active(struct nudge_bus *bus, uint32_t index, struct tally *tally)
 {
 	struct slot *slot = &bus->slots[index];
@@ -93,7 +96,7 @@ static void wake_if_active(struct nudge_bus *bus, uint32_t index, struct tally *
 }
 
 /* Head advances before any system call, so that the next publisher does not find this undone. */
-int nu_audience_wake(const struct audience *audience, uint64_t position)
+int nu_audience_announce_to_idle(const struct audience *audience, uint64_t position)
 {
 	const struct seat *seat = audience->seat;
 	struct nudge_bus *bus = seat->bus;
@@ -103,7 +106,7 @@ int nu_audience_wake(const struct audience *audience, uint64_t position)
 	for (uint32_t i = 0; i < audience->occupied_count; i++) {
 		uint32_t word = audience->occupied[i];
 
-		nu_announce_to(bus, position, word, audience->members[word]);
+		nu_announce_unpark(bus, position, word, audience->members[word]);
 	}
 	log_advance_head(bus, position);
 	for (uint32_t i = 0; i < audience->occupied_count; i++) {

@@ -88,16 +88,16 @@ static inline bool audience_meets(const struct audience *audience, enum bitmap w
 	return false;
 }
 
-/* == Telling it == */
+/* == Announcing to it == */
 
-/* audience_tell(), when some of it are idle. */
-int nu_audience_wake(const struct audience *audience, uint64_t position);
+/* audience_announce(), when some of it are idle. */
+int nu_audience_announce_to_idle(const struct audience *audience, uint64_t position);
 
 /* Announces the batch at @position and wakes its readers. Returns how many could not be woken. */
-static inline int audience_tell(const struct audience *audience, uint64_t position)
+static inline int audience_announce(const struct audience *audience, uint64_t position)
 {
 	if (audience_meets(audience, BITMAP_IDLE))
-		return nu_audience_wake(audience, position);
+		return nu_audience_announce_to_idle(audience, position);
 	/* Nobody has to be unparked: whoever is not idle will look at the log before it parks. */
 	log_advance_head(audience->seat->bus, position);
 	counters_add(audience->seat, COUNT_ADVANCING, audience->size);

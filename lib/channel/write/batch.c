@@ -197,6 +197,6 @@ int nu_batch_select(const struct nudge_batch *batch, struct audience *audience,
 	struct key key = on_one_channel ? first_key(batch) : (struct key){0};
 
 	nu_audience_select(audience, on_one_channel ? &key : NULL);
-	*content = (struct content){.is_batch = true, .batch = {batch->bytes, 0, batch->size}};
+	*content = (struct content){.is_prebuilt = true, .batch = {batch->bytes, 0, batch->size}};
 	return 0;
 }

@@ -35,7 +35,9 @@ static bool lock_all(struct extent *extent, const struct seat *seat, struct exte
 		nu_extent_unlock(&held, 0);
 		return false;
 	}
-	FENCE(release); /* [recycle] Our reading of tail comes before our writing of the blocks. */
+	FENCE(release); /* [recycle] A reader that copies any byte which we write next must also see
+	                   the tail that we read, and so discard its copy. This pairs with the fence
+	                   in log_still_has(). */
 	*extent = held;
 	return true;
 }
@@ -47,8 +49,8 @@ enum search {
 };
 
 /*
- * The small pool has a block for every member beyond its window, so locked blocks never use it
- * up. Keeping to the window bounds what the log holds, and so what a stalled member can be owed.
+ * The small pool has a window's worth of blocks and one more for each member, so locks cannot use
+ * it up. Keeping to the window bounds what the log holds, and so what a stalled member can be owed.
  */
 static enum search search(struct extent *extent, const struct seat *seat, const struct pool *pool,
                           uint32_t count, struct shortage *shortage)

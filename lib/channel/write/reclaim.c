@@ -197,7 +197,7 @@ int nu_reclaim_up_to(uint64_t need, const struct audience *audience, struct refu
 	if (need > head || head > MAX_POSITION ||
 	    (head - tail > bus->log.size && log_tail(bus) == tail))
 		return -EBADMSG;
-	/* A quarter of the log at a time, so that many publishes share one scan of the slots. */
+	/* A quarter of what the log holds, so that many publishes share one scan of the slots. */
 	uint64_t goal = max64(need, tail + (head - tail) / 4);
 	uint64_t stuck_at = LOAD(bus->header->stuck_at, seq_cst); /* [behind] */
 

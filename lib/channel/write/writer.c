@@ -106,7 +106,7 @@ static int find_small_space(struct writer *writer, uint32_t size)
 static int stage(struct writer *writer, const struct content *content)
 {
 	const struct audience *audience = &writer->audience;
-	uint32_t messages = content->is_batch
+	uint32_t messages = content->is_prebuilt
 	                            ? content->batch.size
 	                            : stamp_message_size(&audience->channel, content->size);
 	uint32_t size = sizeof(struct record) + messages;
@@ -124,7 +124,7 @@ static int stage(struct writer *writer, const struct content *content)
 
 	writer->staged_size = size;
 	*record = (struct record){.sender = writer->seat->id, .size = size};
-	if (content->is_batch)
+	if (content->is_prebuilt)
 		memcpy(record + 1, content->batch.base, messages);
 	else
 		stamp_write_message(&audience->channel, record + 1, content->data, content->size,
@@ -149,7 +149,10 @@ static void unstage(struct writer *writer, uint64_t end)
 	} else if (end != NOT_COMMITTED) {
 		writer->used += round_up(writer->staged_size, LINE);
 		writer->end = end;
-		/* Readers have the coming records' lines, and a commit would wait for them. */
+		/*
+		 * Readers may have the block in their caches from its last use. Fetch what lies a
+		 * few small records ahead, so that its commit does not stall.
+		 */
 		cpu_prefetch_for_write((char *)writer->staged + 6 * LINE);
 		cpu_prefetch_for_write((char *)writer->staged + 7 * LINE);
 	}
@@ -167,8 +170,8 @@ static bool has_audience(struct writer *writer, struct messages batch)
 	if (likely(!audience_is_empty(audience)))
 		return true;
 	/*
-	 * [filter] No commit will put the caller's writes before our look at the filter, so a fence
-	 * must. Then whoever subscribes too late for this batch sees what it was about.
+	 * [filter] No commit will put the host's writes before our look at the filter, so a fence
+	 * must. Then a subscriber that misses this batch sees what it was about.
 	 */
 	cpu_fence();
 	audience_refresh(audience, batch);
@@ -179,12 +182,12 @@ static bool has_audience(struct writer *writer, struct messages batch)
 }
 
 /* Tells the readers of the staged record, which is now at @position. Returns as a publish does. */
-static int tell_audience(struct writer *writer, uint64_t position)
+static int announce(struct writer *writer, uint64_t position)
 {
 	/* [filter] Somebody may have subscribed between our first look and the commit. */
 	audience_refresh(&writer->audience, staged_messages(writer));
 	counters_add(writer->seat, COUNT_AVOIDED, writer->audience.others);
-	return audience_tell(&writer->audience, position);
+	return audience_announce(&writer->audience, position);
 }
 
 /* Commits the staged record of a publish, reclaiming entries if the log is full. */
@@ -209,7 +212,7 @@ FLATTEN int nu_writer_publish(struct writer *writer, const struct content *conte
 	uint64_t position;
 
 	assert(!writer->prepared);
-	if (unlikely(content->is_batch && !content->batch.size))
+	if (unlikely(content->is_prebuilt && !content->batch.size))
 		return 0;
 	if (!has_audience(writer, content->batch))
 		return 0;
@@ -222,7 +225,7 @@ FLATTEN int nu_writer_publish(struct writer *writer, const struct content *conte
 		unstage(writer, NOT_COMMITTED);
 		return error;
 	}
-	int unwoken = tell_audience(writer, position);
+	int unwoken = announce(writer, position);
 
 	unstage(writer, position + 1);
 	return unwoken;
@@ -233,7 +236,7 @@ FLATTEN int nu_writer_publish(struct writer *writer, const struct content *conte
 /* It needs room even if it has no audience, since it may have one by the time of the commit. */
 int nu_writer_prepare(struct writer *writer, const struct content *content)
 {
-	assert(!writer->prepared && content->is_batch);
+	assert(!writer->prepared && content->is_prebuilt);
 	if (content->batch.size) {
 		audience_refresh(&writer->audience, content->batch);
 		int error = find_entry(writer);
@@ -277,14 +280,17 @@ int nu_writer_commit(struct writer *writer)
 		return -EBADMSG;
 	}
 	prepared_mark_logged(writer->seat->slot);
-	int unwoken = tell_audience(writer, position);
+	int unwoken = announce(writer, position);
 
 	/* The slot says "prepared" until now, so if we die a patrol makes the wake-ups. */
 	end_prepare(writer, position + 1);
 	return unwoken;
 }
 
-/* A host leaves with a batch prepared when it exits on an error, perhaps after its own commit. */
+/*
+ * A host leaves with a batch prepared when it exits on an error. It may have made the change that
+ * the batch reports, so the subscribers are told.
+ */
 void nu_writer_stop(struct writer *writer)
 {
 	if (writer->staged)

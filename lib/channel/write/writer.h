@@ -12,8 +12,10 @@
 
 /* What to publish, on the channel or channels that the writer's audience has selected. */
 struct content {
-	bool is_batch;
-	struct messages batch; /* if it is one, and perhaps empty; the rest if it is one message */
+	bool is_prebuilt;      /* it is a struct nudge_batch, and not one message */
+	struct messages batch; /* if so, its messages, of which there may be none */
+
+	/* If not, the message. */
 	const void *data;
 	size_t size;
 	uint64_t tag;

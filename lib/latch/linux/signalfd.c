@@ -1,6 +1,6 @@
 /*
- * signalfd.c: the latch that blocks its signal and reads it from an fd. The signal is sent to the
- * joining thread alone, so the process's other threads need not block it.
+ * signalfd.c: the latch that masks its signal and reads it from an fd. The signal is sent to the
+ * joining thread alone, so the process's other threads need not mask it.
  */
 #include <pthread.h>
 #include <sys/signalfd.h>
@@ -41,7 +41,7 @@ static void signalfd_close(struct sleeper *sleeper)
 	sigset_t ours = set_of(sleeper->signo);
 
 	nu_catcher_remove(sleeper);
-	/* Only SIGURG is unblocked again. Any other signal, from a late sender, could be fatal. */
+	/* Only SIGURG is unmasked again. Any other signal, from a slow sender, could be fatal. */
 	if (sleeper->masked_by_us && sleeper->signo == SIGURG && !nu_catcher_exists(SIGURG))
 		pthread_sigmask(SIG_UNBLOCK, &ours, NULL);
 	nu_fd_close(&sleeper->fd);

@@ -16,7 +16,7 @@
 #include "os/deadline.h"
 #include "os/fork.h"
 
-/* Shared-memory objects take no record locks here, so it has to be a regular file. */
+/* Shared-memory objects take no POSIX locks here, so it has to be a regular file. */
 int nu_files_make_unnamed(void)
 {
 	const char *directory = getenv("TMPDIR");
@@ -57,14 +57,14 @@ int nu_files_make_eventfd(void)
 /* macOS has no pipe2(), so forks are held off until the ends are close-on-exec. */
 int nu_files_make_pipe(int ends[2])
 {
-	nu_fork_hold();
+	nu_fork_lock();
 	int error = pipe(ends) ? -errno : 0;
 
 	for (int i = 0; !error && i < 2; i++) {
 		fcntl(ends[i], F_SETFD, FD_CLOEXEC);
 		fcntl(ends[i], F_SETFL, O_NONBLOCK);
 	}
-	nu_fork_release();
+	nu_fork_unlock();
 	return error;
 }
 

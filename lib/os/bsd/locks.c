@@ -1,4 +1,4 @@
-/* locks.c: locks.h for macOS and the BSDs, where lifelines are all POSIX record locks. */
+/* locks.c: locks.h for macOS and the BSDs, where lifelines are all POSIX locks. */
 #include "os/locks.h"
 
 #include <errno.h>
