@@ -100,7 +100,7 @@ need_x86_64() {
 	[ "$(uname -m)" = x86_64 ] || skip "this step runs its programs on an x86-64 kernel"
 }
 
-# run_on LOADER LIBRARIES: the linker flag for programs that run on a C library that is not installed.
+# run_on LOADER LIBRARIES: the linker flag for running on a C library that is not installed.
 run_on() {
 	echo "-Wl,--dynamic-linker=$1,--disable-new-dtags,-rpath,$2"
 }
