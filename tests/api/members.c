@@ -189,7 +189,7 @@ TEST(a_latch_has_the_fd_and_the_wait_set_that_the_header_says, .on = ANY_LATCH)
 	struct nudge_member *me = join_latched();
 	struct nudge_waitset *set = NULL;
 
-	EXPECT_EQ(nudge_waitset_create(me, &set), has_waitset() ? 0 : -ENOTSUP);
+	EXPECT_EQ(nudge_waitset_create(me, &set), latch->offers & WITH_SET ? 0 : -ENOTSUP);
 	nudge_waitset_destroy(set);
 	if (latch->offers & WITH_FD)
 		EXPECT_EQ(pollable_fd(me), nudge_fd(me));

@@ -1,5 +1,4 @@
-/* reserve.c: the BSDs' nu_files_reserve(), with a rival opener that acts just before a chosen write.
- */
+/* reserve.c: the BSDs' nu_files_reserve(), with a rival that acts just before a chosen write. */
 #include <check.h>
 #include <errno.h>
 #include <fcntl.h>
