@@ -119,7 +119,7 @@ static uint64_t copy_records(struct reader *reader, uint64_t position)
 {
 	/* Local copies stay in registers: the compiler knows that memcpy() cannot change them. */
 	const struct log log = reader->seat->bus->log;
-	const struct regions regions = nu_filter_regions(reader->seat->bus, reader->seat->index);
+	const struct regions regions = reader->subscriptions.regions;
 	struct inbox inbox = {.bytes = reader->inbox.bytes};
 
 	for (; inbox_has_room(&inbox); position++) {

@@ -4,7 +4,6 @@
 #include <assert.h>
 #include <stdlib.h>
 
-#include "channel/filter.h"
 #include "channel/log.h"
 #include "reason/waiters.h"
 
@@ -100,6 +99,7 @@ static void update_filter(struct subscriptions *all, const struct seat *seat, co
 		all->prefixes += change;
 	assert(all->prefixes <= all->count && all->count <= all->capacity);
 	nu_filter_changed(seat->bus, seat->index, all->count, all->prefixes);
+	all->regions = nu_filter_regions(seat->bus, seat->index);
 }
 
 static struct subscription *insert(struct subscriptions *all, const struct seat *seat,

@@ -3,7 +3,7 @@
 #define NUDGE_CHANNEL_READ_SUBSCRIPTIONS_H
 
 #include "bus/seat.h"
-#include "channel/messages.h"
+#include "channel/filter.h"
 #include "channel/stamp.h"
 
 /*
@@ -14,8 +14,9 @@ struct subscriptions {
 	struct subscription **buckets;
 	uint32_t capacity; /* of `buckets`: 0 or a power of two */
 	uint32_t count;
-	uint32_t prefixes;   /* how many of those are to a prefix */
-	uint8_t *row_users;  /* for each row of the filter, how many of them need its bit */
+	uint32_t prefixes;      /* how many of those are to a prefix */
+	uint8_t *row_users;     /* for each row of the filter, how many of them need its bit */
+	struct regions regions; /* a copy of the slot's, which every fetch needs */
 	struct stamp recent; /* a channel on which the last message, and so any later, is wanted */
 };
 

@@ -11,6 +11,7 @@
 int nu_audience_open(struct audience *audience, const struct seat *seat)
 {
 	audience->seat = seat;
+	audience->bus = seat->bus;
 	audience->members = calloc(seat->bus->layout.words, sizeof *audience->members);
 	audience->occupied = calloc(seat->bus->layout.words, sizeof *audience->occupied);
 	return audience->members && audience->occupied ? 0 : -ENOMEM;
@@ -39,7 +40,7 @@ void nu_audience_select(struct audience *audience, const struct key *key)
 
 void nu_audience_gather(struct audience *audience, struct messages batch, uint64_t version)
 {
-	const struct nudge_bus *bus = audience->seat->bus;
+	const struct nudge_bus *bus = audience->bus;
 	shared64 *subscribers = bus->bitmaps[BITMAP_SUBSCRIBERS];
 	struct key key = stamp_key(&audience->channel);
 

@@ -15,9 +15,10 @@
 /* While `valid`, `members` is what the filter said of the selected batch at `version`. */
 struct audience {
 	const struct seat *seat;
-	uint64_t *members;  /* a bitset of slots */
-	uint16_t *occupied; /* the indexes of its words that are not zero */
-	uint32_t words;     /* of `members` */
+	struct nudge_bus *bus; /* the seat's, one load nearer: every step of a publish needs it */
+	uint64_t *members;     /* a bitset of slots */
+	uint16_t *occupied;    /* the indexes of its words that are not zero */
+	uint32_t words;        /* of `members` */
 	uint32_t occupied_count;
 	uint32_t size;   /* how many members it has */
 	uint32_t others; /* how many subscribers it leaves out */
@@ -50,7 +51,7 @@ void nu_audience_gather(struct audience *audience, struct messages batch, uint64
 /* Brings it up to date with the filter. The @batch is read only if it is on several channels. */
 static inline void audience_refresh(struct audience *audience, struct messages batch)
 {
-	uint64_t version = filter_version(audience->seat->bus);
+	uint64_t version = filter_version(audience->bus);
 
 	if (unlikely(!audience->valid || audience->version != version))
 		nu_audience_gather(audience, batch, version);
@@ -77,7 +78,7 @@ static inline bool audience_has(const struct audience *audience, uint32_t index)
 /* Whether any of it is in one of the bus's bitmaps. */
 static inline bool audience_meets(const struct audience *audience, enum bitmap which)
 {
-	shared64 *bitmap = audience->seat->bus->bitmaps[which];
+	shared64 *bitmap = audience->bus->bitmaps[which];
 
 	for (uint32_t i = 0; i < audience->occupied_count; i++) {
 		uint32_t word = audience->occupied[i];
@@ -99,7 +100,7 @@ static inline int audience_announce(const struct audience *audience, uint64_t po
 	if (audience_meets(audience, BITMAP_IDLE))
 		return nu_audience_announce_to_idle(audience, position);
 	/* Nobody has to be unparked: whoever is not idle will look at the log before it parks. */
-	log_advance_head(audience->seat->bus, position);
+	log_advance_head(audience->bus, position);
 	counters_add(audience->seat, COUNT_ADVANCING, audience->size);
 	return 0;
 }

@@ -189,7 +189,7 @@ int nudge_batch_rewind(struct nudge_batch *batch, size_t mark)
 int nu_batch_select(const struct nudge_batch *batch, struct audience *audience,
                     struct content *content)
 {
-	const struct nudge_bus *bus = audience->seat->bus;
+	const struct nudge_bus *bus = audience->bus;
 
 	if (!batch || batch->nonce != bus->nonce || batch->size > bus->limits.max_batch)
 		return -EINVAL;

@@ -24,7 +24,7 @@ struct laggard {
 
 bool nu_reclaim_must_refuse(const struct audience *audience, struct refusal *refusal)
 {
-	struct nudge_bus *bus = audience->seat->bus;
+	struct nudge_bus *bus = audience->bus;
 	shared64 *behind = bus->bitmaps[BITMAP_BEHIND];
 
 	for (uint32_t i = 0; i < audience->occupied_count; i++) {
@@ -149,7 +149,7 @@ static uint64_t push_cursor(const struct seat *seat, struct laggard *laggard, ui
 static uint64_t clear_away(const struct audience *audience, nudge_id id, uint64_t goal,
                            uint64_t head, bool *refuses)
 {
-	struct nudge_bus *bus = audience->seat->bus;
+	struct nudge_bus *bus = audience->bus;
 	struct slot *slot = slot_of(bus, id);
 	uint64_t position = position_of(bus, LOAD(slot->cursor, seq_cst)); /* [park] [behind] */
 
@@ -186,7 +186,7 @@ static uint64_t clear_away(const struct audience *audience, nudge_id id, uint64_
 
 int nu_reclaim_up_to(uint64_t need, const struct audience *audience, struct refusal *refusal)
 {
-	struct nudge_bus *bus = audience->seat->bus;
+	struct nudge_bus *bus = audience->bus;
 
 	nu_announce_unfinished(bus);
 	/* Head is read before the slots: whoever joins or unparks later starts at or above it. */
