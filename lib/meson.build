@@ -8,6 +8,7 @@ nudge_sources = files(
   'bus/bus.c', 'bus/doorbells.c', 'bus/family.c', 'bus/fifo_cache.c', 'bus/layout.c', 'bus/seat.c',
   'bus/slot.c', 'bus/ticket.c',
   'bus/named/directory.c', 'bus/named/named.c', 'bus/named/privacy.c', 'bus/named/storage.c',
+  'bus/named/upgrade.c',
   'latch/catcher.c', 'latch/fifo.c', 'latch/fifo_file.c', 'latch/names.c', 'latch/pollable.c',
   'latch/signal.c', 'latch/sleeper.c', 'latch/wake.c',
   'reason/frame.c', 'reason/handler_table.c', 'reason/interest.c', 'reason/send.c',
@@ -20,7 +21,7 @@ nudge_sources = files(
   'channel/write/reclaim.c', 'channel/write/saver.c', 'channel/write/writer.c',
   'reap/departures.c', 'reap/patrol.c', 'reap/reap.c', 'reap/sweep.c',
   'barrier/acks.c', 'barrier/barrier.c', 'barrier/late.c',
-  'wait/deadlock.c', 'wait/host_fds.c', 'wait/spinner.c', 'wait/watches.c',
+  'wait/deadlock.c', 'wait/host_fds.c', 'wait/reminder.c', 'wait/spinner.c', 'wait/watches.c',
   'member/barriers.c', 'member/descriptor.c', 'member/dispatch.c', 'member/handlers.c',
   'member/inspect.c', 'member/join.c', 'member/publish.c', 'member/receive.c', 'member/room.c',
   'member/stats.c', 'member/subscribe.c', 'member/take.c', 'member/wait.c', 'member/waitset.c')
@@ -40,13 +41,13 @@ endif
 
 # The rest of them. Those of macOS and the BSDs can be tested on Linux, over libkqueue.
 if use_kqueue
-  nudge_sources += files('os/bsd/futex.c', 'os/bsd/locks.c', 'os/bsd/poller.c', 'os/bsd/signals.c',
-    'latch/bsd/kqueue.c', 'latch/bsd/table.c')
+  nudge_sources += files('os/bsd/futex.c', 'os/bsd/locks.c', 'os/bsd/poller.c', 'os/bsd/proxy.c',
+    'os/bsd/signals.c', 'latch/bsd/kqueue.c', 'latch/bsd/table.c')
   nudge_deps += kqueue_dep
   nudge_args += '-DNUDGE_KQUEUE'
 else
   nudge_sources += files('os/linux/futex.c', 'os/linux/locks.c', 'os/linux/poller.c',
-    'os/linux/signals.c',
+    'os/linux/proxy.c', 'os/linux/signals.c',
     'latch/linux/eventfd.c', 'latch/linux/futex.c', 'latch/linux/signalfd.c', 'latch/linux/table.c')
 endif
 

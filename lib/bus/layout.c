@@ -9,6 +9,8 @@
 #define KIB (UINT32_C(1) << 10)
 #define MIB (UINT32_C(1) << 20)
 
+#define FIRST_BACKLOG_BLOCKS 512
+
 static uint32_t or_default(uint32_t value, uint64_t fallback)
 {
 	return value ? value : (uint32_t)min64(fallback, UINT32_MAX);
@@ -102,6 +104,8 @@ static int lay_out(const struct limits *limits, struct layout *layout)
 	layout->filter = append(&end, row_size * REGIONS * layout->region_rows, 2 * LINE);
 	layout->blocks = append(&end, blocks * BLOCK_SIZE, 4 * KIB);
 	layout->size = end;
+	layout->reserved = end - (max64(layout->backlog_blocks, FIRST_BACKLOG_BLOCKS) -
+	                          FIRST_BACKLOG_BLOCKS) * BLOCK_SIZE;
 	return layout->size == end ? 0 : -ENOMEM; /* a 32-bit size_t may not hold it */
 }
 

@@ -15,6 +15,7 @@ struct layout {
 	size_t bitmap_size;
 	size_t slots, bitmaps, log, labels, filter, blocks; /* offsets in the segment */
 	size_t size;                                        /* of the whole segment */
+	size_t reserved; /* how much of a named bus gets storage at once; the rest is backlog */
 };
 
 /* Reads the host's @given options into @options, and fills in a new bus's @header from them. */

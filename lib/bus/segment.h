@@ -20,7 +20,7 @@
 #include "nudge.h"
 
 #define SEGMENT_MAGIC "libnudge"
-#define SEGMENT_VERSION 1
+#define SEGMENT_VERSION 2
 
 #define LINE 64 /* bytes in a cache line */
 #define BLOCK_SIZE 16384

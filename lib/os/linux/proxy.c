@@ -1,0 +1,2 @@
+/* proxy.c: the fd that a host polls. */
+#include "os/fd.h"

@@ -1,0 +1,2 @@
+/* reminder.c: telling a waiter to try again. */
+#include "bus/bus.h"
