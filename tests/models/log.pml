@@ -7,13 +7,13 @@
  * That is tested in every state, so anybody may halt at any step or resume late. And when nobody
  * can move any more, every publish has returned: so none waits for room in vain.
  *
- * A record is one byte and fills a block. The latch is the flag `asleep`: see latch.pml. A reader
- * that defers its parking is one that is slow to park.
+ * A record is one byte and fills a block. The latch is the flag `asleep`: see latch.pml. Saving a
+ * batch is one step: see backlog.pml. A reader that defers its parking is one that is slow to park.
  *
  * Sizes:
  *   RING, BLOCKS, BACKLOG_BLOCKS, CHANNELS
  *   FIRST, SECOND  the number of batches by each publisher
- *   LIMIT          batches or backlog blocks at which the subscriber is behind
+ *   LIMIT          unread batches at which the subscriber is behind
  * Variants:
  *   DROP       the subscriber takes gaps
  *   PREPARE    the first publisher prepares and commits
@@ -49,7 +49,7 @@
 #define MAX(a, b) ((a) > (b) -> (a) : (b))
 
 /* The log. An entry holds the position at which it can next be filled. */
-byte head, tail, stuck_at;
+byte head, tail;
 byte entry[RING], entry_block[RING];
 #define EMPTY(position) (entry[(position) % RING] == (position))
 #define HOLDS(position) (entry[(position) % RING] == (position) + RING)
@@ -59,20 +59,18 @@ byte entry[RING], entry_block[RING];
 byte block_owner[BLOCKS], block_end[BLOCKS], record[BLOCKS];
 #define CHANNEL(batch) ((batch) % 2)
 
-/* Backlog blocks, of two pieces each. */
-bool backlog_locked[BACKLOG_BLOCKS];
-byte backlog_end[BACKLOG_BLOCKS];
-byte piece_position[2 * BACKLOG_BLOCKS], piece_record[2 * BACKLOG_BLOCKS];
+/* The backlog: what was saved at each position. A batch fills a block until it is read. */
+byte saved[FIRST + SECOND];
 
 /* The subscriber's slot. */
 #define PARKED 0
 #define PARKING 1
 #define ACTIVE 2
-#define MOVED 4
+#define DROPPED 4
 #define CURSOR(position, state) ((position) * 8 + (state))
 #define POSITION(cursor) ((cursor) / 8)
 #define STATE(cursor) ((cursor) % 4)
-byte cursor, done, behind_until;
+byte cursor, behind_until;
 bool live = true, idle = true, asleep = true;
 byte filter = 1, filter_version; /* a bit for each channel */
 #define MATCHES(batch) (filter >> CHANNEL(batch) & 1)

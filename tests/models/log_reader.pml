@@ -1,4 +1,4 @@
-/* log_reader.pml: the subscriber (reader.c, backlog.c, subscriptions.c). Part of log.pml. */
+/* log_reader.pml: the subscriber (reader.c, subscriptions.c). Part of log.pml. */
 
 /* The test of it all. */
 inline deliver(position, batch) {
@@ -12,21 +12,21 @@ inline deliver(position, batch) {
 	fi
 }
 
-#define CROSSES(mark) (from < mark && mark <= done)
-
-inline advance_done(position, frees_backlog) {
-	atomic { from = done; done = position }
-	atomic {
-		if
-#ifdef NO_ROOM_AT_MARK
-		:: frees_backlog || CROSSES(stuck_at) -> post_room()
+/* Follows each move of its own cursor, which is now `to`. */
+inline look_at_mark() {
+	from = behind_until;
+	if
+#ifndef NO_ROOM_AT_MARK
+#ifdef NO_ROOM_AT_PARKING
+	:: from && POSITION(to) >= from ->
 #else
-		:: frees_backlog || CROSSES(stuck_at) || CROSSES(behind_until) -> post_room()
+	:: from && (POSITION(to) >= from || STATE(to) == PARKED) ->
 #endif
-		:: else
-		fi;
-		from = 0
-	}
+		atomic { if :: behind_until == from -> behind_until = 0 :: else fi; from = 0 }
+		post_room()
+#endif
+	:: else -> from = 0
+	fi
 }
 
 inline park() {
@@ -37,42 +37,30 @@ inline park() {
 #else
 	:: atomic { cursor == seen -> cursor = CURSOR(at, PARKING); seen = cursor }
 #endif
-		advance_done(at, false);
 		to = CURSOR(at, (EMPTY(at) -> PARKED : ACTIVE));
-		atomic { if :: cursor == seen -> cursor = to :: else fi }
+		if :: atomic { cursor == seen -> cursor = to } look_at_mark() :: cursor != seen fi
 	:: cursor != seen
 	fi
 }
 
-/* Finds the least piece in [done, the cursor's position), a block at a time, and reads it. */
-inline backlog_read() {
-	at = POSITION(seen);
-	do
-	:: atomic {
-		i < BACKLOG_BLOCKS ->
-		to = 2 * i + (piece_position[2 * i] < done);
-		if
-		:: backlog_end[i] > done && piece_position[to] < at ->
-			at = piece_position[to]; inbox[0] = piece_record[to]
-		:: else
-		fi;
-		to = 0; i++
-	   }
-	:: i == BACKLOG_BLOCKS -> break
-	od;
-	atomic { if :: inbox[0] -> deliver(at, inbox[0]); at++ :: else fi; inbox[0] = 0; i = 0 }
+inline report_gap() {
+	if
+	:: atomic { cursor == seen -> cursor = seen - DROPPED; owed = owed & ~((1 << at) - 1) }
+	:: cursor != seen
+	fi
 }
 
+/* Reads the first batch that was saved from `at` up to tail, if there is one. */
 inline catch_up() {
+	atomic {
+		do :: at < tail && !saved[at] -> at++ :: else -> break od;
+		if :: at < tail -> inbox[0] = saved[at]; at++ :: else fi;
+		to = CURSOR(at, ACTIVE)
+	}
 	if
-#ifdef DROP
-	:: atomic { cursor == seen -> cursor = seen - MOVED; owed = owed & ~((1 << POSITION(seen)) - 1) }
-		advance_done(POSITION(seen), false)
+	:: atomic { cursor == seen -> cursor = to; if :: inbox[0] -> deliver(at - 1, inbox[0]) :: else fi }
+	   look_at_mark()
 	:: cursor != seen
-#else
-	:: done >= POSITION(seen) -> atomic { if :: cursor == seen -> cursor = seen - MOVED :: else fi }
-	:: else -> backlog_read(); advance_done(at, true)
-#endif
 	fi
 }
 
@@ -89,9 +77,9 @@ inline read_log() {
 		i > 0 && cursor == seen ->
 		cursor = CURSOR(at + i, ACTIVE);
 		for (to : 0 .. i - 1) { deliver(at + to, inbox[to]) }
-		at = at + i
+		to = cursor
 	   }
-	   advance_done(at, false)
+	   look_at_mark()
 	:: !(i > 0 && cursor == seen)
 	fi
 }
@@ -131,11 +119,11 @@ inline serve() {
 	   :: STATE(seen) == PARKED
 	   :: else ->
 		idle = false;
+		at = POSITION(seen);
 		if
-		:: seen & MOVED -> catch_up()
-		:: else ->
-			at = MAX(POSITION(seen), tail);
-			if :: EMPTY(at) -> park() :: else -> read_log() fi
+		:: seen & DROPPED -> report_gap()
+		:: !(seen & DROPPED) && at < tail -> catch_up()
+		:: else -> if :: EMPTY(at) -> park() :: else -> read_log() fi
 		fi
 	   fi;
 	   atomic { forget() }
@@ -149,7 +137,7 @@ inline serve() {
 inline rejoin() {
 	atomic { filter = 0; filter_version++; idle = false }
 	post_room();
-	atomic { done = LOG_END; cursor = CURSOR(done, PARKED); idle = true }
+	atomic { cursor = CURSOR(LOG_END, PARKED); idle = true }
 	live = true;
 	subscribe(1)
 }

@@ -75,10 +75,8 @@ inline attempt() {
 		no_entry = need > 0
 	:: !refused && !need && !no_entry && mine == NO_BLOCK ->
 #if LIMIT <= FIRST + SECOND
-		if
-		:: audience && live && IS_BEHIND -> atomic { asleep = false; refused = true; break }
-		:: else
-		fi;
+		check_allowance();
+		if :: refused -> break :: else fi;
 #endif
 		run_take();
 		atomic { if :: mine != NO_BLOCK -> record[mine] = batch :: else fi }
@@ -120,20 +118,16 @@ inline publish() {
 inline bury() {
 	log_help();
 	if :: STATE(cursor) == ACTIVE -> asleep = false :: else fi;
-	atomic {
-		dead = me;
-		if :: saving -> backlog_locked[saving - 1] = false :: else fi;
-		saving = 0; room_waiters = room_waiters & ~me
-	}
+	atomic { dead = me; room_waiters = room_waiters & ~me }
 	post_room()
 }
 
 proctype publisher(byte me, left) {
 	byte batch, mine = NO_BLOCK, version;   /* what it publishes, where, and for whom */
 	bool audience, no_entry, refused;
-	byte need, limit, goal, mark, before, place, seen, to, saving; /* reclaiming */
+	byte need, limit, goal, place, seen;    /* reclaiming */
 	byte at, block, copy, i;
-	bool hit;
+	bool hit, asked;
 
 	{
 		do
@@ -152,7 +146,7 @@ proctype publisher(byte me, left) {
 		atomic {
 			doomed && me == 1 ->
 			left = 0; batch = 0; mine = 0; version = 0; audience = 0; no_entry = 0; refused = 0;
-			need = 0; limit = 0; goal = 0; mark = 0; before = 0; place = 0; seen = 0; to = 0;
+			need = 0; limit = 0; goal = 0; place = 0; seen = 0; asked = 0;
 			at = 0; block = 0; copy = 0; i = 0; hit = 0
 		}
 		bury()
