@@ -27,8 +27,17 @@ int nu_files_borrow_fifo(pid_t pid, int fd, uint32_t inode);
 /* Whether @fd is on a network file system, whose other machines do not share our memory. */
 bool nu_files_is_remote(int fd);
 
-/* Grows a file to @size with real storage, so that touching its mapping cannot raise SIGBUS. */
+/*
+ * Gives a new file real storage for its first @size bytes, where the file system can promise that,
+ * so that touching them cannot raise SIGBUS. It may leave the file shorter than @size.
+ */
 int nu_files_reserve(int fd, size_t size);
+
+/*
+ * Gives storage to the holes between @from and @to of a file that is at least so long, and writes
+ * no byte of it. Returns -EOPNOTSUPP where the system has no way to do that.
+ */
+int nu_files_fill_holes(int fd, size_t from, size_t to);
 
 /* poll() for one fd, with the finest timeout that the system has. It fails as poll() does. */
 int nu_files_poll(struct pollfd *fd, int64_t deadline);

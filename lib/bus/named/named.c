@@ -29,11 +29,14 @@ struct request {
 
 static int create_segment(const struct request *request, struct nudge_bus *bus)
 {
+	struct header header = request->header;
 	int error = nu_privacy_check(request->path, &request->options, bus->directory.number,
 	                             NO_SEGMENT_YET);
 
+	if (!request->options.backlog_size)
+		nu_storage_fit_backlog(bus->directory, &header);
 	if (!error)
-		error = nu_storage_create(bus->directory, &request->header, &request->options);
+		error = nu_storage_create(bus->directory, &header, &request->options);
 	if (!error)
 		error = nu_storage_open(&bus->file, bus->directory, O_RDWR);
 	return error == -ENOENT ? RACED : error;
@@ -97,6 +100,9 @@ static int try_open(struct request *request, struct nudge_bus **result)
 
 	if (!error)
 		error = nu_storage_map(bus);
+	/* Another's unfinished bus was too long for our RLIMIT_FSIZE, and one of ours may fit. */
+	if (error == -EFBIG && bus->mapped && bus->nonce != request->header.nonce)
+		error = RACED;
 	if (!error)
 		error = note_path(bus, request->path);
 	if (!error)

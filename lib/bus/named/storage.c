@@ -5,10 +5,13 @@
 #include <stdio.h>
 #include <sys/file.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "bus/named/directory.h"
+#include "os/cancel.h"
 #include "os/files.h"
 #include "os/locks.h"
 
@@ -25,6 +28,55 @@ static int check_file_system(int fd)
 		return errno == ENOMEM ? -ENOMEM : -ENODEV;
 	munmap(page, 1);
 	return 0;
+}
+
+/* The bytes that are free on the file system of @fd. One that has no size, as ramfs, has no end. */
+static uint64_t free_space(int fd)
+{
+	struct statvfs system;
+
+	if (fstatvfs(fd, &system) || !system.f_blocks)
+		return UINT64_MAX;
+	return (uint64_t)system.f_bavail * system.f_frsize;
+}
+
+/* A process that makes a file longer than this gets SIGXFSZ. */
+static uint64_t longest_file(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_FSIZE, &limit) || limit.rlim_cur == RLIM_INFINITY)
+		return UINT64_MAX;
+	return limit.rlim_cur;
+}
+
+/* Whether the segment takes at most @room bytes, or has only the backlog that every bus gets. */
+static bool is_small_enough(const struct header *header, uint64_t room)
+{
+	struct layout layout;
+
+	return !nu_layout_from_header(header, sizeof *header, &layout) &&
+	       layout.size <= max64(room, layout.reserved);
+}
+
+void nu_storage_fit_backlog(struct fd directory, struct header *header)
+{
+	/* An eighth is spare, since racing openers on the BSDs may each write past the end. */
+	uint64_t room = min64(free_space(directory.number) / 4 * 3, longest_file() / 8 * 7);
+	uint32_t fits = 1, too_many = header->limits.backlog_size / BLOCK_SIZE + 1;
+
+	if (is_small_enough(header, room))
+		return;
+	while (too_many - fits > 1) {
+		uint32_t blocks = fits + (too_many - fits) / 2;
+
+		header->limits.backlog_size = blocks * BLOCK_SIZE;
+		if (is_small_enough(header, room))
+			fits = blocks;
+		else
+			too_many = blocks;
+	}
+	header->limits.backlog_size = fits * BLOCK_SIZE;
 }
 
 /* A link, unlike a rename, never replaces a bus that somebody else has made. */
@@ -97,6 +149,24 @@ static int discard(const struct nudge_bus *bus, int error)
 	return error ? error : RACED;
 }
 
+int nu_storage_grow(int fd, const struct layout *layout)
+{
+	struct stat status;
+
+	if (fstat(fd, &status))
+		return -errno;
+	bool is_short = (uint64_t)status.st_size < layout->size;
+
+	if (is_short && layout->size > longest_file())
+		return -EFBIG;
+	int error = nu_files_reserve(fd, layout->reserved);
+
+	/* Every opener asks for the same size, so a slow one cuts nothing off a live bus. */
+	if (!error && is_short && ftruncate(fd, (off_t)layout->size))
+		return -errno;
+	return error;
+}
+
 static int reserve(const struct nudge_bus *bus)
 {
 	uint32_t state = LOAD(bus->header->storage, seq_cst); /* [storage] */
@@ -104,7 +174,7 @@ static int reserve(const struct nudge_bus *bus)
 	struct stat status;
 
 	if (state == STORAGE_RESERVING) {
-		error = nu_files_reserve(fd, bus->layout.size);
+		error = nu_storage_grow(fd, &bus->layout);
 		uint32_t verdict = error ? STORAGE_ABANDONED : STORAGE_READY;
 
 		if (CAS(bus->header->storage, state, verdict, seq_cst)) /* [storage] */
@@ -138,4 +208,31 @@ int nu_storage_map(struct nudge_bus *bus)
 	nu_bus_set_segment(bus, memory, &header, &layout);
 	bus->mapped = true;
 	return reserve(bus);
+}
+
+/* Where storage cannot be had in advance, the next best is to see that there is room for it. */
+static int check_room(int fd, size_t end)
+{
+	struct stat status;
+
+	if (fstat(fd, &status))
+		return -errno;
+	uint64_t stored = (uint64_t)status.st_blocks * 512;
+
+	return end > stored && end - stored > free_space(fd) ? -ENOSPC : 0;
+}
+
+int nu_storage_extend(const struct nudge_bus *bus, size_t end)
+{
+	end = min64(end, bus->layout.size);
+	if (!bus_is_named(bus) || end <= bus->layout.reserved)
+		return 0;
+	DEFER_CANCELLATION();
+	int fd = nu_fd_check(bus->file.fd);
+
+	if (fd < 0 || !nu_lock_file_is(&bus->file, fd))
+		return -EBADF;
+	int error = nu_files_fill_holes(fd, bus->layout.reserved, end);
+
+	return error == -EOPNOTSUPP ? check_room(fd, end) : error;
 }

@@ -6,6 +6,10 @@
  * and racing creators reserve the memory once between them. If there is no room, the file is
  * marked ABANDONED and unlinked, and nobody has touched memory that is not there.
  *
+ * Most of the backlog is seldom used, so only the first `layout.reserved` bytes get storage then.
+ * The rest of the file is a hole, which nobody may read or write before nu_storage_extend(): on a
+ * full tmpfs even a read of it raises SIGBUS.
+ *
  * [storage] The state is seq_cst, and becomes READY after the reserving. So whoever sees READY
  * finds the file at its full size.
  */
@@ -13,6 +17,12 @@
 #define NUDGE_BUS_NAMED_STORAGE_H
 
 #include "bus/bus.h"
+
+/*
+ * Cuts the backlog in a new bus's @header down until the segment leaves a quarter of the free space
+ * in @directory, and is within RLIMIT_FSIZE. It keeps the part that gets storage at once.
+ */
+void nu_storage_fit_backlog(struct fd directory, struct header *header);
 
 /* Links a file that holds just @header into @directory. Gives RACED if another came first. */
 int nu_storage_create(struct fd directory, const struct header *header,
@@ -24,7 +34,17 @@ int nu_storage_open(struct lock_file *file, struct fd directory, int access);
 /* Reads and checks the header of the file @fd. */
 int nu_storage_read_header(int fd, struct header *header, struct layout *layout);
 
-/* Maps the file that @bus has open, and makes sure that all of it has storage. May give RACED. */
+/* Gives the file @fd the size and the first storage of @layout. It never raises SIGXFSZ. */
+int nu_storage_grow(int fd, const struct layout *layout);
+
+/* Maps the file that @bus has open, and makes sure that it has been grown. May give RACED. */
 int nu_storage_map(struct nudge_bus *bus);
+
+/*
+ * Makes sure that the segment's first @end bytes have storage. Returns 0, -ENOSPC or the like, or
+ * -EBADF if the host has closed the bus's fd. Anyone may call it at any time, since it writes no
+ * byte. Its cost grows with all of @end beyond `layout.reserved`, so ask for large steps.
+ */
+int nu_storage_extend(const struct nudge_bus *bus, size_t end);
 
 #endif

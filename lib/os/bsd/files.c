@@ -1,4 +1,4 @@
-/* files.c: files.h for macOS and the BSDs, but for nu_files_reserve(), which is in reserve.c. */
+/* files.c: files.h for macOS and the BSDs, but for the calls on storage, which are in reserve.c. */
 #include "os/files.h"
 
 #include <errno.h>

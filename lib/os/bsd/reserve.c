@@ -1,5 +1,5 @@
 /*
- * reserve.c: nu_files_reserve() for macOS and the BSDs.
+ * reserve.c: nu_files_reserve() and nu_files_fill_holes() for macOS and the BSDs.
  *
  * Racing openers all reserve, so the file may be a live bus by the time that a slow one does.
  * No byte that it already has may be written. That rules out posix_fallocate(), which on FreeBSD
@@ -13,6 +13,13 @@
 
 #include "os/files.h"
 
+/* These systems can add storage only at a file's end. */
+int nu_files_fill_holes(int fd, size_t from, size_t to)
+{
+	(void)fd, (void)from, (void)to;
+	return -EOPNOTSUPP;
+}
+
 #ifdef __APPLE__
 int nu_files_reserve(int fd, size_t size)
 {
@@ -23,7 +30,7 @@ int nu_files_reserve(int fd, size_t size)
 	/* Some file systems cannot promise space. */
 	if (fcntl(fd, F_PREALLOCATE, &store) < 0 && errno != EINVAL && errno != ENOTSUP)
 		return -errno;
-	return ftruncate(fd, (off_t)size) ? -errno : 0;
+	return 0;
 }
 #else
 static int append_zeros(int fd, off_t size)

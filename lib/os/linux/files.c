@@ -65,15 +65,20 @@ bool nu_files_is_remote(int fd)
 }
 
 /* Not posix_fallocate(), whose emulation writes to the file: it may be a live bus by now. */
-int nu_files_reserve(int fd, size_t size)
+int nu_files_fill_holes(int fd, size_t from, size_t to)
 {
-	while (fallocate(fd, 0, 0, (off_t)size)) {
-		if (errno == EOPNOTSUPP)
-			return ftruncate(fd, (off_t)size) ? -errno : 0;
+	while (fallocate(fd, 0, (off_t)from, (off_t)(to - from)))
 		if (errno != EINTR)
 			return -errno;
-	}
 	return 0;
+}
+
+/* Without fallocate() the file is left as it is: a slow ftruncate() could cut a live bus short. */
+int nu_files_reserve(int fd, size_t size)
+{
+	int error = nu_files_fill_holes(fd, 0, size);
+
+	return error == -EOPNOTSUPP ? 0 : error;
 }
 
 int nu_files_poll(struct pollfd *fd, int64_t deadline)
