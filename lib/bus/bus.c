@@ -36,6 +36,8 @@ void nu_bus_set_segment(struct nudge_bus *bus, void *memory, const struct header
 	bus->pid_space = header->pid_space;
 	bus->layout = *layout;
 	bus->slots = (void *)(base + layout->slots);
+	bus->allowances = (void *)(base + layout->allowances);
+	bus->readers = (void *)(base + layout->readers);
 	bus->filter = (void *)(base + layout->filter);
 	for (int i = 0; i < BITMAPS; i++)
 		bus->bitmaps[i] = (void *)(base + layout->bitmaps + i * layout->bitmap_size);

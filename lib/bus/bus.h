@@ -39,7 +39,9 @@ struct nudge_bus {
 	struct layout layout;
 	struct header *header;
 	shared64 *bitmaps[BITMAPS];
+	shared64 *allowances; /* a word for each slot: channel/write/allowance.h */
 	struct log log;
+	shared64 *readers; /* a bitmap for each block of the backlog: channel/backlog.h */
 	shared64 *filter;
 	struct pool small, large, backlog; /* adjacent, in this order */
 

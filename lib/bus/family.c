@@ -115,7 +115,7 @@ int nudge_bus_place(void *memory, size_t size, const struct nudge_bus_options *o
 		error = size < layout.size ? -ERANGE : make_handle(memory, &header, &layout, bus);
 	if (error)
 		return error;
-	memset(memory, 0, layout.size);
+	memset(memory, 0, layout.blocks); /* the blocks cost nothing until they are touched */
 	memcpy(memory, &header, sizeof header);
 	return 0;
 }

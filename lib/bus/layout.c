@@ -9,7 +9,7 @@
 #define KIB (UINT32_C(1) << 10)
 #define MIB (UINT32_C(1) << 20)
 
-#define FIRST_BACKLOG_BLOCKS 512
+#define FIRST_BACKLOG_BLOCKS 512 /* that a named bus has storage for from the start */
 
 static uint32_t or_default(uint32_t value, uint64_t fallback)
 {
@@ -19,6 +19,20 @@ static uint32_t or_default(uint32_t value, uint64_t fallback)
 static size_t largest_message(const struct limits *limits)
 {
 	return record_message_size(NUDGE_MAX_CHANNEL, limits->max_payload);
+}
+
+/*
+ * Room for every member to be owed its limit, and then the largest batch. The extras are for the
+ * pieces' headers, for blocks that are part full, and for those of savers that have stopped. It
+ * costs only address space until it is used, but a process has little of that if it has 32 bits.
+ */
+static uint64_t default_backlog_size(const struct limits *limits)
+{
+	uint64_t owed = (uint64_t)limits->backlog_limit + limits->max_batch;
+	uint64_t each = owed + owed / 8 + 2 * BLOCK_SIZE;
+	uint64_t plenty = min64(1024 * MIB, SIZE_MAX / 32);
+
+	return min64((limits->members + UINT64_C(4)) * each, max64(plenty, 3 * each));
 }
 
 static struct limits with_defaults(const struct nudge_bus_options *options)
@@ -33,12 +47,7 @@ static struct limits with_defaults(const struct nudge_bus_options *options)
 	};
 
 	limits.max_batch = max64(limits.max_batch, largest_message(&limits));
-	/* One stalled member can be owed its limit and everything that the log's pools hold. */
-	uint64_t pools = limits.queue_size + (uint64_t)limits.members * BLOCK_SIZE +
-	                 (uint64_t)limits.max_batch * LARGE_SPANS;
-
-	limits.backlog_size =
-		or_default(options->backlog_size, limits.backlog_limit + pools + 2 * MIB);
+	limits.backlog_size = or_default(options->backlog_size, default_backlog_size(&limits));
 	return limits;
 }
 
@@ -81,7 +90,8 @@ static int lay_out(const struct limits *limits, struct layout *layout)
 	uint64_t rows = limits->subscriptions * bits_per_subscription, end = sizeof(struct header);
 
 	layout->words = divide_up(limits->members, 64);
-	layout->region_rows = 1u << log2_up(max64(rows / REGIONS, 16));
+	layout->key_rows = 1u << log2_up(max64(rows / REGIONS, 16));
+	layout->parent_rows = max64(layout->key_rows / 8, 16);
 	/* The log keeps an entry back for each member's commit, and most must be left over. */
 	layout->log_shift =
 		log2_up(max64(limits->queue_size / typical_record, 4 * limits->members));
@@ -96,16 +106,20 @@ static int lay_out(const struct limits *limits, struct layout *layout)
 	uint64_t blocks =
 		layout->small_blocks + LARGE_SPANS * layout->span_blocks + layout->backlog_blocks;
 	uint64_t row_size = layout->words * sizeof(shared64);
+	uint64_t region_size = row_size * (layout->key_rows + layout->parent_rows);
+	uint64_t later_blocks =
+		max64(layout->backlog_blocks, FIRST_BACKLOG_BLOCKS) - FIRST_BACKLOG_BLOCKS;
 
 	layout->slots = append(&end, limits->members * sizeof(struct slot), 2 * LINE);
 	layout->bitmaps = append(&end, BITMAPS * layout->bitmap_size, 2 * LINE);
+	layout->allowances = append(&end, limits->members * sizeof(shared64), 2 * LINE);
 	layout->log = append(&end, sizeof(shared64) << layout->log_shift, 2 * LINE);
 	layout->labels = append(&end, blocks * sizeof(struct label), 2 * LINE);
-	layout->filter = append(&end, row_size * REGIONS * layout->region_rows, 2 * LINE);
+	layout->readers = append(&end, layout->backlog_blocks * row_size, 2 * LINE);
+	layout->filter = append(&end, REGIONS * region_size, 2 * LINE);
 	layout->blocks = append(&end, blocks * BLOCK_SIZE, 4 * KIB);
 	layout->size = end;
-	layout->reserved = end - (max64(layout->backlog_blocks, FIRST_BACKLOG_BLOCKS) -
-	                          FIRST_BACKLOG_BLOCKS) * BLOCK_SIZE;
+	layout->reserved = end - later_blocks * BLOCK_SIZE;
 	return layout->size == end ? 0 : -ENOMEM; /* a 32-bit size_t may not hold it */
 }
 

@@ -7,14 +7,17 @@
 /* What follows from the limits. Every process works it out for itself, and gets the same. */
 struct layout {
 	uint32_t words;       /* in a bitmap of slots, or a row of the filter */
-	uint32_t region_rows; /* rows in each region of the filter: a power of two */
+	uint32_t key_rows;    /* in each region of the filter, for subscriptions: a power of two */
+	uint32_t parent_rows; /* and after those, for their parents: likewise */
 	uint32_t log_shift;   /* the log has 2^log_shift entries */
 	uint32_t max_record;  /* bytes */
 	uint32_t small_blocks, backlog_blocks;
 	uint32_t span_blocks; /* that the largest record needs, or 0 if it fits one small block */
 	size_t bitmap_size;
-	size_t slots, bitmaps, log, labels, filter, blocks; /* offsets in the segment */
-	size_t size;                                        /* of the whole segment */
+
+	/* Offsets in the segment. */
+	size_t slots, bitmaps, allowances, log, labels, readers, filter, blocks;
+	size_t size;     /* of the whole segment */
 	size_t reserved; /* how much of a named bus gets storage at once; the rest is backlog */
 };
 

@@ -14,7 +14,10 @@
 #include "nudge.h"
 
 struct record {
-	uint64_t position; /* set only in a reader's copy, since the commit decides it */
+	union {
+		uint64_t volume;   /* in the log: see channel/write/allowance.h */
+		uint64_t position; /* in a reader's copy, since only the commit decides it */
+	};
 	nudge_id sender;
 	uint32_t size; /* with this header */
 	uint32_t unused;

@@ -1,13 +1,16 @@
 /*
  * segment.h: what lies in shared memory.
  *
- *	header | slots | bitmaps | log | block labels | filter | blocks
+ *	header | slots | bitmaps | allowances | log | labels | readers | filter | blocks
  *
  * The format is this file, record.h, layout.c, the packed words, the backlog's pieces, and a key's
  * hash and rows. Any change to them is a new format, except for a new word in unused bytes whose
  * zero means "nothing to do". Where another file explains a word, the word names it.
  *
- * But for the header's first line and `given_to_group`, zero is the initial state of everything.
+ * Zero is the initial state of all but the header's first line, `given_to_group` and the blocks,
+ * which are never read before they are written. The last blocks are the backlog's, and most of
+ * those are never touched.
+ *
  * The segment holds no pointers, and nothing in it is trusted: each process works out the offsets
  * from its own checked copy of the limits, and checks every index that it reads.
  */
@@ -89,13 +92,15 @@ struct header {
 	shared64 filter_version; /* channel/filter.h */
 	shared64 slots_used;     /* no slot at or above this was ever claimed: slot.h */
 	shared64 tail;           /* channel/log.h */
-	shared64 stuck_at;       /* channel/behind.h */
+	shared64 backlog_blocks; /* channel/backlog.h */
 	shared64 departures;     /* reap/departures.h */
 	shared64 patrol;         /* channel/prepared.h */
 	char unused[LINE + 16];
 
-	shared64 head; /* channel/log.h */
-	char unused_after_head[2 * LINE - 8];
+	shared64 head;       /* channel/log.h */
+	shared64 volume;     /* channel/write/allowance.h */
+	shared64 next_spare; /* channel/write/spare.c */
+	char unused_after_head[2 * LINE - 24];
 
 	shared64 barrier;                /* the number of the latest: barrier/barrier.h */
 	shared64 tickets;                /* the next ticket: ticket.h */
@@ -125,10 +130,10 @@ struct slot {
 
 	alignas(LINE) char name[NUDGE_MAX_NAME + 1];
 
-	alignas(LINE) shared64 cursor; /* channel/cursor.h, as is the next */
-	shared64 done;
-	shared64 behind_until; /* channel/behind.h */
-	shared32 flags;        /* as in struct nudge_member_options */
+	alignas(LINE) shared64 cursor; /* channel/cursor.h */
+	shared64 open_block;           /* channel/write/spare.h */
+	shared64 behind_until;         /* channel/behind.h */
+	shared32 flags;                /* as in struct nudge_member_options */
 	shared64 roll_entry; /* an entry of the whole bus's roll, unrelated to this slot: roll.h */
 	shared64 prepared;   /* channel/prepared.h */
 	shared64 waits_for;  /* wait/deadlock.h */
@@ -145,8 +150,8 @@ struct slot {
 struct label {
 	shared64 locked_by; /* channel/block.h, as is the next */
 	shared64 end;
-	shared64 owed_to; /* channel/backlog.h, as is the next */
-	shared64 used;
+	shared64 fill;    /* channel/backlog.h */
+	shared64 earlier; /* channel/write/saver.c */
 };
 
 _Static_assert(sizeof(struct header) == 7 * LINE, "the header's layout is part of the format");

@@ -1,13 +1,12 @@
 /*
- * behind.h: the marks by which a publisher that has no room asks a reader to say when it has read.
+ * behind.h: what a publisher does about a member that is owed too much.
  *
- * A member is behind while its `done` is below its slot's `behind_until`, and publishes to its
- * channels are then refused. The header's `stuck_at` is a mark for everyone: the backlog is full,
- * and the log cannot go on until some reader passes that position.
+ * It gives a NUDGE_MEMBER_DROP member's batches up. Any other member gets a mark in its slot's
+ * `behind_until`, and is behind until it has read up to that position or parked. Publishes to its
+ * channels are refused meanwhile. The member then clears the mark, and posts NUDGE_ROOM.
  *
- * [behind] A publisher raises a mark, then reads the member's progress. The member writes `done`,
- * then reads the marks, and posts NUDGE_ROOM if it has passed one. All are seq_cst, so a publisher
- * that is refused will hear.
+ * [behind] A publisher writes the mark, then reads the cursor. The member moves its cursor, then
+ * reads the mark. All are seq_cst, so a publisher that is refused will hear.
  */
 #ifndef NUDGE_CHANNEL_BEHIND_H
 #define NUDGE_CHANNEL_BEHIND_H
@@ -15,28 +14,37 @@
 #include "bus/bus.h"
 #include "channel/cursor.h"
 
-/* A slow publisher can mark a member that has since parked, and would never pass the mark. */
 static inline bool behind_is_marked(struct slot *slot)
 {
-	uint64_t until = LOAD(slot->behind_until, seq_cst); /* [behind] */
+	uint64_t mark = LOAD(slot->behind_until, seq_cst); /* [behind] */
 
-	return LOAD(slot->done, seq_cst) < until &&
-	       cursor_state(LOAD(slot->cursor, seq_cst)) != PARKED;
+	return cursor_is_before(LOAD(slot->cursor, seq_cst), mark); /* [behind] */
 }
 
-static inline bool behind_crosses(uint64_t from, uint64_t to, shared64 *mark)
+/* Whether the member in @slot, which the caller has seen present, has chosen to get gaps. */
+static inline bool behind_may_drop(struct slot *slot)
 {
-	uint64_t at = LOAD(*mark, seq_cst); /* [behind] */
-
-	return from < at && at <= to;
+	return LOAD(slot->flags, relaxed) & NUDGE_MEMBER_DROP; /* [slot] */
 }
 
-/* Whether a member whose `done` has just gone @from one position @to another has passed a mark. */
-static inline bool behind_passes_mark(const struct nudge_bus *bus, struct slot *slot, uint64_t from,
-                                      uint64_t to)
+/* Marks slot @index as behind until @position. An earlier mark that it has not reached stays. */
+void nu_behind_mark(struct nudge_bus *bus, uint32_t index, uint64_t position);
+
+/* Moves the cursor of @id, unless it is no longer @cursor, to @position, and leaves it a gap. */
+bool nu_behind_drop(struct nudge_bus *bus, nudge_id id, uint64_t cursor, uint64_t position);
+
+/*
+ * Follows each move of one's own cursor, which is now @cursor. Returns whether that has passed the
+ * mark: the caller then posts NUDGE_ROOM.
+ */
+static inline bool behind_pass_mark(struct slot *slot, uint64_t cursor)
 {
-	return behind_crosses(from, to, &slot->behind_until) ||
-	       behind_crosses(from, to, &bus->header->stuck_at);
+	uint64_t mark = LOAD(slot->behind_until, seq_cst); /* [behind] */
+
+	if (likely(!mark) || cursor_is_before(cursor, mark))
+		return false;
+	CAS(slot->behind_until, mark, 0, seq_cst); /* [waiters] A newer mark has to stay. */
+	return true;
 }
 
 #endif

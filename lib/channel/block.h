@@ -32,7 +32,7 @@ static inline nudge_id block_holder(const struct nudge_bus *bus, struct label *l
 /* The label's `end`. It is only a hint, until the block is locked. */
 static inline uint64_t block_end(struct label *label)
 {
-	return LOAD(label->end, acquire); /* [end] [label] */
+	return LOAD(label->end, acquire); /* [end] [saved] */
 }
 
 /* Locks a block unless it has a holder. @previous gets one that went without unlocking, or 0. */

@@ -1,8 +1,8 @@
 /*
  * cursor.h: where a member is in the log, and whether publishers have to wake it.
  *
- *	63                  3    2    1     0
- *	|      position      | moved | state |
+ *	63                  3     2     1     0
+ *	|      position      | dropped | state |
  *
  *	ACTIVE --it finds the log's end--> PARKING --that is still the end--> PARKED
  *	PARKING --it finds a batch after all--> ACTIVE
@@ -15,8 +15,9 @@
  * From before it parks until its next fetch a member is idle: it has its bit in BITMAP_IDLE. So a
  * publisher whose readers are all busy need not look at their slots.
  *
- * `moved` says that a publisher has moved the cursor past batches that the member wanted, to make
- * room. The slot's `done` is the position below which the member itself has copied all it wants.
+ * The member has copied all that it wants from below its position. What it wants from there up to
+ * tail is in the backlog, and the rest is in the log. `dropped` says that a publisher has moved the
+ * position past batches of a NUDGE_MEMBER_DROP member, which has yet to be given their gap.
  *
  * [park] A publisher commits, then reads the idle bit and the cursor. A reader sets its idle bit
  * and PARKING, then reads the log's entry. All are seq_cst, so one of them sees the other.
@@ -28,8 +29,8 @@
 #include "bus/segment.h"
 
 FIELD(CURSOR_STATE, 0, 2);
-FIELD(CURSOR_MOVED, FIELD_END(CURSOR_STATE), 1);
-FIELD(CURSOR_POSITION, FIELD_END(CURSOR_MOVED), 61);
+FIELD(CURSOR_DROPPED, FIELD_END(CURSOR_STATE), 1);
+FIELD(CURSOR_POSITION, FIELD_END(CURSOR_DROPPED), 61);
 _Static_assert(FIELD_END(CURSOR_POSITION) == 64, "a cursor is full");
 
 /* Positions never wrap. Only a damaged segment has one as high as this. */
@@ -57,14 +58,15 @@ static inline enum cursor_state cursor_state(uint64_t cursor)
 	return FIELD_GET(cursor, CURSOR_STATE);
 }
 
-static inline bool cursor_was_moved(uint64_t cursor)
+static inline bool cursor_has_dropped(uint64_t cursor)
 {
-	return FIELD_GET(cursor, CURSOR_MOVED);
+	return FIELD_GET(cursor, CURSOR_DROPPED);
 }
 
-static inline uint64_t cursor_with_moved(uint64_t cursor, bool moved)
+/* Whether its member may yet want something from below @position. */
+static inline bool cursor_is_before(uint64_t cursor, uint64_t position)
 {
-	return FIELD_SET(cursor, CURSOR_MOVED, moved);
+	return cursor_state(cursor) != PARKED && cursor_position(cursor) < position;
 }
 
 #endif

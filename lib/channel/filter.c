@@ -8,19 +8,33 @@ static shared64 *row_at(const struct nudge_bus *bus, uint32_t row)
 	return bus->filter + (size_t)row * bus->layout.words;
 }
 
-/* The hash seeds a small generator, whose well-mixed high bits choose rows in its region. */
-struct rows nu_filter_rows_of(const struct nudge_bus *bus, uint32_t hash)
+/*
+ * The hash seeds a small generator, whose well-mixed high bits choose among @count rows. Those lie
+ * at @offset in the hash's region.
+ */
+static struct rows choose_rows(const struct nudge_bus *bus, uint32_t hash, uint32_t offset,
+                               uint32_t count)
 {
 	const uint64_t golden = UINT64_C(0x9e3779b97f4a7c15);
-	uint32_t size = bus->layout.region_rows;
+	uint32_t first = filter_region_of(hash) * filter_region_rows(bus) + offset;
 	uint64_t state = hash;
 	struct rows rows;
 
 	for (int i = 0; i < ROWS_PER_KEY; i++) {
 		state = (state + 1) * golden;
-		rows.at[i] = filter_region_of(hash) * size + ((uint32_t)(state >> 44) & (size - 1));
+		rows.at[i] = first + ((uint32_t)(state >> 44) & (count - 1));
 	}
 	return rows;
+}
+
+struct rows nu_filter_rows_of_key(const struct nudge_bus *bus, uint32_t hash)
+{
+	return choose_rows(bus, hash, 0, bus->layout.key_rows);
+}
+
+struct rows nu_filter_rows_of_parent(const struct nudge_bus *bus, uint32_t hash)
+{
+	return choose_rows(bus, hash, bus->layout.key_rows, bus->layout.parent_rows);
 }
 
 struct regions nu_filter_regions(const struct nudge_bus *bus, uint32_t index)
@@ -38,7 +52,7 @@ struct regions nu_filter_regions(const struct nudge_bus *bus, uint32_t index)
 void nu_filter_set(struct nudge_bus *bus, uint32_t index, uint32_t row)
 {
 	/* The region comes first, because our reaper would clear only the marked regions. */
-	bitmap_set(bus->slots[index].regions, row / bus->layout.region_rows);
+	bitmap_set(bus->slots[index].regions, row / filter_region_rows(bus));
 	bitmap_set(row_at(bus, row), index);
 }
 
@@ -65,7 +79,7 @@ void nu_filter_changed(struct nudge_bus *bus, uint32_t index, bool any, bool pre
 void nu_filter_wipe(struct nudge_bus *bus, uint32_t index)
 {
 	shared64 *regions = bus->slots[index].regions;
-	uint32_t size = bus->layout.region_rows, region;
+	uint32_t size = filter_region_rows(bus), region;
 
 	for (uint32_t word = 0; word < REGIONS / 64; word++)
 		FOR_EACH_BIT(region, word * 64, LOAD(regions[word], seq_cst)) {
@@ -76,96 +90,99 @@ void nu_filter_wipe(struct nudge_bus *bus, uint32_t index)
 	nu_filter_changed(bus, index, false, false);
 }
 
-/* The members that a question is about, as a range of each row's words, and its answer. */
-struct columns {
-	uint32_t first, count;
-	uint64_t *bits;
-};
-
-/* Adds the members whose filters match @hash, and that are in @among unless that is NULL. */
-static void add_matching(const struct nudge_bus *bus, uint32_t hash, shared64 *among,
-                         struct columns columns)
+/* Adds the members that have all of @rows, and that are in @among unless that is NULL. */
+static void add_matching(const struct nudge_bus *bus, struct rows rows, shared64 *among,
+                         const struct question *question)
 {
-	struct rows rows = nu_filter_rows_of(bus, hash);
 	shared64 *first = among ? among : row_at(bus, rows.at[0]);
 
-	for (uint32_t i = 0, word = columns.first; i < columns.count; i++, word++) {
+	for (uint32_t i = 0, word = question->first; i < question->words; i++, word++) {
 		uint64_t bits = LOAD(first[word], seq_cst);
 
 		/* Without @among, `bits` began as the first row, so that one is skipped. */
 		for (int k = !among; bits && k < ROWS_PER_KEY; k++)
 			bits &= LOAD(row_at(bus, rows.at[k])[word], seq_cst);
-		columns.bits[i] |= bits;
+		/* A damaged segment may have bits set for slots that do not exist. */
+		question->answer[i] |= bits & bus_slot_bits(bus, word);
 	}
 }
 
-static void add_all(shared64 *bitmap, struct columns columns)
-{
-	for (uint32_t i = 0; i < columns.count; i++)
-		columns.bits[i] |= LOAD(bitmap[columns.first + i], seq_cst);
-}
-
-/* Empties the answer, and tells whether anyone has a prefix, so that those must be looked up. */
-static bool begin(const struct nudge_bus *bus, struct columns columns)
+static void clear_answer(const struct nudge_bus *bus, struct question *question)
 {
 	uint64_t prefixers = 0;
 
-	for (uint32_t i = 0; i < columns.count; i++) {
-		columns.bits[i] = 0;
-		prefixers |= LOAD(bus->bitmaps[BITMAP_PREFIXERS][columns.first + i], seq_cst);
+	for (uint32_t i = 0; i < question->words; i++) {
+		question->answer[i] = 0;
+		prefixers |= LOAD(bus->bitmaps[BITMAP_PREFIXERS][question->first + i], seq_cst);
 	}
-	return prefixers;
+	question->prefixes = prefixers;
 }
 
-static void add_key(const struct nudge_bus *bus, const struct key *key, bool prefixes,
-                    struct columns columns)
+static void add_key(const struct nudge_bus *bus, const struct key *key,
+                    const struct question *question)
 {
-	/* A filter cannot tell what lies under a prefix, so its gap goes to everyone. */
 	if (key->flags & NUDGE_PREFIX)
-		add_all(bus->bitmaps[BITMAP_SUBSCRIBERS], columns);
-	add_matching(bus, key->hash, NULL, columns);
-	for (struct key prefix = {0}; prefixes && key_next_prefix(key, &prefix);)
-		add_matching(bus, prefix.hash, bus->bitmaps[BITMAP_PREFIXERS], columns);
+		add_matching(bus, nu_filter_rows_of_parent(bus, key->hash), NULL, question);
+	add_matching(bus, nu_filter_rows_of_key(bus, key->hash), NULL, question);
+	for (struct key prefix = {0}; question->prefixes && key_next_prefix(key, &prefix);)
+		add_matching(bus, nu_filter_rows_of_key(bus, prefix.hash),
+		             bus->bitmaps[BITMAP_PREFIXERS], question);
 }
 
-static void match(const struct nudge_bus *bus, struct messages messages, struct columns columns)
+/* Two names with one hash match the same members, unless their prefixes are looked up too. */
+static bool matches_as_last(const struct question *question, const struct key *key)
 {
-	bool prefixes = begin(bus, columns);
+	if (question->prefixes)
+		return key_equal(key, &question->last);
+	return key->hash == question->last.hash && key->flags == question->last.flags;
+}
+
+bool nu_filter_ask(const struct nudge_bus *bus, struct question *question, struct messages messages)
+{
 	struct view view;
 
 	RACY_BEGIN();
-	while (messages_next(&messages, &view))
-		add_key(bus, &view.key, prefixes, columns);
-	RACY_END();
-}
+	bool more = messages_next(&messages, &view);
+	bool begins_anew = !more || !question->is_of_last || !matches_as_last(question, &view.key);
 
-/* A damaged segment may have bits set for slots that do not exist. */
-static void keep_to_slots(const struct nudge_bus *bus, uint32_t words, uint64_t *bits)
-{
-	if (words)
-		bits[words - 1] &= bus_slot_bits(bus, words - 1);
+	if (begins_anew) {
+		clear_answer(bus, question);
+		question->is_of_last = more;
+	}
+	if (begins_anew && more) {
+		add_key(bus, &view.key, question);
+		question->last = view.key;
+	}
+	while (messages_next(&messages, &view))
+		if (!matches_as_last(question, &view.key)) {
+			add_key(bus, &view.key, question);
+			question->last = view.key;
+			question->is_of_last = false;
+		}
+	RACY_END();
+	return begins_anew || !question->is_of_last;
 }
 
 void nu_filter_match(const struct nudge_bus *bus, struct messages messages, uint32_t words,
                      uint64_t *members)
 {
-	match(bus, messages, (struct columns){0, words, members});
-	keep_to_slots(bus, words, members);
+	nu_filter_ask(bus, &(struct question){.words = words, .answer = members}, messages);
 }
 
 void nu_filter_match_key(const struct nudge_bus *bus, const struct key *key, uint32_t words,
                          uint64_t *members)
 {
-	struct columns columns = {0, words, members};
+	struct question question = {.words = words, .answer = members};
 
-	add_key(bus, key, begin(bus, columns), columns);
-	keep_to_slots(bus, words, members);
+	clear_answer(bus, &question);
+	add_key(bus, key, &question);
 }
 
 bool nu_filter_may_want(const struct nudge_bus *bus, struct messages messages, uint32_t index)
 {
-	uint64_t bits;
+	uint64_t answer;
 
-	match(bus, messages, (struct columns){index / 64, 1, &bits});
-	return bits & bit_of(index);
+	nu_filter_ask(bus, &(struct question){.first = index / 64, .words = 1, .answer = &answer},
+	              messages);
+	return answer & bit_of(index);
 }

@@ -8,6 +8,9 @@
  * The rows are grouped in regions, and those of one key lie in one region. A log entry names its
  * batch's region, so a reader skips most batches that are not for it without touching them.
  *
+ * A gap for a prefix is for everyone that has subscribed to something under it. So a member also
+ * enters each subscription's parents, which are its prefixes, in rows that are kept for those.
+ *
  * [filter] A subscriber sets its bits, advances the filter's version, then reads the log's end. A
  * publisher commits, then reads the version and the bits. All are seq_cst, so a batch at or after
  * a subscription's start finds it.
@@ -37,12 +40,19 @@ static inline uint8_t filter_region_of(uint32_t hash)
 	return hash % REGIONS;
 }
 
-static inline uint32_t filter_row_count(const struct nudge_bus *bus)
+static inline uint32_t filter_region_rows(const struct nudge_bus *bus)
 {
-	return REGIONS * bus->layout.region_rows;
+	return bus->layout.key_rows + bus->layout.parent_rows;
 }
 
-struct rows nu_filter_rows_of(const struct nudge_bus *bus, uint32_t hash);
+static inline uint32_t filter_row_count(const struct nudge_bus *bus)
+{
+	return REGIONS * filter_region_rows(bus);
+}
+
+/* The rows that say "has subscribed to this key", and "has subscribed to something under it". */
+struct rows nu_filter_rows_of_key(const struct nudge_bus *bus, uint32_t hash);
+struct rows nu_filter_rows_of_parent(const struct nudge_bus *bus, uint32_t hash);
 
 /* The regions of the member in slot @index. */
 struct regions nu_filter_regions(const struct nudge_bus *bus, uint32_t index);
@@ -65,6 +75,23 @@ void nu_filter_changed(struct nudge_bus *bus, uint32_t index, bool any, bool pre
 void nu_filter_wipe(struct nudge_bus *bus, uint32_t index);
 
 /* == Asking it == */
+
+/*
+ * A question about some members, which is asked of one batch after another. Most batches are on
+ * the channel of the one before, and then the answer is not worked out again.
+ */
+struct question {
+	uint32_t first, words; /* the members: a range of each row's words */
+	uint64_t *answer;      /* a bitset of that many words */
+
+	bool prefixes;   /* whether any of the members has subscribed to a prefix */
+	struct key last; /* of the latest message; its name still lies in that message */
+	bool is_of_last; /* the answer is for that key alone */
+};
+
+/* Finds which of its members may want any of @messages. Returns false if that has not changed. */
+bool nu_filter_ask(const struct nudge_bus *bus, struct question *question,
+                   struct messages messages);
 
 /* Fills @words words of the bitset @members with those that may want any of @messages, or @key. */
 void nu_filter_match(const struct nudge_bus *bus, struct messages messages, uint32_t words,

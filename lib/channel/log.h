@@ -15,7 +15,7 @@
  * batch at head is committed and not yet announced. Three things are always true:
  * - Only the entry at head can be filled while its readers are still parked: see announce.h.
  * - A PARKED member wants nothing from its cursor's position up to head.
- * - No member wants anything from its cursor's position up to tail: see write/reclaim.h.
+ * - Whatever a member still wants from below tail is in the backlog: see write/reclaim.h.
  *
  * [commit] One CAS fills an entry, after the record is written. Reading the entry acquires the
  * record.
@@ -91,7 +91,7 @@ static inline uint64_t log_head(const struct nudge_bus *bus)
 
 static inline uint64_t log_tail(const struct nudge_bus *bus)
 {
-	return LOAD(bus->header->tail, seq_cst); /* [recycle] */
+	return LOAD(bus->header->tail, seq_cst); /* [recycle] [saved] */
 }
 
 /* The position that the next batch will get. */
@@ -108,7 +108,7 @@ static inline void log_advance_head(struct nudge_bus *bus, uint64_t position)
 	CAS(bus->header->head, position, position + 1, seq_cst); /* [commit] */
 }
 
-/* Lets go of the batches below @position, which no member wants from the log any more. */
+/* Lets go of the batches below @position, which every member has read or does not want. */
 static inline void log_raise_tail(struct nudge_bus *bus, uint64_t position)
 {
 	raise_to(&bus->header->tail, position); /* [recycle] */
@@ -119,6 +119,16 @@ static inline bool log_still_has(const struct nudge_bus *bus, uint64_t position)
 {
 	FENCE(acquire); /* [recycle] */
 	return log_tail(bus) <= position;
+}
+
+/*
+ * Lets go of the batches @from tail up @to a position, which the caller has looked at and saved as
+ * need be. Fails if tail is no longer @from, since what the caller saw may then have been garbage.
+ */
+static inline bool log_move_tail(struct nudge_bus *bus, uint64_t from, uint64_t to)
+{
+	FENCE(acquire);                                   /* [recycle] */
+	return CAS(bus->header->tail, from, to, seq_cst); /* [recycle] [saved] */
 }
 
 /* == Records == */

@@ -2,9 +2,9 @@
 #include "base/sized.h"
 #include "bus/slot.h"
 #include "bus/ticket.h"
-#include "channel/backlog.h"
 #include "channel/behind.h"
 #include "channel/lag.h"
+#include "channel/owed.h"
 #include "latch/latch.h"
 #include "latch/sleep.h"
 
@@ -73,8 +73,8 @@ int nudge_describe(const struct nudge_bus *bus, nudge_id member, struct nudge_me
 		return -ESRCH;
 	/* [slot] Relaxed, because read_name() comes afterwards and shows whose all of this was. */
 	struct nudge_member_info ours = {
-		.lag = lag_with_backlog(bus, slot, log_end(bus)),
-		.backlog = nu_backlog_bytes(bus, id_index(member)),
+		.lag = lag_in_all(slot, log_end(bus)),
+		.backlog = nu_owed_count(bus, id_index(member)).bytes,
 		.pid = LOAD(slot->target.pid, relaxed),
 		.flags = LOAD(slot->flags, relaxed),
 		.latch = sleep_latch(LOAD(slot->sleep, relaxed)),
@@ -86,6 +86,9 @@ int nudge_describe(const struct nudge_bus *bus, nudge_id member, struct nudge_me
 		return -ESRCH;
 	if (ours.latch == NUDGE_LATCH_AUTO || ours.latch >= LATCH_KINDS)
 		return -EBADMSG;
+	/* Nobody marks a member until a publish finds it at its limit. */
+	ours.behind |=
+		ours.backlog >= bus->limits.backlog_limit && !(ours.flags & NUDGE_MEMBER_DROP);
 	ours.alive = may_be_alive(bus, owner);
 	return sized_write(info, &ours, sizeof ours);
 }

@@ -33,7 +33,8 @@ static int sweep_block_users(const struct seat *seat)
 	uint64_t slots[MAX_WORDS] = {0};
 
 	nu_block_add_holders(seat->bus, &seat->bus->large, slots);
-	nu_backlog_add_users(seat->bus, slots);
+	nu_block_add_holders(seat->bus, &seat->bus->backlog, slots);
+	nu_backlog_add_readers(seat->bus, slots);
 	return nu_sweep_slots(seat, slots);
 }
 

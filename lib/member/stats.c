@@ -30,11 +30,11 @@ int nudge_stats_reset(struct nudge_bus *bus)
 	return 0;
 }
 
-static uint64_t count_locked(const struct nudge_bus *bus, const struct pool *pool)
+static uint64_t count_locked(const struct nudge_bus *bus, const struct pool *pool, uint32_t blocks)
 {
 	uint64_t locked = 0;
 
-	for (uint32_t i = 0; i < pool->count; i++)
+	for (uint32_t i = 0; i < blocks; i++)
 		locked += block_holder(bus, &pool->labels[i]) != 0;
 	return locked;
 }
@@ -61,9 +61,10 @@ int nudge_stats_read(const struct nudge_bus *bus, struct nudge_stats *stats)
 		.wake_calls = sums[WAKE_CALLS],
 		.position = log_end(bus),
 		.queue_capacity = bus->log.size,
-		.backlog_used = nu_backlog_bytes(bus, ALL_SLOTS),
-		.blocks_held = count_locked(bus, &bus->small) + count_locked(bus, &bus->large) +
-	                       count_locked(bus, &bus->backlog),
+		.backlog_used = (uint64_t)nu_backlog_count_unspent(bus) * BLOCK_SIZE,
+		.blocks_held = count_locked(bus, &bus->small, bus->small.count) +
+	                       count_locked(bus, &bus->large, bus->large.count) +
+	                       count_locked(bus, &bus->backlog, backlog_blocks(bus)),
 	};
 
 	for (uint32_t i = 0, n = bus_slots_used(bus); i < n; i++)

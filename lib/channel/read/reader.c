@@ -2,8 +2,8 @@
 #include "channel/read/reader.h"
 
 #include "channel/behind.h"
-#include "channel/filter.h"
 #include "channel/read/catch_up.h"
+#include "channel/scan.h"
 #include "reason/waiters.h"
 
 /* A step's result beside those of enum fetched: the cursor has changed, so look at it again. */
@@ -33,29 +33,27 @@ static inline void set_idle(struct reader *reader, bool idle)
 void nu_reader_start(struct reader *reader)
 {
 	const struct seat *seat = reader->seat;
-	uint64_t end = log_end(seat->bus);
 
-	STORE(seat->slot->done, end, seq_cst);                        /* [slot] */
-	STORE(seat->slot->cursor, cursor_make(end, PARKED), seq_cst); /* [slot] */
+	reader->done = log_end(seat->bus);
+	STORE(seat->slot->cursor, cursor_make(reader->done, PARKED), seq_cst); /* [slot] */
 	counters_clear_publish_woke(seat); /* any that there is was for the slot's last owner */
 	set_idle(reader, true);
 }
 
-/* It fails if a publisher has unparked or moved the cursor since we read it as @from. */
-static bool move_cursor(const struct reader *reader, uint64_t from, uint64_t to)
-{
-	return CAS(reader->seat->slot->cursor, from, to, seq_cst); /* [park] [label] */
-}
-
-/* This comes only after the cursor has moved: backlog blocks below `done` may be reused at once. */
-static void advance_done(const struct reader *reader, uint64_t to, bool frees_backlog)
+/*
+ * It fails if a publisher has unparked the cursor, or dropped batches, since we read it as @from.
+ * Backlog blocks below it may be reused at once, so all copying comes first.
+ */
+static bool move_cursor(struct reader *reader, uint64_t from, uint64_t to)
 {
 	const struct seat *seat = reader->seat;
-	uint64_t from = reader_done(reader);
 
-	STORE(seat->slot->done, to, seq_cst); /* [behind] [waiters] */
-	if (frees_backlog || behind_passes_mark(seat->bus, seat->slot, from, to))
+	if (!CAS(seat->slot->cursor, from, to, seq_cst)) /* [park] [behind] */
+		return false;
+	reader->done = cursor_position(to);
+	if (unlikely(behind_pass_mark(seat->slot, to)))
 		nu_waiters_post(seat->bus, NUDGE_ROOM);
+	return true;
 }
 
 /* Parks at the log's end, @position. If either move fails, the cursor has been made ACTIVE. */
@@ -66,8 +64,6 @@ static void park(struct reader *reader, uint64_t cursor, uint64_t position)
 	set_idle(reader, true);
 	if (!move_cursor(reader, cursor, parking))
 		return;
-	if (reader_done(reader) != position)
-		advance_done(reader, position, false);
 	/* A batch that came before PARKING could be seen has unparked nobody, so look once more. */
 	bool is_still_end = !log_is_filled(reader->seat->bus, position);
 
@@ -83,24 +79,28 @@ void nu_reader_park_if_deferred(struct reader *reader)
 		park(reader, cursor, cursor_position(cursor));
 }
 
-/* A publisher has moved the cursor past batches that were for us, and has saved or dropped them. */
-static int read_what_was_passed(struct reader *reader, uint64_t cursor, uint64_t *gap)
+static int take_gap(struct reader *reader, uint64_t cursor, uint64_t *gap)
 {
-	uint64_t done = reader_done(reader), position = cursor_position(cursor);
-
-	if (reader->seat->flags & NUDGE_MEMBER_DROP) {
-		if (!move_cursor(reader, cursor, cursor_with_moved(cursor, false)))
-			return AGAIN;
-		advance_done(reader, position, false);
-		*gap = position - 1;
-		return FETCHED_GAP;
-	}
-	if (done >= position) {
-		move_cursor(reader, cursor, cursor_with_moved(cursor, false));
+	*gap = cursor_position(cursor) - 1;
+	if (!move_cursor(reader, cursor, cursor_make(cursor_position(cursor), ACTIVE)))
 		return AGAIN;
-	}
-	advance_done(reader, nu_catch_up_read(reader->seat, &reader->inbox, done, position), true);
+	return FETCHED_GAP;
+}
+
+/* Keeps what has been copied to the inbox, from @cursor up to @end, unless it has been dropped. */
+static int keep_copies(struct reader *reader, uint64_t cursor, uint64_t end)
+{
+	if (!move_cursor(reader, cursor, cursor_make(end, ACTIVE)))
+		return AGAIN;
 	return reader->inbox.filled ? FETCHED_RECORDS : AGAIN;
+}
+
+static int read_backlog(struct reader *reader, uint64_t cursor, uint64_t tail)
+{
+	uint64_t position = cursor_position(cursor);
+	uint64_t end = nu_catch_up_read(reader->seat, &reader->inbox, position, tail);
+
+	return end == position ? AGAIN : keep_copies(reader, cursor, end);
 }
 
 static void copy_record(char *to, const struct record *record, uint32_t size)
@@ -141,7 +141,7 @@ static uint64_t copy_records(struct reader *reader, uint64_t position)
 	return position;
 }
 
-/* The copies count only if the log kept the records throughout, and nobody moved our cursor. */
+/* The copies count only if the log kept the records throughout. */
 static int read_log(struct reader *reader, uint64_t cursor, uint64_t position)
 {
 	uint64_t end = copy_records(reader, position);
@@ -150,16 +150,13 @@ static int read_log(struct reader *reader, uint64_t cursor, uint64_t position)
 		return AGAIN;
 	if (end == position) /* its entry was filled, and yet is of no use */
 		return -EBADMSG;
-	if (!move_cursor(reader, cursor, cursor_make(end, ACTIVE)))
-		return AGAIN;
-	advance_done(reader, end, false);
-	return reader->inbox.filled ? FETCHED_RECORDS : AGAIN;
+	return keep_copies(reader, cursor, end);
 }
 
 static int fetch_step(struct reader *reader, uint64_t *gap)
 {
 	const struct seat *seat = reader->seat;
-	uint64_t cursor = LOAD(seat->slot->cursor, seq_cst); /* [park] [label] */
+	uint64_t cursor = LOAD(seat->slot->cursor, seq_cst); /* [park] */
 
 	inbox_clear(&reader->inbox);
 	if (cursor_state(cursor) == PARKED)
@@ -168,17 +165,17 @@ static int fetch_step(struct reader *reader, uint64_t *gap)
 		set_idle(reader, false);
 		reader->was_woken |= counters_clear_publish_woke(seat);
 	}
-	if (unlikely(cursor_was_moved(cursor)))
-		return read_what_was_passed(reader, cursor, gap);
-	/* A slow publisher can unpark a cursor below tail, but we want nothing from there. */
-	uint64_t position = max64(cursor_position(cursor), log_tail(seat->bus));
+	if (unlikely(cursor_has_dropped(cursor)))
+		return take_gap(reader, cursor, gap);
+	uint64_t position = cursor_position(cursor), tail = log_tail(seat->bus);
 
-	if (position > MAX_POSITION)
+	if (position > MAX_POSITION || tail > MAX_POSITION)
 		return -EBADMSG;
+	if (unlikely(position < tail))
+		return read_backlog(reader, cursor, tail);
 	if (log_is_filled(seat->bus, position))
 		return read_log(reader, cursor, position);
-	if (reader->may_defer && cursor == cursor_make(position, ACTIVE) &&
-	    reader_done(reader) == position) {
+	if (reader->may_defer && cursor == cursor_make(position, ACTIVE)) {
 		STORE(reader->deferred, cursor, relaxed);
 		return FETCHED_NOTHING;
 	}
@@ -203,30 +200,10 @@ int nu_reader_fetch(struct reader *reader, uint64_t *gap)
 /* Whether the log may have something for the member @from one position up to @limit. */
 static bool log_may_have(const struct seat *seat, uint64_t from, uint64_t limit)
 {
-	const struct nudge_bus *bus = seat->bus;
+	struct single_scan single;
 
-	for (uint64_t position = from; position < limit; position++) {
-		uint64_t entry = log_entry(&bus->log, position);
-		uint32_t size;
-		const struct record *record = log_record(&bus->log, log_entry_line(entry), &size);
-
-		if (!log_entry_is(&bus->log, entry, position) || !record ||
-		    nu_filter_may_want(bus, messages_of(record, size), seat->index))
-			return true;
-	}
-	return from < limit && !log_still_has(bus, from);
-}
-
-/* Whether something below @limit, which the @cursor was moved past, has yet to be fetched. */
-static bool was_moved_past(const struct reader *reader, uint64_t cursor, uint64_t limit)
-{
-	uint64_t done = reader_done(reader);
-
-	if (!cursor_was_moved(cursor))
-		return false;
-	if (reader->seat->flags & NUDGE_MEMBER_DROP)
-		return done < limit;
-	return nu_catch_up_has(reader->seat, done, min64(cursor_position(cursor), limit));
+	nu_scan_begin_single(&single, seat->bus, seat->index, from, limit);
+	return from < limit && (nu_scan_next(&single.scan) || !log_still_has(seat->bus, from));
 }
 
 /* It fetches nothing, since the host may still be using its last message. */
@@ -236,10 +213,14 @@ bool nu_reader_has_read(const struct reader *reader, uint64_t position)
 
 	if (!reader_has_messages(reader))
 		return true;
-	/* [recycle] Tail is read first, so that the cursor accounts for everything below it. */
-	uint64_t tail = log_tail(seat->bus), cursor = LOAD(seat->slot->cursor, seq_cst);
+	uint64_t cursor = LOAD(seat->slot->cursor, seq_cst), tail = log_tail(seat->bus);
+	uint64_t from = cursor_position(cursor);
 
-	return !was_moved_past(reader, cursor, position) &&
-	       !nu_inbox_may_have(&reader->inbox, seat, position) &&
-	       !log_may_have(seat, max64(cursor_position(cursor), tail), position);
+	if ((cursor_has_dropped(cursor) && reader->done < position) ||
+	    nu_inbox_may_have(&reader->inbox, seat, position) ||
+	    nu_catch_up_may_have(seat, from, min64(tail, position)) ||
+	    log_may_have(seat, max64(from, tail), position))
+		return false;
+	/* Blocks that a drop has let go of meanwhile would have hidden their batches from us. */
+	return LOAD(seat->slot->cursor, seq_cst) == cursor; /* [behind] */
 }

@@ -9,7 +9,7 @@
  * itself, and costs its publishers nothing. NUDGE_CHANNEL is not raised until that entry is filled,
  * and the member must park before it sleeps.
  *
- * The orderings are explained in cursor.h for [park], log.h for [recycle], backlog.h for [label].
+ * The orderings are explained in cursor.h for [park], log.h for [recycle], backlog.h for [saved].
  */
 #ifndef NUDGE_CHANNEL_READ_READER_H
 #define NUDGE_CHANNEL_READ_READER_H
@@ -23,6 +23,7 @@
 struct reader {
 	const struct seat *seat;
 	struct inbox inbox;
+	uint64_t done;     /* the position to which the member itself last moved its cursor */
 	shared64 deferred; /* our cursor at the log's end while parking is deferred, else 0 */
 	bool may_defer;
 	bool idle;      /* what our bit in BITMAP_IDLE says */
@@ -69,7 +70,7 @@ static inline bool reader_has_messages(const struct reader *reader)
 /* The position below which the member has copied all that it wants. */
 static inline uint64_t reader_done(const struct reader *reader)
 {
-	return LOAD(reader->seat->slot->done, relaxed); /* only we write it */
+	return reader->done;
 }
 
 /* Whether every message for the member below @position has been handed out. In doubt it says no. */

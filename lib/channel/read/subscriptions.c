@@ -77,12 +77,10 @@ static int grow(struct subscriptions *all)
 	return 0;
 }
 
-/* Counts @key in (+1) or out (-1). A row whose count has overflowed keeps its bit for good. */
-static void update_filter(struct subscriptions *all, const struct seat *seat, const struct key *key,
-                          int change)
+/* Counts a user of @rows in (+1) or out (-1). One whose count overflows keeps its bit for good. */
+static void update_rows(struct subscriptions *all, const struct seat *seat, struct rows rows,
+                        int change)
 {
-	struct rows rows = nu_filter_rows_of(seat->bus, key->hash);
-
 	for (int i = 0; i < ROWS_PER_KEY; i++) {
 		uint8_t *users = &all->row_users[rows.at[i]];
 
@@ -94,6 +92,14 @@ static void update_filter(struct subscriptions *all, const struct seat *seat, co
 		if (*users == 0)
 			nu_filter_clear(seat->bus, seat->index, rows.at[i]);
 	}
+}
+
+static void update_filter(struct subscriptions *all, const struct seat *seat, const struct key *key,
+                          int change)
+{
+	update_rows(all, seat, nu_filter_rows_of_key(seat->bus, key->hash), change);
+	for (struct key parent = {0}; key_next_prefix(key, &parent);)
+		update_rows(all, seat, nu_filter_rows_of_parent(seat->bus, parent.hash), change);
 	all->count += change;
 	if (key->flags & NUDGE_PREFIX)
 		all->prefixes += change;

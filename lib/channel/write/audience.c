@@ -34,8 +34,9 @@ void nu_audience_select(struct audience *audience, const struct key *key)
 	stamp_clear(stamp);
 	if (key)
 		stamp_set(stamp, key);
+	/* A prefix's gap is for the subscribers of names in any region. */
 	audience->region =
-		key && !audience_is_everyone(audience) ? filter_region_of(key->hash) : ANY_REGION;
+		key && !(key->flags & NUDGE_PREFIX) ? filter_region_of(key->hash) : ANY_REGION;
 }
 
 void nu_audience_gather(struct audience *audience, struct messages batch, uint64_t version)
@@ -61,6 +62,7 @@ void nu_audience_gather(struct audience *audience, struct messages batch, uint64
 		}
 	}
 	audience->version = version;
+	audience->allowed_until = 0;
 	audience->valid = true;
 }
 
@@ -71,10 +73,7 @@ struct tally {
 	uint32_t failed;
 };
 
-/*
- * The member is woken even if its cursor is past our batch, because another publisher may have
- * moved it there and put our batch in its backlog.
- */
+/* The member is woken even if its cursor is past our batch: it may have a gap in its place. */
 static void wake_if_active(struct nudge_bus *bus, uint32_t index, struct tally *tally)
 {
 	struct slot *slot = &bus->slots[index];

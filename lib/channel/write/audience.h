@@ -23,6 +23,7 @@ struct audience {
 	uint32_t size;   /* how many members it has */
 	uint32_t others; /* how many subscribers it leaves out */
 	uint64_t version;
+	uint64_t allowed_until; /* the least of its members' allowances, or 0: see allowance.h */
 	bool valid;
 	uint8_t region;       /* for the batch's log entry */
 	struct stamp channel; /* none if the batch is on several */
@@ -62,17 +63,6 @@ static inline void audience_refresh(struct audience *audience, struct messages b
 static inline bool audience_is_empty(const struct audience *audience)
 {
 	return !audience->occupied_count;
-}
-
-/* A prefix's gap goes to every subscriber, so it cannot be refused on any one's account. */
-static inline bool audience_is_everyone(const struct audience *audience)
-{
-	return audience->channel.flags & NUDGE_PREFIX;
-}
-
-static inline bool audience_has(const struct audience *audience, uint32_t index)
-{
-	return index / 64 < audience->words && audience->members[index / 64] & bit_of(index);
 }
 
 /* Whether any of it is in one of the bus's bitmaps. */

@@ -50,7 +50,7 @@ enum search {
 
 /*
  * The small pool has a window's worth of blocks and one more for each member, so locks cannot use
- * it up. Keeping to the window bounds what the log holds, and so what a stalled member can be owed.
+ * it up. Keeping to the window holds the log to queue_size.
  */
 static enum search search(struct extent *extent, const struct seat *seat, const struct pool *pool,
                           uint32_t count, struct shortage *shortage)

@@ -1,227 +1,213 @@
-/* reclaim.c: moving the cursors of the readers that hold the log. */
+/* reclaim.c: finding the readers that hold the log, and the batches that they still want. */
 #include "channel/write/reclaim.h"
 
+#include "base/bitmap.h"
 #include "channel/announce.h"
 #include "channel/backlog.h"
 #include "channel/behind.h"
+#include "channel/log.h"
+#include "channel/scan.h"
 #include "channel/write/saver.h"
 #include "latch/wake.h"
 #include "reason/waiters.h"
 
-/* The position of a member that holds none of the log. */
-#define NOWHERE UINT64_MAX
+/* One call of nu_reclaim_up_to(). */
+struct reclaim {
+	const struct seat *seat;
+	uint64_t tail; /* where we last put it; if it has moved on, another publisher is at work */
+	uint64_t need, goal;
 
-/* One reader that is in the way. */
-struct laggard {
-	struct nudge_bus *bus;
-	struct slot *slot;
-	uint32_t index;
-	bool lossless; /* it did not join with NUDGE_MEMBER_DROP */
+	/* The laggards are the members whose cursors are below the goal. */
+	uint32_t words;
+	uint64_t laggards[MAX_WORDS];
 	struct regions regions;
-	const struct record *record; /* the last that find_wanted() found */
-	uint32_t size;
+
+	uint64_t members[MAX_WORDS]; /* of the batch in hand */
 };
 
-bool nu_reclaim_must_refuse(const struct audience *audience, struct refusal *refusal)
+static uint64_t cursor_of(const struct nudge_bus *bus, uint32_t index)
 {
-	struct nudge_bus *bus = audience->bus;
-	shared64 *behind = bus->bitmaps[BITMAP_BEHIND];
+	return LOAD(bus->slots[index].cursor, seq_cst); /* [park] [behind] */
+}
 
-	for (uint32_t i = 0; i < audience->occupied_count; i++) {
-		uint32_t word = audience->occupied[i], index;
-		/* Relaxed: a hint that is lost is set again when the log next fills. */
-		uint64_t hinted = audience->members[word] & LOAD(behind[word], relaxed);
+static void add_laggard(struct reclaim *reclaim, nudge_id id)
+{
+	struct regions regions = nu_filter_regions(reclaim->seat->bus, id_index(id));
 
-		FOR_EACH_BIT(index, word * 64, hinted) {
-			nudge_id id = slot_member(bus, index);
+	bitset_set(reclaim->laggards, id_index(id));
+	for (int i = 0; i < REGIONS / 64; i++)
+		reclaim->regions.bits[i] |= regions.bits[i];
+	/* Its publisher may have died between unparking it and waking it. */
+	wake_member(reclaim->seat->bus, id);
+}
 
-			if (!id || !behind_is_marked(&bus->slots[index])) {
-				bitmap_clear(behind, index);
-			} else if (!audience_is_everyone(audience)) {
-				/* Whoever marked it may have been stopped before waking it. */
-				wake_member(bus, id);
-				refusal->held_by = id;
-				return true;
+/* Returns the lowest position that anybody may still want, or else @head. */
+static uint64_t find_laggards(struct reclaim *reclaim, uint64_t head)
+{
+	const struct nudge_bus *bus = reclaim->seat->bus;
+	uint32_t slots = bus_slots_used(bus);
+	uint64_t least = head;
+
+	reclaim->words = divide_up(slots, 64);
+	reclaim->regions = (struct regions){0};
+	memset(reclaim->laggards, 0, reclaim->words * sizeof *reclaim->laggards);
+	for (uint32_t i = 0; i < slots; i++) {
+		nudge_id id = slot_member(bus, i);
+		uint64_t cursor = id ? cursor_of(bus, i) : cursor_make(0, PARKED);
+
+		if (cursor_is_before(cursor, least))
+			least = cursor_position(cursor);
+		if (cursor_is_before(cursor, reclaim->goal))
+			add_laggard(reclaim, id);
+	}
+	return least;
+}
+
+/* Narrows the members that may want @batch to the laggards that have yet to read it, if any. */
+static bool find_readers(struct reclaim *reclaim, struct unread *batch)
+{
+	uint64_t furthest_back = UINT64_MAX;
+	uint32_t index;
+
+	batch->words = 0;
+	for (uint32_t word = 0; word < reclaim->words; word++) {
+		reclaim->members[word] &= reclaim->laggards[word];
+		FOR_EACH_BIT(index, word * 64, reclaim->members[word]) {
+			uint64_t cursor = cursor_of(reclaim->seat->bus, index);
+
+			if (!cursor_is_before(cursor, batch->position + 1)) {
+				bitset_clear(reclaim->members, index);
+				continue;
 			}
+			if (cursor_position(cursor) < furthest_back) {
+				furthest_back = cursor_position(cursor);
+				batch->slowest = index;
+			}
+			batch->first = batch->words ? batch->first : word;
+			batch->words = word - batch->first + 1;
 		}
 	}
-	return false;
+	return batch->words;
 }
 
-/* The position from which the reader of @cursor goes on, or NOWHERE. */
-static uint64_t position_of(const struct nudge_bus *bus, uint64_t cursor)
+/* Has slot @index post NUDGE_ROOM as soon as it reads anything, or else drops its batches. */
+static void ask_to_read(struct nudge_bus *bus, uint32_t index, uint64_t position)
 {
-	if (cursor_state(cursor) == PARKED)
-		return NOWHERE;
-	return max64(cursor_position(cursor), log_tail(bus));
-}
-
-/*
- * The first position from @from up to @to whose batch it may want, or @to. The answer is a guess
- * until log_still_has() confirms it.
- */
-static uint64_t find_wanted(struct laggard *laggard, uint64_t from, uint64_t to)
-{
-	const struct nudge_bus *bus = laggard->bus;
-
-	for (; from < to; from++) {
-		uint64_t entry = log_entry(&bus->log, from);
-
-		if (!log_entry_is(&bus->log, entry, from))
-			break;
-		if (!bitset_test(laggard->regions.bits, log_entry_region(entry)))
-			continue;
-		laggard->record = log_record(&bus->log, log_entry_line(entry), &laggard->size);
-		if (laggard->record &&
-		    nu_filter_may_want(bus, messages_of(laggard->record, laggard->size),
-		                       laggard->index))
-			return from;
-	}
-	return to;
-}
-
-/* Whether its backlog, with what the log has for it from @from up to @to, reaches the limit. */
-static bool is_owed_too_much(struct laggard *laggard, uint64_t from, uint64_t to)
-{
-	uint64_t limit = laggard->bus->limits.backlog_limit, owed = 0;
-
-	if (cursor_was_moved(LOAD(laggard->slot->cursor, seq_cst))) { /* [label] */
-		uint64_t blocks = nu_backlog_bytes(laggard->bus, laggard->index);
-
-		/* The last block does not count, since it may be nearly empty. */
-		owed = max64(blocks, BLOCK_SIZE) - BLOCK_SIZE;
-	}
-	while (owed < limit && (from = find_wanted(laggard, from, to) + 1) <= to)
-		owed += round_up(laggard->size, LINE);
-	return owed >= limit;
-}
-
-/* The mark is half way to head, so that its publishers sleep once for many batches. */
-static void mark_behind(struct laggard *laggard, uint64_t position, uint64_t head)
-{
-	if (!behind_is_marked(laggard->slot))
-		raise_to(&laggard->slot->behind_until, head - (head - position) / 2); /* [behind] */
-	bitmap_set(laggard->bus->bitmaps[BITMAP_BEHIND], laggard->index);
-}
-
-/* Moves its cursor to @goal. Returns where that stands, which is less if the backlog is full. */
-static uint64_t push_cursor(const struct seat *seat, struct laggard *laggard, uint64_t goal)
-{
-	struct saver saver = {.seat = seat, .owed_to = laggard->index};
-	uint64_t position;
-
 	for (;;) {
-		uint64_t cursor = LOAD(laggard->slot->cursor, seq_cst); /* [park] */
+		uint64_t cursor = cursor_of(bus, index);
+		nudge_id id = slot_member(bus, index);
 
-		position = position_of(seat->bus, cursor);
-		if (position >= goal)
-			break;
-		uint64_t to = find_wanted(laggard, position, goal);
-		bool moved = cursor_was_moved(cursor);
-
-		if (to == goal) {
-			/* It wants nothing on the way, so it need not be told. */
-		} else if (!laggard->lossless) {
-			to = goal;
-			moved = true;
-		} else if (nu_saver_save(&saver, to, laggard->record, laggard->size)) {
-			to++;
-			moved = true;
-		} else if (log_still_has(seat->bus, position)) {
-			goal = to; /* the backlog is full, so this is as far as it can go */
-		} else {
-			continue; /* another publisher has done the work */
+		if (!id || !cursor_is_before(cursor, position + 1))
+			return;
+		if (!behind_may_drop(&bus->slots[index])) {
+			nu_behind_mark(bus, index, cursor_position(cursor) + 1);
+			return;
 		}
-		uint64_t pushed = cursor_with_moved(cursor_make(to, ACTIVE), moved);
-
-		if (log_still_has(seat->bus, position)) /* [label] After the pieces are saved. */
-			CAS(laggard->slot->cursor, cursor, pushed, seq_cst);
+		if (nu_behind_drop(bus, id, cursor, log_end(bus)))
+			return;
 	}
-	nu_saver_finish(&saver);
-	return position;
 }
 
-/*
- * Gets member @id to @goal if it can, and returns where it stands. A reader of our own batch that
- * is already owed its limit is left alone, and @refuses: slow readers should slow their publisher
- * down, and not each be given a copy of everything.
- */
-static uint64_t clear_away(const struct audience *audience, nudge_id id, uint64_t goal,
-                           uint64_t head, bool *refuses)
+/* The backlog is full. Those that want @batch could make room, and so could those that fill it. */
+static NOINLINE void ask_for_room(const struct reclaim *reclaim, const struct unread *batch)
 {
-	struct nudge_bus *bus = audience->bus;
-	struct slot *slot = slot_of(bus, id);
-	uint64_t position = position_of(bus, LOAD(slot->cursor, seq_cst)); /* [park] [behind] */
+	struct nudge_bus *bus = reclaim->seat->bus;
+	uint64_t members[MAX_WORDS] = {0};
+	uint32_t index;
 
-	if (position >= goal)
-		return position;
-	struct laggard laggard = {
-		.bus = bus,
-		.slot = slot,
-		.index = id_index(id),
-		.lossless = !(LOAD(slot->flags, relaxed) & NUDGE_MEMBER_DROP), /* [slot] */
-		.regions = nu_filter_regions(bus, id_index(id)),
+	memcpy(members, batch->members, reclaim->words * sizeof *members);
+	nu_backlog_add_readers(bus, members);
+	for (uint32_t word = 0; word < bus->layout.words; word++)
+		FOR_EACH_BIT(index, word * 64, members[word])
+			ask_to_read(bus, index, batch->position);
+}
+
+static bool move_tail(struct reclaim *reclaim, uint64_t position)
+{
+	if (position != reclaim->tail &&
+	    !log_move_tail(reclaim->seat->bus, reclaim->tail, position))
+		return false;
+	reclaim->tail = position;
+	return true;
+}
+
+/* Gets tail past @batch, which is the first that a laggard may want. */
+static enum saving pass(struct reclaim *reclaim, struct unread *batch)
+{
+	if (!move_tail(reclaim, batch->position))
+		return OVERTAKEN;
+	/* After asking we try once more: a member that read just before that would post nothing. */
+	for (bool asked = false; find_readers(reclaim, batch); asked = true) {
+		enum saving result = nu_saver_save(reclaim->seat, batch);
+
+		reclaim->tail += result == SAVED;
+		if (result != NO_ROOM || asked || reclaim->tail >= reclaim->need)
+			return result;
+		ask_for_room(reclaim, batch);
+	}
+	return move_tail(reclaim, batch->position + 1) ? SAVED : OVERTAKEN;
+}
+
+/* A scan remembers the last record that it saw, so each move of tail is followed by a new one. */
+static bool find_batch(struct reclaim *reclaim, struct unread *batch)
+{
+	struct scan scan = {
+		.bus = reclaim->seat->bus,
+		.next = reclaim->tail,
+		.end = reclaim->goal,
+		.question = {.words = reclaim->words, .answer = reclaim->members},
+		.members = reclaim->laggards,
+		.regions = reclaim->regions,
 	};
 
-	if (laggard.lossless && !audience_is_everyone(audience) &&
-	    audience_has(audience, laggard.index) && is_owed_too_much(&laggard, position, head)) {
-		mark_behind(&laggard, position, head);
-		*refuses = behind_is_marked(slot);
-	}
-	if (!*refuses) {
-		uint64_t before = position;
-
-		position = push_cursor(audience->seat, &laggard, goal);
-		FENCE(seq_cst);
-		/* [behind] Another publisher may be stuck for want of the block that we had. */
-		if (position > before && LOAD(bus->header->stuck_at, seq_cst) > before)
-			nu_waiters_post(bus, NUDGE_ROOM);
-		if (laggard.lossless && is_owed_too_much(&laggard, head, head))
-			mark_behind(&laggard, min64(position, head), head);
-	}
-	/* Its publisher may have died between unparking it and waking it. */
-	wake_member(bus, id);
-	return position;
+	if (!nu_scan_next(&scan))
+		return false;
+	*batch = (struct unread){.position = scan.position,
+	                         .record = scan.record,
+	                         .size = scan.size,
+	                         .members = reclaim->members};
+	return true;
 }
 
-int nu_reclaim_up_to(uint64_t need, const struct audience *audience, struct refusal *refusal)
+static int save_up_to_goal(struct reclaim *reclaim, struct refusal *refusal)
 {
-	struct nudge_bus *bus = audience->bus;
+	struct nudge_bus *bus = reclaim->seat->bus;
+	enum saving result = SAVED;
+	struct unread batch;
+	bool passed_any = false;
+
+	while (find_batch(reclaim, &batch) && (result = pass(reclaim, &batch)) == SAVED)
+		passed_any = true;
+	if (result == SAVED)
+		move_tail(reclaim, reclaim->goal);
+	/* Another publisher may have been refused for want of the very blocks that we had. */
+	if (passed_any && backlog_blocks(bus) == bus->backlog.count)
+		nu_waiters_post(bus, NUDGE_ROOM);
+	if (result != NO_ROOM || reclaim->tail >= reclaim->need)
+		return 0;
+	*refusal = (struct refusal){slot_member(bus, batch.slowest), .pool_ran_out = true};
+	return -EAGAIN;
+}
+
+int nu_reclaim_up_to(const struct seat *seat, uint64_t need, struct refusal *refusal)
+{
+	struct nudge_bus *bus = seat->bus;
+	struct reclaim reclaim; /* its bitsets are large, and only their first words are used */
 
 	nu_announce_unfinished(bus);
 	/* Head is read before the slots: whoever joins or unparks later starts at or above it. */
-	uint64_t tail = log_tail(bus), head = log_head(bus), least = head;
+	uint64_t tail = log_tail(bus), head = log_head(bus);
 
 	if (tail >= need)
 		return 0;
 	if (need > head || head > MAX_POSITION ||
 	    (head - tail > bus->log.size && log_tail(bus) == tail))
 		return -EBADMSG;
-	/* A quarter of what the log holds, so that many publishes share one scan of the slots. */
-	uint64_t goal = max64(need, tail + (head - tail) / 4);
-	uint64_t stuck_at = LOAD(bus->header->stuck_at, seq_cst); /* [behind] */
-
-	for (uint32_t i = 0, n = bus_slots_used(bus); i < n; i++) {
-		nudge_id id = slot_member(bus, i);
-		bool refuses = false;
-		uint64_t position = id ? clear_away(audience, id, goal, head, &refuses) : NOWHERE;
-
-		if (refuses || position < goal) {
-			refusal->held_by = id;
-			goal = position;
-		}
-		if (refuses)
-			return -EAGAIN;
-		least = min64(least, position);
-	}
-	log_raise_tail(bus, least);
-	if (least >= need)
-		return 0;
-	/* Refuse only if the mark stood throughout, or the reader could have passed it unawares. */
-	if (stuck_at <= least) {
-		raise_to(&bus->header->stuck_at, least + 1); /* [behind] */
-		return 0;
-	}
-	refusal->pool_ran_out = true;
-	return -EAGAIN;
+	reclaim.seat = seat;
+	reclaim.need = need;
+	/* A quarter of what the log holds, so that many publishes share one look at the slots. */
+	reclaim.goal = max64(need, tail + (head - tail) / 4);
+	reclaim.tail = max64(tail, find_laggards(&reclaim, head));
+	log_raise_tail(bus, reclaim.tail);
+	return reclaim.tail >= reclaim.goal ? 0 : save_up_to_goal(&reclaim, refusal);
 }

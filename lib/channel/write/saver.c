@@ -1,130 +1,135 @@
-/* saver.c: finding room in the backlog's blocks, and writing pieces there. */
+/* saver.c: the steps of saving one batch. nu_saver_save() has them in order. */
 #include "channel/write/saver.h"
 
 #include <string.h>
 
 #include "channel/backlog.h"
 #include "channel/log.h"
+#include "channel/write/spare.h"
 
-void nu_saver_finish(struct saver *saver)
+/*
+ * The blocks that a saver has locked, one for each piece that it has written. A publish may not
+ * allocate, so they are chained through their labels' `earlier`, which only their holder uses.
+ */
+struct chain {
+	uint32_t last; /* the block of the last piece */
+	uint32_t count;
+};
+
+/* Takes the last @block off @chain, whose `count` is then its piece's number. */
+static bool pop(const struct nudge_bus *bus, struct chain *chain, uint32_t *block)
 {
-	if (!saver->label)
-		return;
-	STORE(saver->label->used, saver->used, relaxed); /* only a hint, for reopen() */
-	block_unlock(saver->label);
-	saver->label = NULL;
-}
-
-static bool lock(struct saver *saver, struct label *label)
-{
-	nudge_id previous;
-
-	return nu_block_lock(saver->seat, label, &previous);
-}
-
-static bool can_append(const struct saver *saver, struct label *label, uint64_t position)
-{
-	uint64_t end;
-
-	return nu_backlog_owed_to(saver->seat->bus, label, &end) == saver->owed_to &&
-	       end <= position;
-}
-
-/* Locks a block that is owed to the same member already, if it has room for @size more bytes. */
-static bool reopen(struct saver *saver, struct label *label, uint64_t position, uint32_t size)
-{
-	const struct nudge_bus *bus = saver->seat->bus;
-
-	if (LOAD(label->used, relaxed) > BLOCK_SIZE - size || !can_append(saver, label, position) ||
-	    !lock(saver, label))
+	if (!chain->count || chain->last >= bus->backlog.count)
 		return false;
-	if (!can_append(saver, label, position)) {
-		block_unlock(label);
-		return false;
-	}
-	struct pieces walk = {.data = backlog_data(bus, label), .end = block_end(label)};
-
-	while (nu_backlog_next_piece(bus, &walk))
-		continue;
-	saver->label = label;
-	saver->used = walk.next;
-	if (saver->used <= BLOCK_SIZE - size)
-		return true;
-	nu_saver_finish(saver);
-	return false;
-}
-
-static bool is_spent(const struct nudge_bus *bus, struct label *label)
-{
-	uint64_t end;
-
-	return nu_backlog_owed_to(bus, label, &end) == NO_SLOT;
-}
-
-/* Locks a block if it is spent, and starts it afresh for our member. */
-static bool reuse(struct saver *saver, struct label *label)
-{
-	if (!is_spent(saver->seat->bus, label) || !lock(saver, label))
-		return false;
-	if (!is_spent(saver->seat->bus, label)) {
-		block_unlock(label);
-		return false;
-	}
-	uint64_t version = FIELD_GET(LOAD(label->owed_to, relaxed), OWED_VERSION); /* [block] */
-	uint64_t owed_to =
-		FIELD_PUT(version + 1, OWED_VERSION) | FIELD_PUT(saver->owed_to, OWED_SLOT);
-
-	STORE(label->end, 0, release); /* [label] */
-	STORE(label->owed_to, owed_to, release);
-	STORE(label->used, 0, relaxed);
-	saver->label = label;
-	saver->used = 0;
+	*block = chain->last;
+	chain->last = (uint32_t)LOAD(bus->backlog.labels[*block].earlier, relaxed); /* [block] */
+	chain->count--;
 	return true;
 }
 
-/* Leaves the saver with a block that can take @size more bytes at @position. */
-static bool find_room(struct saver *saver, uint64_t position, uint32_t size)
+static void push(const struct nudge_bus *bus, struct chain *chain, uint32_t block)
 {
-	const struct pool *pool = &saver->seat->bus->backlog;
-
-	if (saver->label && saver->used <= BLOCK_SIZE - size && block_end(saver->label) <= position)
-		return true;
-	nu_saver_finish(saver);
-	for (uint32_t i = 0; size < BLOCK_SIZE && i < pool->count; i++)
-		if (reopen(saver, &pool->labels[i], position, size))
-			return true;
-	for (uint32_t i = 0; i < pool->count; i++)
-		if (reuse(saver, &pool->labels[i]))
-			return true;
-	return false;
+	STORE(bus->backlog.labels[block].earlier, chain->last, relaxed); /* [block] */
+	*chain = (struct chain){block, chain->count + 1};
 }
 
-bool nu_saver_save(struct saver *saver, uint64_t position, const struct record *record,
-                   uint32_t size)
+/* The room that piece @number takes in its block. */
+static uint32_t room_for(const struct nudge_bus *bus, const struct unread *batch, uint32_t number)
 {
-	const struct nudge_bus *bus = saver->seat->bus;
+	return sizeof(struct piece) + 8 * batch->words +
+	       backlog_piece_size(bus, batch->size, number);
+}
 
-	/* Half a large batch would be of no use, and each attempt would waste more. */
-	if (size > MAX_PIECE &&
-	    nu_backlog_bytes(bus, ALL_SLOTS) / BLOCK_SIZE + divide_up(size, MAX_PIECE) >
-	            bus->backlog.count)
-		return false;
-	for (uint32_t offset = 0; offset < size; offset += MAX_PIECE) {
-		struct piece piece = {position, offset, size};
-		uint32_t length = backlog_piece_size(&piece);
+static void write_piece(const struct nudge_bus *bus, const struct unread *batch, uint32_t number,
+                        uint32_t block)
+{
+	struct piece piece = {
+		.position = batch->position,
+		.total = batch->size,
+		.shape = FIELD_PUT(number, SHAPE_NUMBER) | FIELD_PUT(batch->words, SHAPE_WORDS) |
+	                 FIELD_PUT(batch->first, SHAPE_FIRST),
+	};
+	/* The block has the room. The bound is for a segment that is damaged while we hold it. */
+	size_t offset = min64(backlog_used(backlog_fill(bus, block)),
+	                      BLOCK_SIZE - room_for(bus, batch, number));
+	size_t set_size = 8 * (size_t)batch->words;
+	char *to = block_data(&bus->backlog, block) + offset;
 
-		if (!find_room(saver, position, sizeof piece + length))
+	FENCE(release); /* [refill] We, or an earlier holder, may have changed the version. */
+	memcpy(to, &piece, sizeof piece);
+	memcpy(to + sizeof piece, batch->members + batch->first, set_size);
+	RACY_BEGIN();
+	memcpy(to + sizeof piece + set_size,
+	       (const char *)batch->record + (size_t)number * backlog_max_piece(bus),
+	       backlog_piece_size(bus, batch->size, number));
+	RACY_END();
+}
+
+/* Returns false if it ran out of blocks, or if the log let go of the batch as we copied it. */
+static bool write_pieces(const struct seat *seat, const struct unread *batch, struct chain *chain)
+{
+	const struct nudge_bus *bus = seat->bus;
+
+	for (uint32_t i = 0, count = backlog_piece_count(bus, batch->size); i < count; i++) {
+		/* Only the last piece can be small enough to share a block. */
+		uint32_t block = i + 1 < count
+		                         ? nu_spare_lock_empty(seat)
+		                         : nu_spare_lock_open(seat, batch->slowest, batch->position,
+		                                              room_for(bus, batch, i));
+
+		if (block == NO_BLOCK)
 			return false;
-		char *to = backlog_data(bus, saver->label) + saver->used;
-
-		memcpy(to, &piece, sizeof piece);
-		RACY_BEGIN();
-		memcpy(to + sizeof piece, (const char *)record + offset, length);
-		RACY_END();
-		if (!log_still_has(bus, position))
+		push(bus, chain, block);
+		write_piece(bus, batch, i, block);
+		if (!log_still_has(bus, batch->position))
 			return false;
-		STORE(saver->label->end, position + 1, release); /* [label] */
-		saver->used += sizeof piece + length;
 	}
 	return true;
+}
+
+/* `fill` comes last, so a saver that dies before it has only made the block seem more needed. */
+static void show_pieces(const struct nudge_bus *bus, const struct unread *batch, struct chain chain)
+{
+	for (uint32_t block; pop(bus, &chain, &block);) {
+		struct label *label = &bus->backlog.labels[block];
+		shared64 *readers = backlog_readers(bus, block);
+
+		for (uint32_t i = batch->first; i < batch->first + batch->words; i++) /* [saved] */
+			STORE(readers[i], LOAD(readers[i], relaxed) | batch->members[i], release);
+		STORE(label->end, batch->position + 1, release); /* [saved] */
+		STORE(label->fill, backlog_fill(bus, block) + room_for(bus, batch, chain.count),
+		      release); /* [saved] */
+	}
+}
+
+/* A member may be copying one of them, so the version changes. It then finds the winner's. */
+static void take_pieces_back(const struct nudge_bus *bus, const struct unread *batch,
+                             struct chain chain)
+{
+	for (uint32_t block; pop(bus, &chain, &block);) {
+		uint64_t fill = backlog_fill(bus, block) - room_for(bus, batch, chain.count);
+
+		STORE(bus->backlog.labels[block].fill, fill + FIELD_PUT(1, FILL_VERSION),
+		      release); /* [refill] */
+	}
+}
+
+enum saving nu_saver_save(const struct seat *seat, const struct unread *batch)
+{
+	struct nudge_bus *bus = seat->bus;
+	struct chain chain = {NO_BLOCK, 0};
+	enum saving result = SAVED;
+
+	if (write_pieces(seat, batch, &chain)) {
+		show_pieces(bus, batch, chain);
+		if (!log_move_tail(bus, batch->position, batch->position + 1)) {
+			take_pieces_back(bus, batch, chain);
+			result = OVERTAKEN;
+		}
+	} else {
+		result = log_still_has(bus, batch->position) ? NO_ROOM : OVERTAKEN;
+	}
+	for (uint32_t block; pop(bus, &chain, &block);)
+		block_unlock(&bus->backlog.labels[block]);
+	return result;
 }

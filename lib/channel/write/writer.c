@@ -5,6 +5,7 @@
 
 #include "channel/commit.h"
 #include "channel/prepared.h"
+#include "channel/write/reclaim.h"
 #include "reason/waiters.h"
 
 int nu_writer_open(struct writer *writer, const struct seat *seat)
@@ -44,7 +45,7 @@ static NOINLINE int find_entry(struct writer *writer)
 		if (end - tail < open_capacity(bus))
 			return 0;
 		uint64_t need = end - open_capacity(bus) + 1;
-		int error = nu_reclaim_up_to(need, &writer->audience, &writer->refusal);
+		int error = nu_reclaim_up_to(writer->seat, need, &writer->refusal);
 
 		if (error)
 			return error;
@@ -61,7 +62,7 @@ static NOINLINE int find_blocks(struct writer *writer, struct extent *extent,
 			writer->refusal = (struct refusal){shortage.holder, .pool_ran_out = true};
 			return -EAGAIN;
 		}
-		int error = nu_reclaim_up_to(shortage.need, &writer->audience, &writer->refusal);
+		int error = nu_reclaim_up_to(writer->seat, shortage.need, &writer->refusal);
 
 		if (error)
 			return error;
@@ -105,15 +106,14 @@ static int find_small_space(struct writer *writer, uint32_t size)
 
 static int stage(struct writer *writer, const struct content *content)
 {
-	const struct audience *audience = &writer->audience;
+	struct audience *audience = &writer->audience;
 	uint32_t messages = content->is_prebuilt
 	                            ? content->batch.size
 	                            : stamp_message_size(&audience->channel, content->size);
 	uint32_t size = sizeof(struct record) + messages;
 
 	assert(!writer->staged && !writer->large.count);
-	if (unlikely(audience_meets(audience, BITMAP_BEHIND)) &&
-	    nu_reclaim_must_refuse(audience, &writer->refusal))
+	if (unlikely(allowance_admit(&writer->allowance, audience, size, &writer->refusal)))
 		return -EAGAIN;
 	int error = unlikely(size > BLOCK_SIZE) ? find_large_space(writer, size)
 	                                        : find_small_space(writer, size);
@@ -123,7 +123,9 @@ static int stage(struct writer *writer, const struct content *content)
 	struct record *record = writer->staged;
 
 	writer->staged_size = size;
-	*record = (struct record){.sender = writer->seat->id, .size = size};
+	*record = (struct record){.volume = allowance_use(&writer->allowance, size),
+	                          .sender = writer->seat->id,
+	                          .size = size};
 	if (content->is_prebuilt)
 		memcpy(record + 1, content->batch.base, messages);
 	else

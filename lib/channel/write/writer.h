@@ -7,8 +7,8 @@
 #ifndef NUDGE_CHANNEL_WRITE_WRITER_H
 #define NUDGE_CHANNEL_WRITE_WRITER_H
 
+#include "channel/write/allowance.h"
 #include "channel/write/extent.h"
-#include "channel/write/reclaim.h"
 
 /* What to publish, on the channel or channels that the writer's audience has selected. */
 struct content {
@@ -34,6 +34,7 @@ struct writer {
 	uint32_t staged_size;
 	bool prepared; /* with nothing staged, if the batch was empty */
 
+	struct allowance allowance;
 	struct refusal refusal; /* the latest */
 	struct audience audience;
 };

@@ -1,0 +1,59 @@
+/*
+ * allowance.h: holding each member to backlog_limit, at the moment of a publish to it.
+ *
+ * Counting what a member is owed is far too slow for each publish, so it is mostly ruled out by a
+ * bound. The header's `volume` is the sum of the sizes of all records so far, and each record says
+ * what that was when it was written. A member cannot come to be owed more than the volume grows by.
+ * So each slot has an allowance: a volume below which its member is surely under the limit. Only a
+ * publisher that finds an allowance used up looks at the member, and it then writes a new one.
+ *
+ * A publisher adds to the volume in advance, for some records at a time. Each may thus take a
+ * member past its limit by a thousandth, or by the batch that it has staged.
+ *
+ * An allowance that was once true stays so, even for the slot's next owner. So a publisher that was
+ * stopped may write an old one, and the volume and the allowances are all relaxed.
+ */
+#ifndef NUDGE_CHANNEL_WRITE_ALLOWANCE_H
+#define NUDGE_CHANNEL_WRITE_ALLOWANCE_H
+
+#include "channel/write/audience.h"
+#include "channel/write/refusal.h"
+
+/* A count of the backlog's free blocks. It serves for one tick, and until a certain volume. */
+struct census {
+	uint64_t tick, until;
+	uint32_t free_blocks;
+};
+
+/* One publisher's part. It has added the volume from `next` up to `end`, and has yet to use it. */
+struct allowance {
+	uint64_t next, end;
+	struct census census;
+};
+
+/* allowance_admit(), when it has to add to the volume or look at a member. */
+int nu_allowance_renew(struct allowance *allowance, struct audience *audience, uint32_t size,
+                       struct refusal *refusal);
+
+/*
+ * Decides whether @audience may be given a record of @size bytes, dropping what it must. Returns
+ * 0, or -EAGAIN with the @refusal filled in.
+ */
+static inline int allowance_admit(struct allowance *allowance, struct audience *audience,
+                                  uint32_t size, struct refusal *refusal)
+{
+	if (likely(size <= allowance->end - allowance->next &&
+	           allowance->next < audience->allowed_until &&
+	           !audience_meets(audience, BITMAP_BEHIND)))
+		return 0;
+	return nu_allowance_renew(allowance, audience, size, refusal);
+}
+
+/* Returns the volume to write in the record of @size bytes that has been admitted. */
+static inline uint64_t allowance_use(struct allowance *allowance, uint32_t size)
+{
+	allowance->next += size;
+	return allowance->next - size;
+}
+
+#endif

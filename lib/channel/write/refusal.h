@@ -1,0 +1,14 @@
+/* refusal.h: why a publish was refused. */
+#ifndef NUDGE_CHANNEL_WRITE_REFUSAL_H
+#define NUDGE_CHANNEL_WRITE_REFUSAL_H
+
+#include <stdbool.h>
+
+#include "nudge.h"
+
+struct refusal {
+	nudge_id held_by;  /* a member that was in the way, or 0 */
+	bool pool_ran_out; /* that was the cause, and not the member's backlog_limit */
+};
+
+#endif

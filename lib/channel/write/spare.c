@@ -1,0 +1,116 @@
+/*
+ * spare.c: reusing the backlog's spent blocks, and adding more when none is spent.
+ *
+ * A slot's `open_block` and the header's `next_spare` are only hints at where to look, and so are
+ * relaxed. A block is judged again once it is locked.
+ */
+#include "channel/write/spare.h"
+
+#include "bus/named/storage.h"
+#include "channel/backlog.h"
+
+/* The backlog grows by an eighth, within these bounds: a step takes the kernel time to allocate. */
+#define LEAST_GROWTH 16
+#define MOST_GROWTH 256
+
+static bool lock(const struct seat *seat, uint32_t block)
+{
+	nudge_id previous;
+
+	return nu_block_lock(seat, &seat->bus->backlog.labels[block], &previous);
+}
+
+/* A saver that dies after the first store leaves a block that is empty, and so is spent. */
+static void empty(const struct nudge_bus *bus, uint32_t block)
+{
+	struct label *label = &bus->backlog.labels[block];
+	uint64_t version = FIELD_GET(backlog_fill(bus, block), FILL_VERSION);
+
+	STORE(label->fill, FIELD_PUT(version + 1, FILL_VERSION), release); /* [refill] */
+	STORE(label->end, 0, release);                                     /* [saved] */
+	for (uint32_t word = 0; word < bus->layout.words; word++)
+		STORE(backlog_readers(bus, block)[word], 0, release); /* [saved] */
+}
+
+static bool lock_if_spent(const struct seat *seat, uint32_t block)
+{
+	if (!nu_backlog_is_spent(seat->bus, block) || !lock(seat, block))
+		return false;
+	if (nu_backlog_is_spent(seat->bus, block))
+		return true;
+	block_unlock(&seat->bus->backlog.labels[block]);
+	return false;
+}
+
+/* Adds to the @blocks that may be used. They get storage first, so no touch can raise SIGBUS. */
+static bool grow(struct nudge_bus *bus, uint32_t blocks)
+{
+	uint32_t step = min64(max64(blocks / 8, LEAST_GROWTH), MOST_GROWTH);
+	uint32_t more = min64(blocks + step, bus->backlog.count);
+	size_t end = (size_t)(block_data(&bus->backlog, more) - (char *)bus->header);
+
+	if (more == blocks || nu_storage_extend(bus, end))
+		return false;
+	raise_to(&bus->header->backlog_blocks, more); /* [saved] */
+	STORE(bus->header->next_spare, blocks, relaxed);
+	return true;
+}
+
+uint32_t nu_spare_lock_empty(const struct seat *seat)
+{
+	struct nudge_bus *bus = seat->bus;
+	uint32_t blocks;
+
+	do {
+		blocks = backlog_blocks(bus);
+		uint64_t first = LOAD(bus->header->next_spare, relaxed) % (blocks + 1);
+
+		for (uint32_t i = 0; i < blocks; i++) {
+			uint32_t block = (uint32_t)(first + i) % blocks;
+
+			if (lock_if_spent(seat, block)) {
+				STORE(bus->header->next_spare, block + 1, relaxed);
+				empty(bus, block);
+				return block;
+			}
+		}
+	} while (grow(bus, blocks));
+	return NO_BLOCK;
+}
+
+static bool can_take(const struct nudge_bus *bus, uint32_t block, uint64_t position, uint32_t size)
+{
+	uint32_t used = backlog_used(backlog_fill(bus, block));
+
+	return used && used + size <= BLOCK_SIZE &&
+	       block_end(&bus->backlog.labels[block]) <= position;
+}
+
+static bool lock_if_open(const struct seat *seat, uint32_t block, uint64_t position, uint32_t size)
+{
+	if (!can_take(seat->bus, block, position, size) || !lock(seat, block))
+		return false;
+	if (can_take(seat->bus, block, position, size))
+		return true;
+	block_unlock(&seat->bus->backlog.labels[block]);
+	return false;
+}
+
+uint32_t nu_spare_lock_open(const struct seat *seat, uint32_t slowest, uint64_t position,
+                            uint32_t size)
+{
+	const struct nudge_bus *bus = seat->bus;
+	shared64 *hint = &bus->slots[slowest].open_block;
+	uint64_t open = LOAD(*hint, relaxed);
+
+	/* If it is not among the block's readers, the block has been reused for another. */
+	if (open < backlog_blocks(bus) &&
+	    LOAD(backlog_readers(bus, open)[slowest / 64], relaxed) & bit_of(slowest) &&
+	    lock_if_open(seat, open, position, size))
+		return open;
+	uint32_t block = nu_spare_lock_empty(seat);
+
+	if (block != NO_BLOCK)
+		STORE(*hint, block, relaxed);
+	return block;
+}

@@ -1,0 +1,26 @@
+/*
+ * spare.h: finding a block of the backlog to save a piece in.
+ *
+ * A block stays in use until the slowest of its readers has passed it. So a batch goes with the
+ * other batches of its own slowest reader, in the block that is named by that slot's `open_block`.
+ * A stalled member's few messages then lie together, and do not each pin a block of others'
+ * traffic.
+ */
+#ifndef NUDGE_CHANNEL_WRITE_SPARE_H
+#define NUDGE_CHANNEL_WRITE_SPARE_H
+
+#include "bus/seat.h"
+
+#define NO_BLOCK UINT32_MAX
+
+/* Locks a spent block and empties it. Returns NO_BLOCK if there is none, and none can be added. */
+uint32_t nu_spare_lock_empty(const struct seat *seat);
+
+/*
+ * Locks the open block of slot @slowest, if that can take @size more bytes at @position. Otherwise
+ * an empty block becomes its open one.
+ */
+uint32_t nu_spare_lock_open(const struct seat *seat, uint32_t slowest, uint64_t position,
+                            uint32_t size);
+
+#endif
