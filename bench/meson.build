@@ -12,7 +12,8 @@ peer_versions = ''
 
 if linux
   bench_sources += files('harness/cpus.c', 'harness/program.c', 'harness/scratch.c',
-    'scenarios/roundtrip.c', 'scenarios/stream.c', 'scenarios/idle.c', 'scenarios/trickle.c',
+    'scenarios/roundtrip.c', 'scenarios/stream.c', 'scenarios/idle.c', 'scenarios/stalled.c',
+    'scenarios/trickle.c',
     'scenarios/server/server.c', 'scenarios/server/nudge_server.c', 'scenarios/server/postgres.c',
     'transport/transport.c', 'transport/nudge.c', 'transport/raw.c')
 

@@ -1,4 +1,6 @@
 /* buses.c: anonymous buses, and the limits that every bus has. */
+#include <sys/mman.h>
+
 #include "support/api.h"
 
 static struct nudge_bus_options limits_for(const struct nudge_bus_options *options)
@@ -24,16 +26,33 @@ TEST(the_defaults_are_those_of_the_header)
 	EXPECT_EQ(limits.max_batch, MIB);
 	EXPECT_EQ(limits.queue_size, 4 * MIB);
 	EXPECT_EQ(limits.backlog_limit, MIB);
-	EXPECT_EQ(limits.backlog_size, 15 * MIB);
+	EXPECT_EQ(limits.backlog_size / MIB, SIZE_MAX > UINT32_MAX ? 593 : 127);
 	OK(memcmp(&limits, &zeroed, sizeof limits));
 }
 
-TEST(the_default_bus_takes_at_most_32_mib)
+TEST(the_default_bus_touches_at_most_32_mib_until_many_members_stall)
 {
+	const struct nudge_bus_options *options = BUS_OPTIONS(.flags = NUDGE_BUS_NO_EVENTFDS);
 	size_t size;
 
-	OK(nudge_bus_size(NULL, &size));
-	EXPECT_THAT(size, <=, 32 * MIB);
+	OK(nudge_bus_size(options, &size));
+
+	char *memory = shared_memory(size);
+
+	OK(mprotect(memory + 32 * MIB, size - 32 * MIB, PROT_NONE));
+	replace_bus(NULL);
+	OK(nudge_bus_place(memory, size, options, &bus));
+
+	struct nudge_member *me = join(), *slow = listening(join(), "a");
+
+	for (int stall = 0; stall < 20; stall++) {
+		uint64_t accepted = publish_until_refused(me, "a");
+
+		carry_queues(2);
+		EXPECT_THAT(stats().backlog_used, >, MIB);
+		expect_numbers(slow, 0, accepted);
+		EXPECT_NO_MESSAGE(slow);
+	}
 }
 
 TEST(limits_are_as_they_were_asked_for)

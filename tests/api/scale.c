@@ -189,13 +189,14 @@ TEST(the_filter_grows_with_its_option, .bus.subscriptions = 100000)
 	EXPECT_THAT(false_positives(me, "other_"), <, 1000);
 }
 
-TEST(a_message_is_stored_once_however_many_read_it, .bus.members = 101)
+TEST(a_message_is_stored_once_however_many_read_it, .bus.members = 101,
+     .bus.backlog_limit = 2 * MIB)
 {
 	struct nudge_member *me = join(), *readers[100];
 
 	for (size_t i = 0; i < COUNT(readers); i++)
 		readers[i] = listening(join(), "a");
-	/* A copy for each reader would be 100 MiB, on a bus of under 32. */
+	/* A copy for each reader would be 100 MiB, in a queue of 4. */
 	for (int number = 0; number < 1000; number++)
 		OK(nudge_publish_wait(me, "a", pattern(number, KIB), KIB, number, 0));
 	EXPECT_EQ(stats().backlog_used, 0);

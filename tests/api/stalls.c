@@ -80,21 +80,79 @@ TEST(a_member_at_its_limit_holds_up_its_own_channels_only, SMALL_BUS)
 	OK(nudge_publish_batch(me, mixed, 0));
 }
 
-/* The limit is kept in blocks of 16 KiB, and each message has a header. */
-TEST(a_trickle_to_a_stalled_member_is_held_at_about_its_limit, .bus.queue_size = 32 * KIB,
+/* What a message of 1 KiB on a short name counts towards the limit, with its headers. */
+#define KIB_OWED (KIB + 56)
+
+static const struct {
+	const char *name;
+	unsigned queues; /* of others' traffic after each message */
+} paces[] = {{"flat out", 0}, {"trickle", 1}};
+
+/* A count is followed by an allowance of at least a 64th of the limit. */
+static void expect_owed_the_limit(uint64_t messages, uint64_t limit)
+{
+	EXPECT_THAT(messages * KIB_OWED, >=, limit);
+	EXPECT_THAT(messages * KIB_OWED, <=, limit + limit / 64 + KIB_OWED);
+}
+
+TEST(a_member_is_refused_when_it_is_owed_its_limit, EACH(paces), .bus.queue_size = 256 * KIB,
      .bus.backlog_limit = 128 * KIB)
 {
 	struct nudge_member *me = join(), *slow = listening(join(), "a");
 	uint64_t accepted = 0;
 
 	while (nudge_publish_wait(me, "a", pattern(accepted, KIB), KIB, accepted, 0) == 0) {
-		EXPECT_THAT(++accepted, <=, 128 + 16);
-		carry_queues(1);
+		EXPECT_EQ(info(nudge_self(slow)).backlog, ++accepted * KIB_OWED);
+		carry_queues(paces[row].queues);
 	}
-	EXPECT_THAT(accepted, >=, 128 - 32);
+	expect_owed_the_limit(accepted, 128 * KIB);
 	EXPECT_EQ(nudge_held_by(me), nudge_self(slow));
 	expect_numbers(slow, 0, accepted);
 	EXPECT_NO_MESSAGE(slow);
+}
+
+TEST(a_dropping_member_gets_its_gap_when_it_is_owed_its_limit, EACH(paces),
+     .bus.queue_size = 256 * KIB, .bus.backlog_limit = 128 * KIB)
+{
+	struct nudge_member *me = join(), *dropper = listening(join_as(DROPPING), "a");
+	uint64_t sent = 0;
+
+	do {
+		OK(nudge_publish_wait(me, "a", pattern(sent, KIB), KIB, sent, 0));
+		carry_queues(paces[row].queues);
+		EXPECT_THAT(++sent, <, 1000);
+	} while (info(nudge_self(dropper)).backlog == sent * KIB_OWED);
+	expect_owed_the_limit(sent - 1, 128 * KIB);
+	EXPECT(await_message(dropper).flags & NUDGE_GAP);
+	expect_numbers(dropper, sent - 1, 1);
+	EXPECT_NO_MESSAGE(dropper);
+}
+
+TEST(publishers_that_each_send_one_message_keep_to_the_limit)
+{
+	struct nudge_member *slow = listening(join(), "a");
+	uint64_t accepted = 0;
+	int result;
+
+	do {
+		struct nudge_member *me = join();
+
+		result = nudge_publish_wait(me, "a", pattern(accepted, KIB), KIB, accepted, 0);
+		accepted += result == 0;
+		leave(me);
+	} while (result == 0 && accepted < 2000);
+	expect_owed_the_limit(accepted, MIB);
+	expect_numbers(slow, 0, accepted);
+}
+
+TEST(a_member_that_one_publisher_finds_behind_refuses_the_others_at_once)
+{
+	struct nudge_member *first = join(), *second = join();
+
+	listening(join(), "a");
+	OK(say(second, "a", "accepted"));
+	publish_until_refused(first, "a");
+	EXPECT_EQ(say(second, "a", "refused"), -EAGAIN);
 }
 
 TEST(unread_large_batches_do_not_hold_up_other_channels)
@@ -113,38 +171,45 @@ TEST(unread_large_batches_do_not_hold_up_other_channels)
 	expect_numbers(slow, 0, 10);
 }
 
-TEST(a_full_backlog_pool_refuses_and_loses_nothing, .bus.queue_size = 32 * KIB,
-     .bus.backlog_size = 256 * KIB, .bus.max_payload = KIB, .bus.max_batch = KIB)
+/* Each member is under its share, but the batches of all of them are too many for one block. */
+static size_t jam(struct nudge_member *me, struct nudge_member *stalled[2], uint32_t flags)
 {
-	struct nudge_member *me = join(), *slow[8];
+	size_t count = 0;
 
-	for (size_t i = 0; i < COUNT(slow); i++)
-		slow[i] = listening(join(), "a");
-
-	uint64_t accepted = publish_until_refused(me, "a");
-
-	EXPECT(nudge_held_by(me) != 0);
-	for (size_t i = 0; i < COUNT(slow); i++) {
-		expect_numbers(slow[i], 0, accepted);
-		EXPECT_NO_MESSAGE(slow[i]);
+	for (int i = 0; i < 2; i++) {
+		stalled[i] = listening(join_as(MEMBER_OPTIONS(.flags = flags)), i ? "b" : "a");
+		OK(nudge_publish_wait(me, i ? "b" : "a", pattern(0, 9 * KIB), 9 * KIB, 0, 0));
 	}
-	EXPECT(nudge_take(me) & NUDGE_ROOM);
-	OK(say(me, "a", "room again"));
+	while (count < 1000 && publish_number(me, "traffic", count, 0) == 0)
+		expect_numbers(me, count++, 1);
+	return count;
 }
 
-TEST(the_default_backlogs_have_room_for_three_members_that_stall_flat_out, .bus.members = 256,
-     .bus.flags = NUDGE_BUS_NO_EVENTFDS)
-{
-	struct nudge_member *me = join(), *stalled[3];
-	uint64_t accepted = 0;
+#define ONE_BACKLOG_BLOCK .bus.queue_size = 32 * KIB, .bus.backlog_size = 16 * KIB
 
-	for (size_t i = 0; i < COUNT(stalled); i++)
-		stalled[i] = listening(join(), "a");
-	while (nudge_publish_wait(me, "a", pattern(accepted, KIB), KIB, accepted, 0) == 0)
-		accepted++;
-	carry_queues(3);
-	for (size_t i = 0; i < COUNT(stalled); i++)
-		expect_numbers(stalled[i], 0, accepted);
+TEST(a_full_backlog_refuses_and_tells_of_room_whoever_makes_it, ONE_BACKLOG_BLOCK)
+{
+	for (int reader = 0; reader < 2; reader++) {
+		struct nudge_member *me = listening(join(), "traffic"), *stalled[2];
+
+		EXPECT_THAT(jam(me, stalled, 0), <, 1000);
+		EXPECT_EQ(nudge_held_by(me), nudge_self(stalled[1]));
+		expect_numbers(stalled[reader], 0, 1);
+		EXPECT(nudge_take(me) & NUDGE_ROOM);
+		OK(say(me, "traffic", "room again"));
+		expect_numbers(stalled[!reader], 0, 1);
+		leave(stalled[0]);
+		leave(stalled[1]);
+		leave(me);
+	}
+}
+
+TEST(dropping_members_give_way_when_the_backlog_is_full, ONE_BACKLOG_BLOCK)
+{
+	struct nudge_member *me = listening(join(), "traffic"), *stalled[2];
+
+	EXPECT_EQ(jam(me, stalled, NUDGE_MEMBER_DROP), 1000);
+	EXPECT(await_message(stalled[1]).flags & NUDGE_GAP);
 }
 
 TEST(reasons_arrive_however_full_the_queue_is, .on = ANY_LATCH, SMALL_BUS)
@@ -170,13 +235,45 @@ TEST(a_member_that_gave_up_its_unread_messages_holds_up_no_other_channel, SMALL_
 TEST(a_stalled_member_does_not_hold_up_gaps_for_other_prefixes, SMALL_BUS)
 {
 	struct nudge_member *me = listening(join(), "other/1"), *slow = listening(join(), "a");
-	uint64_t accepted = publish_until_refused(me, "a");
+	uint64_t accepted = publish_until_refused(me, "a"), owed = info(nudge_self(slow)).backlog;
 
 	for (int i = 0; i < 2000; i++) {
 		OK(nudge_publish_gap(me, "other/", NUDGE_PREFIX, 0));
 		EXPECT(await_message(me).flags & NUDGE_GAP);
 	}
+	EXPECT_EQ(info(nudge_self(slow)).backlog, owed);
 	expect_numbers(slow, 0, accepted);
+	EXPECT_NO_MESSAGE(slow);
+}
+
+TEST(gaps_for_a_prefix_count_towards_the_limit_of_those_under_it, SMALL_BUS)
+{
+	struct nudge_member *me = join(), *slow = listening(join(), "a/b/1");
+	int accepted = 0;
+
+	while (nudge_publish_gap(me, "a/", NUDGE_PREFIX, 0) == 0)
+		EXPECT_THAT(++accepted * 56, <=, 33 * KIB);
+	EXPECT_THAT(accepted * 56, >=, 32 * KIB);
+	EXPECT_EQ(nudge_held_by(me), nudge_self(slow));
+	EXPECT_EQ(discard_messages(slow), accepted);
+	OK(nudge_unsubscribe(slow, "a/b/1", 0));
+	listening(slow, "elsewhere");
+	OK(nudge_publish_gap(me, "a/", NUDGE_PREFIX, 0));
+	EXPECT_EQ(nudge_pending(slow), 0);
+}
+
+TEST(a_dropping_member_gets_no_gap_for_the_traffic_of_others)
+{
+	struct nudge_member *me = listening(join(), "busy");
+	struct nudge_member *dropper = listening(join_as(DROPPING), "quiet");
+
+	OK(say(me, "quiet", "hello"));
+	for (int number = 0; number < 200; number++) {
+		OK(nudge_publish_wait(me, "busy", pattern(number, 60000), 60000, number, 0));
+		expect_numbers(me, number, 1);
+	}
+	carry_queues(2);
+	EXPECT_MESSAGE(dropper, "quiet", "hello");
 }
 
 TEST(a_dropping_member_holds_nobody_up_and_gets_one_gap_in_order, SMALL_BUS)
@@ -188,7 +285,7 @@ TEST(a_dropping_member_holds_nobody_up_and_gets_one_gap_in_order, SMALL_BUS)
 	expect_numbers(dropper, 0, 1);
 	for (uint64_t number = 1; number < count; number++)
 		OK(publish_number(me, "a", number, 0));
-	EXPECT_EQ(stats().backlog_used, 0);
+	EXPECT_THAT(stats().backlog_used, <=, 32 * KIB);
 	EXPECT_EQ(nudge_pending(dropper), NUDGE_CHANNEL);
 
 	struct nudge_message gap = await_message(dropper);

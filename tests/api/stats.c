@@ -162,13 +162,14 @@ TEST(lag_and_backlog_show_what_a_stalled_member_is_owed, SMALL_BUS)
 	struct nudge_member *slow = listening(join(), "a");
 
 	OK(say(slow, "a", "text"));
+	EXPECT_EQ(info(nudge_self(slow)).backlog, 56); /* with its headers */
 	carry_queues(3);
 
 	struct nudge_member_info about = info(nudge_self(slow));
 
 	EXPECT_EQ(about.lag, 1 + 3 * stats().queue_capacity);
-	EXPECT_THAT(about.backlog, >, 0);
-	EXPECT_EQ(about.backlog, stats().backlog_used);
+	EXPECT_EQ(about.backlog, 56);
+	EXPECT_EQ(stats().backlog_used, 16 * KIB);
 	EXPECT_THAT(stats().queue_used, <=, stats().queue_capacity);
 	EXPECT_MESSAGE(slow, "a", "text");
 	EXPECT_NO_MESSAGE(slow);

@@ -49,7 +49,7 @@ def blocked(server, listener):
 
 def test_each_kind_of_commit_waits_and_then_goes_on(peer, listener, blocked):
     (usage,), = listener.run("SELECT pg_notification_queue_usage()")
-    assert 0 < float(usage) <= 1
+    assert float(usage) == 1
     first = blocked(query("NOTIFY c, '1'"))
     assert select.select([first.sock], [], [], 0)[0] == []
     run = bind("", "") + execute("")

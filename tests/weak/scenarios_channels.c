@@ -170,7 +170,19 @@ static void reclaim_dropping(void)
 	                    .publishers = 3,
 	                    .messages = 3,
 	                    .size = ONE_TO_A_BLOCK,
+	                    .backlog_limit = 3 * ONE_TO_A_BLOCK,
+	                    .backlog_size = AMPLE,
 	                    .flags = NUDGE_MEMBER_DROP});
+}
+
+/* The readers share each piece, and a block is reused as soon as both have passed it. */
+static void reclaim_for_two(void)
+{
+	begin((struct plot){.readers = 2,
+	                    .publishers = 2,
+	                    .messages = 5,
+	                    .size = TWO_TO_A_BLOCK,
+	                    .backlog_size = AMPLE});
 }
 
 /* The first reader never reads. It keeps the log moving until the latecomer has joined. */
@@ -193,13 +205,10 @@ static void room_behind(void)
 	                    .backlog_size = AMPLE});
 }
 
-/*
- * The backlog is one block. There is one publisher, since a second can raise stuck_at past the
- * first's need, and then only a timer ends the first's wait.
- */
+/* The backlog is one block, and is too small for a batch. So only a reader can make room. */
 static void room_stuck(void)
 {
-	begin((struct plot){.readers = 1, .publishers = 1, .messages = 7, .size = ONE_TO_A_BLOCK});
+	begin((struct plot){.readers = 1, .publishers = 2, .messages = 4, .size = TWO_BLOCKS});
 }
 
 /* Four prepared batches hold all the large blocks, until one is aborted. */
@@ -222,6 +231,11 @@ const struct scenario channel_scenarios[] = {
 	{"park-deferred", 5000, defer_parking, {receive, publish}, stage_close},
 	{"reclaim", 15000, reclaim, {receive, publish, publish}, stage_close},
 	{"reclaim-shared", 10000, reclaim_shared, {receive, publish, publish}, stage_close},
+	{"reclaim-for-two",
+         5000,
+         reclaim_for_two,
+         {receive, receive, publish, publish},
+         stage_close},
 	{"reclaim-large", 10000, reclaim_large, {receive, publish, publish}, stage_close},
 	{"reclaim-dropping",
          15000,
@@ -234,7 +248,7 @@ const struct scenario channel_scenarios[] = {
          {NULL, publish, publish, join_and_receive},
          stage_close},
 	{"room-behind", 10000, room_behind, {receive, publish, publish}, stage_close},
-	{"room-stuck", 5000, room_stuck, {receive, publish}, stage_close},
+	{"room-stuck", 5000, room_stuck, {receive, publish, publish}, stage_close},
 	{"room-large", 3000, room_large, {receive, publish, abort_batch}, stage_close},
 	{0},
 };

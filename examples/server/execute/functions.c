@@ -31,20 +31,29 @@ static struct nudge_stats stats_of(const struct session *session)
 	return stats;
 }
 
-/* The fuller of the bus's queue and of its memory for members that are behind. */
+/* How near the bus is to refusing a commit: for one member's sake, or for want of memory. */
 static bool queue_usage(struct call *call)
 {
 	struct worker_state *worker = worker_of(call);
+	struct nudge_bus *bus = worker->hub.bus;
 	struct nudge_bus_options limits = {.size = sizeof limits};
 
 	hub_catch_up(&worker->hub);
-	nudge_bus_limits(worker->hub.bus, &limits);
+	nudge_bus_limits(bus, &limits);
 
-	struct nudge_stats stats = stats_of(call->session);
-	double queue = (double)stats.queue_used / (double)stats.queue_capacity;
-	double backlog = (double)stats.backlog_used / limits.backlog_size;
+	nudge_id *members = arena_allocate(&worker->values, limits.members * sizeof *members);
+	double usage = (double)stats_of(call->session).backlog_used / limits.backlog_size;
 
-	call->result = arena_format(&worker->values, "%.15g", queue > backlog ? queue : backlog);
+	for (int i = 0, count = nudge_members(bus, members, limits.members); i < count; i++) {
+		struct nudge_member_info info = {.size = sizeof info};
+
+		if (nudge_describe(bus, members[i], &info) < 0 || info.flags & NUDGE_MEMBER_DROP)
+			continue;
+		double share = info.behind ? 1 : (double)info.backlog / limits.backlog_limit;
+
+		usage = share > usage ? share : usage;
+	}
+	call->result = arena_format(&worker->values, "%.15g", usage);
 	return true;
 }
 

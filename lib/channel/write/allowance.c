@@ -35,17 +35,19 @@ static uint32_t count_free_blocks(struct allowance *allowance, const struct nudg
 }
 
 /*
- * Once over half of the backlog is in use, the members share half of what is left. So it is the
- * channels of the stalled that are refused, while there is still room for those of the others.
+ * Once about half of the backlog is in use, the members share half of what is left. So it is the
+ * channels of the stalled that are refused, while there is still room for those of the others. It
+ * starts before the half, because what the queue holds by then may have to be saved too.
  */
 static struct limit current_limit(struct allowance *allowance, const struct nudge_bus *bus)
 {
 	struct limit limit = {.bytes = bus->limits.backlog_limit};
 	uint32_t blocks = bus->backlog.count;
+	uint32_t ample = blocks / 2 - min64(bus->small.window, blocks / 4);
 	uint32_t free_blocks =
-		backlog_blocks(bus) <= blocks / 2 ? blocks : count_free_blocks(allowance, bus);
+		backlog_blocks(bus) <= ample ? blocks : count_free_blocks(allowance, bus);
 
-	if (blocks - free_blocks <= blocks / 2)
+	if (blocks - free_blocks <= ample)
 		return limit;
 	uint64_t share = (uint64_t)free_blocks * BLOCK_SIZE / 2 / max64(bus_slots_used(bus), 1);
 

@@ -194,6 +194,15 @@ void reap_and_fill_blocks(void)
 	}
 }
 
+void exceed_limit(void)
+{
+	for (uint32_t sent = 0; sent < stage_options().backlog_limit + 2 * MAX_PADDING;
+	     sent += MAX_PADDING) {
+		say(HOT, MAX_PADDING);
+		let_others_act();
+	}
+}
+
 void fill_until_refused(void)
 {
 	struct shape bulky = {.parts = 1, .channels = {HOT}, .padding = 2000};

@@ -69,6 +69,9 @@ void laggards_catch_up(void);
 /* The next publish finds the log full, and its oldest entries owed to members that lag. */
 void fill_log(void);
 
+/* Publish more on HOT than backlog_limit, which only members that take gaps may be lagging on. */
+void exceed_limit(void);
+
 /* Have the WAITER publish on HOT until it is refused, and then wait for room. */
 void fill_until_refused(void);
 
