@@ -79,11 +79,14 @@ NUDGE_API const char *nudge_strerror(int error);
  * value outside that gives -EINVAL. A member with more `subscriptions` than expected still works,
  * but is woken needlessly more often.
  *
- * Messages wait in the queue, which all members share. When that fills, those that a slow member
- * has not read move to its backlog. Only then is backlog_limit tested, so a stalled member can be
- * owed a whole queue more than that. If the backlogs together outgrow backlog_size, any publish
- * may be refused. The default has room for three members that stall on channels running flat out,
- * or hundreds on quiet ones.
+ * Messages wait in the queue, which all members share. When that fills, those that somebody has
+ * not read move to the backlog, which stores each once. A member that is owed backlog_limit, in
+ * the two together, holds up its own channels and no others.
+ *
+ * The default backlog has room for every member to be owed its limit and one batch more, and takes
+ * memory only as it fills. It is cut to 1 GiB, to 128 MiB in a 32-bit process, and to fit a named
+ * bus's file system. Once about half of a backlog is in use the limit falls, to an equal share of
+ * what is left. If a smaller one fills nonetheless, any publish may be refused.
  */
 struct nudge_bus_options {
 	size_t size;
@@ -94,7 +97,7 @@ struct nudge_bus_options {
 	uint32_t max_batch;     /* bytes: 1 MiB; at most 64 MiB; raised to hold any one message */
 	uint32_t queue_size;    /* bytes: 4 MiB; 32 KiB to 128 MiB */
 	uint32_t backlog_limit; /* unread bytes at which a member holds up its channels: 1 MiB */
-	uint32_t backlog_size;  /* bytes for all members' backlogs: 15 MiB, more for a larger bus */
+	uint32_t backlog_size;  /* bytes: 593 MiB, or as the other limits need; at least 16 KiB */
 	uint32_t mode;          /* of a named bus, whatever the umask; x bits are ignored: 0600 */
 	uint32_t group;         /* of a named bus, with NUDGE_BUS_GROUP */
 };
@@ -120,7 +123,7 @@ NUDGE_API int nudge_bus_create(const struct nudge_bus_options *options, struct n
 NUDGE_API int nudge_bus_open(const char *path, const struct nudge_bus_options *options,
                              struct nudge_bus **bus);
 
-/** Tell how many bytes a bus with these options takes. */
+/** Tell how many bytes a bus with these options takes. Most are touched only if members stall. */
 NUDGE_API int nudge_bus_size(const struct nudge_bus_options *options, size_t *size);
 
 /**
@@ -507,8 +510,7 @@ NUDGE_API int nudge_publish_wait(struct nudge_member *me, const char *channel, c
 
 /**
  * Tell the subscribers of @channel, or with NUDGE_PREFIX of anything under it, that they may have
- * missed messages. The gap takes its place in the order like a message. Keep gaps for a prefix
- * rare: they wake every subscriber, and take room in every stalled member's backlog.
+ * missed messages. The gap takes its place in the order, and can be refused, like a message.
  *
  * Return: as nudge_publish_wait().
  */
@@ -642,7 +644,7 @@ struct nudge_stats {
 	uint64_t position;            /* of the next batch */
 	uint64_t queue_used;          /* batches from the slowest reader's position to that one */
 	uint64_t queue_capacity;      /* the most batches that the queue holds */
-	uint64_t backlog_used;        /* bytes of backlog_size */
+	uint64_t backlog_used;        /* bytes of backlog_size, in blocks of 16 KiB */
 	uint64_t blocks_held;         /* blocks of memory that members have locked for writing */
 	uint64_t members;             /* with any that have died and have not been reaped */
 };
@@ -657,7 +659,7 @@ NUDGE_API int nudge_stats_reset(struct nudge_bus *bus);
 struct nudge_member_info {
 	size_t size;
 	uint64_t lag;     /* positions from its oldest unread one to the newest, wanted or not */
-	uint64_t backlog; /* bytes of backlog_size that it holds */
+	uint64_t backlog; /* bytes that it is owed, as backlog_limit counts them */
 	int32_t pid;      /* in its own pid namespace */
 	uint32_t flags;   /* as it joined */
 	uint32_t latch;   /* the one in use, never NUDGE_LATCH_AUTO */

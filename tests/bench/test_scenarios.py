@@ -45,6 +45,13 @@ def test_stream():
 
 
 @linux_only
+def test_stalled():
+    records = measure("stalled --members 3 --size 0,100000")
+    assert [(r["size"], r["stalled"], r["channels"]) for r in records
+            if r["contender"] == "nudge" and r["per_second"] > 0] == [
+        (0, 3, 1), (0, 3, 3), (100000, 3, 1), (100000, 3, 3)]
+
+
 def test_idle():
     records = measure("idle --members 0,300 --subscriptions 100")
     assert [(r["members"], r["subscriptions"], r["idle_wakeups_per_publish"])

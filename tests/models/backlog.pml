@@ -52,15 +52,19 @@ byte piece_position[2 * BLOCKS], piece_readers[2 * BLOCKS], piece_record[2 * BLO
 byte next, finished;
 bool doomed;
 
-/* Locks a block that is spent, or that has room after its last piece. */
+/* Locks the first block that is spent, or that has room after its last piece. */
 inline lock_block() {
 	atomic {
-		select (block : 0 .. BLOCKS - 1);
-		if
-		:: !locked_by[block] && (SPENT(block) || used[block] == 1 && end[block] <= at) ->
-			locked_by[block] = me
-		:: else -> block = NONE
-		fi
+		block = 0;
+		do
+		:: block == BLOCKS -> block = NONE; break
+		:: else ->
+			if
+			:: !locked_by[block] && (SPENT(block) || used[block] == 1 && end[block] <= at) ->
+				locked_by[block] = me; break
+			:: else -> block++
+			fi
+		od
 	}
 	if
 	:: block == NONE

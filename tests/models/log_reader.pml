@@ -17,11 +17,7 @@ inline look_at_mark() {
 	from = behind_until;
 	if
 #ifndef NO_ROOM_AT_MARK
-#ifdef NO_ROOM_AT_PARKING
-	:: from && POSITION(to) >= from ->
-#else
 	:: from && (POSITION(to) >= from || STATE(to) == PARKED) ->
-#endif
 		atomic { if :: behind_until == from -> behind_until = 0 :: else fi; from = 0 }
 		post_room()
 #endif

@@ -13,11 +13,16 @@ searches = [
   ['holds', 'barrier', 'JOINER'],
   ['holds', 'log', 'LIMIT=1'],
   ['holds', 'log', 'PREPARE RING=2'],
-  ['holds', 'log', 'DROP'],
+  ['holds', 'log', 'DROP LIMIT=1'],
+  ['holds', 'log', 'DROP FIRST=0 SECOND=3 BACKLOG_BLOCKS=1'],
   ['holds', 'log', 'KILL RING=2 BLOCKS=3'],
   ['holds', 'log', 'REUSE FIRST=0 SECOND=2'],
   ['holds', 'log', 'SUBSCRIBE FIRST=0 SECOND=2 LIMIT=1'],
   ['holds', 'log', 'FIRST=0 SECOND=3 RING=2 BACKLOG_BLOCKS=1'],
+  ['holds', 'log', 'FIRST=0 SECOND=4 BACKLOG_BLOCKS=1 CHANNELS=1'],
+  ['holds', 'backlog', 'SAVERS=1 BATCHES=3 DROP'],
+  ['holds', 'backlog', 'BATCHES=1'],
+  ['holds', 'backlog', 'BATCHES=1 KILL'],
 
   ['fails', 'latch', 'WAKE_ONLY_IF_ZERO FUTEX'],
   ['fails', 'latch', 'AWAKE_BEFORE_CALL FUTEX'],
@@ -48,10 +53,17 @@ searches = [
   ['fails', 'log', 'PARKED_CAN_BE_BEHIND SUBSCRIBE FIRST=0 SECOND=3 LIMIT=1'],
   ['fails', 'log', 'DEAD_LABEL_TRUSTED KILL RING=2 BLOCKS=3'],
   ['fails', 'log', 'HEAD_AFTER_CURSORS SECOND=2 CHANNELS=1'],
+  ['fails', 'log', 'REFUSE_WITHOUT_SECOND_LOOK FIRST=0 SECOND=3 LIMIT=1'],
+  ['fails', 'log', 'NO_TRY_AFTER_ASKING FIRST=0 SECOND=4 BACKLOG_BLOCKS=1 CHANNELS=1'],
+  ['fails', 'backlog', 'SPENT_BY_FIRST_READER SAVERS=1'],
+  ['fails', 'backlog', 'SHOW_WITHOUT_TAIL_TEST'],
+  ['fails', 'backlog', 'TAIL_BEFORE_SHOWING'],
+  ['fails', 'backlog', 'LOSER_KEEPS_ITS_COPY'],
+  ['fails', 'backlog', 'COPY_NOT_CHECKED'],
 ]
 
-# Too large for every run: log.pml holds with -DKILL alone, and fails with
-# -DSAVE_WITHOUT_TAIL_TEST -DSECOND=2 -DCHANNELS=1.
+# Too large for every run: backlog.pml holds at its default sizes, and fails with
+# -DTAKE_BACK_IN_SAME_VERSION -DBATCHES=3.
 
 foreach search : searches
   switches = []

@@ -52,16 +52,17 @@ scenarios = {
   'park-two': ['unpark cas cursor'],
   'park-deferred': ['log_entry load log_entry_at'],
   'reclaim': [
-    'push_cursor cas cursor', 'fetch_step load cursor', 'nu_block_lock cas locked_by', 'block_unlock store locked_by',
+    'log_move_tail cas tail', 'nu_block_lock cas locked_by', 'block_unlock store locked_by',
     'log_head load head'],
-  'reclaim-shared': ['nu_saver_save store end', 'nu_backlog_owed_to load end', 'log_tail load tail'],
+  'reclaim-shared': ['log_tail load tail'],
+  'reclaim-for-two': ['log_move_tail cas tail'],
   'reclaim-large': ['log_still_has fence', 'log_advance_head cas head'],
   'reclaim-dropping': ['block_end load end'],
   'reclaim-latecomer': ['nu_filter_changed add filter_version'],
   'room-behind': [
-    'advance_done store done', 'behind_crosses load mark', 'behind_is_marked load done', 'raise_to cas',
-    'nu_waiters_post load bitmap'],
-  'room-stuck': ['nu_waiters_post load bitmap'],
+    'move_cursor cas cursor', 'behind_pass_mark load behind_until', 'behind_is_marked load cursor',
+    'nu_behind_mark cas behind_until', 'nu_waiters_post load bitmap'],
+  'room-stuck': ['nu_behind_mark cas behind_until', 'nu_waiters_post load bitmap'],
   'room-large': ['unstage fence', 'block_holder load locked_by'],
   'subscribe': [
     'nu_subscriptions_add fence', 'has_audience fence', 'filter_version load filter_version'],
