@@ -21,6 +21,9 @@ def start_hosts(start_host):
     """start_hosts(NATS, COUNT) returns hosts that have heard of one another."""
     def start(nats, count, *options, **keywords):
         hosts = [start_host(nats.url, *options, **keywords) for _ in range(count)]
+        if count == 1:
+            # Its own marker does not pass through the bridge, and so could overtake that gap.
+            hosts[0].heard.until(None)
         settle(*hosts)
         return hosts
     return start
