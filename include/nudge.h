@@ -85,8 +85,9 @@ NUDGE_API const char *nudge_strerror(int error);
  *
  * The default backlog has room for every member to be owed its limit and one batch more, and takes
  * memory only as it fills. It is cut to 1 GiB, to 128 MiB in a 32-bit process, and to fit a named
- * bus's file system. Once about half of a backlog is in use the limit falls, to an equal share of
- * what is left. If a smaller one fills nonetheless, any publish may be refused.
+ * bus's file system. When a backlog is half full, and what is left may not be enough for all, the
+ * limit falls to a share of that. If one that was cut fills nonetheless, any publish may be
+ * refused.
  */
 struct nudge_bus_options {
 	size_t size;

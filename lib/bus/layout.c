@@ -22,9 +22,9 @@ static size_t largest_message(const struct limits *limits)
 }
 
 /*
- * Room for every member to be owed its limit, and then the largest batch. The extras are for the
- * pieces' headers, for blocks that are part full, and for those of savers that have stopped. It
- * costs only address space until it is used, but a process has little of that if it has 32 bits.
+ * Room for every member to be owed its limit and then the largest batch, with something over for
+ * headers and for savers that have stopped. If pieces pack badly, allowance.c lowers the limit in
+ * time. It costs only address space until it is used, but even that is capped.
  */
 static uint64_t default_backlog_size(const struct limits *limits)
 {

@@ -89,9 +89,8 @@ static bool step(const struct nudge_bus *bus, struct pieces *walk, bool *is_ours
 	if (word < words) /* one below the range has wrapped, and fails this too */
 		memcpy(&members, at + sizeof piece + 8 * (size_t)word, 8);
 	*is_ours = members & bit_of(walk->index) && piece.position >= walk->from;
-	walk->position = piece.position;
+	walk->place = (struct place){piece.position, number};
 	walk->total = piece.total;
-	walk->number = number;
 	walk->size = backlog_piece_size(bus, piece.total, number);
 	walk->bytes = at + header;
 	walk->next += header + walk->size;

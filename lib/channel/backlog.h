@@ -55,8 +55,7 @@ struct piece {
 	uint32_t shape;
 };
 
-#define MAX_PIECES (FIELD_MAX(SHAPE_NUMBER) + 1)
-_Static_assert((BLOCK_SIZE - sizeof(struct piece) - 8 * MAX_WORDS) * MAX_PIECES >
+_Static_assert((BLOCK_SIZE - sizeof(struct piece) - 8 * MAX_WORDS) * FIELD_MAX(SHAPE_NUMBER) >
                        sizeof(struct record) + MAX_BATCH,
                "every piece has a number");
 
@@ -111,6 +110,12 @@ void nu_backlog_add_readers(const struct nudge_bus *bus, uint64_t *slots);
 
 /* == Pieces == */
 
+/* Which piece of which batch. */
+struct place {
+	uint64_t position;
+	uint32_t number;
+};
+
 /* A walk over one member's pieces in one block, which may be reused meanwhile. */
 struct pieces {
 	uint32_t block;
@@ -120,8 +125,8 @@ struct pieces {
 	uint32_t next;  /* the offset after the current piece */
 
 	/* The current piece, whose sizes have been checked. */
-	uint64_t position;
-	uint32_t total, number, size;
+	struct place place;
+	uint32_t total, size;
 	const char *bytes;
 };
 

@@ -32,7 +32,7 @@ static void count_backlog(const struct nudge_bus *bus, uint32_t index, uint64_t 
 	while (walk.from < limit && nu_backlog_find_block(bus, &walk)) {
 		uint64_t bytes = 0;
 
-		while (nu_backlog_next_piece(bus, &walk) && walk.position < limit)
+		while (nu_backlog_next_piece(bus, &walk) && walk.place.position < limit)
 			bytes += walk.size;
 		if (!backlog_still_has(bus, &walk))
 			continue; /* with the same block */

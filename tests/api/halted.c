@@ -1,5 +1,6 @@
-/* halted.c: a process is killed or stopped at a chosen system call, and the others carry on. */
+/* halted.c: a process is killed or stopped at a chosen step, and the others carry on. */
 #include "support/api.h"
+#include "support/random.h"
 #include "support/trace.h"
 
 #include <sys/mman.h>
@@ -261,4 +262,44 @@ TEST(a_creator_stopped_at_any_system_call_delays_nobody_and_joins_the_same_bus)
 		remove_bus_without_trace();
 	}
 	EXPECT_THAT(nth, >, 5);
+}
+
+/* Both need the oldest block, so they race for each of its batches, some instructions at a time. */
+TEST(publishers_that_race_to_save_batches_waste_no_blocks, .bus.queue_size = 32 * KIB)
+{
+	enum {
+		SIZE = 200,
+		TWO_BLOCKS = 128
+	};
+	struct nudge_member *filler = join(), *stalled = listening(join(), "a");
+	atomic_bool *done = shared_memory(2 * sizeof *done);
+	struct peer savers[2];
+	uint64_t random = 1;
+
+	listening(join(), "b");
+	for (int number = 0; number < TWO_BLOCKS; number++)
+		OK(nudge_publish_wait(filler, "a", pattern(number, SIZE), SIZE, number, 0));
+	leave(filler);
+	for (int i = 0; i < 2; i++) {
+		if (spawn(&savers[i])) {
+			struct nudge_member *me = join();
+
+			ready_to_be_traced(me);
+			OK(say(me, "b", "needs a block"));
+			done[i] = true;
+			finish();
+		}
+		trace_child(savers[i].pid);
+	}
+	for (int i = 0; !done[0] || !done[1]; i = !i)
+		for (uint32_t steps = random_below(&random, 2500); steps-- && !done[i];)
+			trace_step(savers[i].pid);
+	for (int i = 0; i < 2; i++) {
+		trace_release(savers[i].pid);
+		await_exit(&savers[i]);
+	}
+	EXPECT_THAT(stats().backlog_used, >, 0);
+	EXPECT_THAT(stats().backlog_used, <=, 64 * KIB);
+	EXPECT_EQ(info(nudge_self(stalled)).backlog, TWO_BLOCKS * (SIZE + 56));
+	expect_numbers(stalled, 0, TWO_BLOCKS);
 }

@@ -186,12 +186,12 @@ TEST(a_trickle_to_a_stalled_member_pins_none_of_a_slow_members_traffic, .bus.que
 }
 
 /* Each batch lies with those of its slowest reader, so the last to stall has to merge them all. */
-TEST(batches_that_lie_with_many_others_come_back_in_order, .bus.members = 64,
-     .bus.queue_size = 32 * KIB)
+TEST(batches_that_lie_with_many_others_come_back_in_order, .bus.members = 310,
+     .bus.flags = NUDGE_BUS_NO_EVENTFDS, .bus.queue_size = 32 * KIB)
 {
 	enum {
-		EARLIER = 40,
-		ROUNDS = 50
+		EARLIER = 300,
+		ROUNDS = 10
 	};
 	struct nudge_member *me = join();
 	uint64_t sent = 0;
@@ -210,6 +210,62 @@ TEST(batches_that_lie_with_many_others_come_back_in_order, .bus.members = 64,
 	carry_queues(2);
 	EXPECT_THAT(stats().backlog_used, >=, EARLIER * 16 * KIB);
 	expect_up_to(last, &(uint64_t){0}, sent);
+}
+
+TEST(a_refused_publisher_cannot_later_take_another_member_past_its_limit, DEFAULT_BUS)
+{
+	struct nudge_member *publishers[20];
+	uint64_t sent = 0;
+
+	batch = new_batch(0);
+	for (size_t i = 0; i < COUNT(publishers); i++) {
+		struct nudge_member *stalled = listening(join(), "first");
+
+		publishers[i] = join();
+		while (offer(publishers[i], "first", LARGEST_BATCH, &sent))
+			continue;
+		leave(stalled);
+	}
+
+	struct nudge_member *stalled = listening(join(), "second");
+
+	for (size_t i = COUNT(publishers); i--;)
+		offer(publishers[i], "second", LARGEST_BATCH, &sent);
+	EXPECT_THAT(info(nudge_self(stalled)).backlog, <=, 2 * MIB + KIB);
+}
+
+/* Messages of half a block pack worst, so these take most of the backlog. */
+TEST(a_member_has_its_whole_limit_while_all_the_others_are_stalled, DEFAULT_BUS)
+{
+	struct nudge_member *me = join();
+	uint64_t sent = 0;
+
+	if (SIZE_MAX == UINT32_MAX)
+		skip("a 32-bit process gets a smaller backlog");
+	for (size_t i = 0; i < MAX_STALLED; i++) {
+		struct nudge_member *stalled = listening(join(), channel_of(i));
+
+		while (offer(me, channel_of(i), 8200, &sent))
+			continue;
+		EXPECT_THAT(info(nudge_self(stalled)).backlog, >=, MIB);
+	}
+}
+
+/* The merge follows 256 blocks at a time, which neither a stream nor a single batch need fit. */
+TEST(a_long_backlog_comes_back_in_order, .bus.max_batch = 6 * MIB, .bus.max_payload = MIB,
+     .bus.backlog_limit = 32 * MIB)
+{
+	static const size_t sizes[] = {3000, 20000, LARGEST_BATCH, 100};
+	struct nudge_member *me = join(), *stalled = listening(join(), "a");
+	uint64_t sent = 0;
+
+	batch = new_batch(0);
+	for (size_t i = 0; i < COUNT(sizes); i++)
+		while (info(nudge_self(stalled)).backlog < (i + 1) * 6 * MIB)
+			for (size_t n = sizes[i] == LARGEST_BATCH ? 1 : MIB / sizes[i]; n--;)
+				EXPECT(offer(me, "a", sizes[i], &sent));
+	carry_queues(1);
+	expect_up_to(stalled, &(uint64_t){0}, sent);
 }
 
 /* == Random options and stalls == */

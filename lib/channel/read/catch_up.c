@@ -1,136 +1,166 @@
-/*
- * catch_up.c: putting a member's pieces back in order.
- *
- * They may be spread over blocks in any way, though each block has its own in order. So this is a
- * merge. It looks at every block once, and then follows only those few that come first.
- */
+/* catch_up.c: merging a member's pieces, and putting its batches together again. */
 #include "channel/read/catch_up.h"
 
-#include "base/bitmap.h"
-#include "channel/backlog.h"
+#include <stdlib.h>
 
-#define MERGE_WAYS 16
-#define FINISHED UINT64_MAX /* as the position of a walk that has no more pieces */
+#define MAX_WALKS 256
 
-struct merge {
-	struct pieces walks[MERGE_WAYS];
-	uint32_t count;
-	uint64_t left_out; /* the first position in any block that is not among them */
-};
-
-static void keep_if_early(struct merge *merge, const struct pieces *walk)
+int nu_catch_up_open(struct catch_up *merge)
 {
-	if (merge->count < MERGE_WAYS) {
-		merge->walks[merge->count++] = *walk;
+	merge->walks = malloc(MAX_WALKS * sizeof *merge->walks);
+	return merge->walks ? 0 : -ENOMEM;
+}
+
+void nu_catch_up_close(struct catch_up *merge)
+{
+	free(merge->walks);
+}
+
+static bool is_before(struct place a, struct place b)
+{
+	return a.position < b.position || (a.position == b.position && a.number < b.number);
+}
+
+/* == The merge == */
+
+static void leave_out(struct catch_up *merge, struct place place)
+{
+	if (is_before(place, merge->left_out))
+		merge->left_out = place;
+}
+
+static void add_walk(struct catch_up *merge, const struct pieces *walk)
+{
+	if (merge->count == MAX_WALKS &&
+	    !is_before(walk->place, merge->walks[MAX_WALKS - 1].place)) {
+		leave_out(merge, walk->place);
 		return;
 	}
-	struct pieces *latest = &merge->walks[0];
+	if (merge->count == MAX_WALKS)
+		leave_out(merge, merge->walks[--merge->count].place);
+	uint32_t at = merge->count++;
 
-	for (uint32_t i = 1; i < MERGE_WAYS; i++)
-		if (merge->walks[i].position > latest->position)
-			latest = &merge->walks[i];
-	merge->left_out = min64(merge->left_out, max64(latest->position, walk->position));
-	if (walk->position < latest->position)
-		*latest = *walk;
+	for (; at && is_before(walk->place, merge->walks[at - 1].place); at--)
+		merge->walks[at] = merge->walks[at - 1];
+	merge->walks[at] = *walk;
 }
 
-/* Returns false if a block changed while it was looked at. */
-static bool begin_merge(const struct seat *seat, uint64_t from, struct merge *merge)
+/* Starts afresh, @from a place. Returns false if a block changed while it was looked at. */
+static bool look_at_every_block(struct catch_up *merge, const struct seat *seat, struct place from)
 {
-	struct pieces walk = {.index = seat->index, .from = from};
+	struct pieces walk = {.index = seat->index, .from = from.position};
 
-	merge->count = 0;
-	merge->left_out = FINISHED;
+	merge->first = merge->count = 0;
+	merge->left_out = (struct place){merge->limit, 0};
 	for (; nu_backlog_find_block(seat->bus, &walk); walk.block++) {
-		if (nu_backlog_next_piece(seat->bus, &walk))
-			keep_if_early(merge, &walk);
+		bool found;
+
+		while ((found = nu_backlog_next_piece(seat->bus, &walk)) &&
+		       is_before(walk.place, from))
+			continue;
 		if (!backlog_still_has(seat->bus, &walk))
 			return false;
+		if (found && walk.place.position < merge->limit)
+			add_walk(merge, &walk);
 	}
 	return true;
 }
 
-/* The walk whose piece is the first @from a position on, or NULL. So a second copy is skipped. */
-static const struct pieces *earliest(const struct nudge_bus *bus, struct merge *merge,
-                                     uint64_t from)
+/* The walk that has the next piece; or NULL if there is none, or it may have been left out. */
+static const struct pieces *first_walk(const struct catch_up *merge)
 {
-	const struct pieces *best = NULL;
+	const struct pieces *walk = &merge->walks[merge->first];
 
-	for (struct pieces *walk = merge->walks; walk < merge->walks + merge->count; walk++) {
-		walk->from = from;
-		if (walk->position < from && !nu_backlog_next_piece(bus, walk))
-			walk->position = FINISHED;
-		if (!best || walk->position < best->position)
-			best = walk;
+	return merge->first < merge->count && !is_before(merge->left_out, walk->place) ? walk
+	                                                                               : NULL;
+}
+
+/* Steps the first walk on. Returns false if its block has changed, which spoils any copy. */
+static bool step_first_walk(struct catch_up *merge, const struct nudge_bus *bus)
+{
+	struct pieces walk = merge->walks[merge->first];
+	uint32_t at = merge->first;
+
+	if (nu_backlog_next_piece(bus, &walk) && walk.place.position < merge->limit) {
+		for (; at + 1 < merge->count && is_before(merge->walks[at + 1].place, walk.place);
+		     at++)
+			merge->walks[at] = merge->walks[at + 1];
+		merge->walks[at] = walk;
+	} else {
+		merge->first++;
 	}
-	return best;
+	return backlog_still_has(bus, &walk);
 }
 
-static void copy_piece(const struct nudge_bus *bus, struct inbox *inbox, const struct pieces *walk)
-{
-	RACY_BEGIN();
-	memcpy(inbox_space(inbox) + (size_t)walk->number * backlog_max_piece(bus), walk->bytes,
-	       walk->size);
-	RACY_END();
-}
+/* == Batches == */
+
+/* The batch that is being put together in the inbox. */
+struct assembly {
+	struct place next; /* of the piece that it needs */
+	uint32_t total;    /* its size, once it has a piece */
+};
 
 /*
- * Gathers the large batch of which @one is a piece. Returns false if a block changed meanwhile. A
- * batch with a piece missing is not for us: its only saver to name us died before it had finished.
+ * A piece that comes too early is a second copy. A batch with a piece missing is not for us: the
+ * only saver to name us died, or was overtaken, before it had shown them all.
  */
-static bool read_large(const struct seat *seat, struct inbox *inbox, const struct pieces *one)
+static void use_piece(const struct nudge_bus *bus, struct inbox *inbox, struct assembly *batch,
+                      const struct pieces *walk)
 {
-	struct pieces walk = {.index = seat->index, .from = one->position};
-	uint32_t missing = backlog_piece_count(seat->bus, one->total);
-	uint64_t found[MAX_PIECES / 64] = {0};
+	uint64_t position = walk->place.position;
+	uint32_t offset = walk->place.number * backlog_max_piece(bus);
 
-	for (; missing && nu_backlog_find_block(seat->bus, &walk); walk.block++) {
-		if (nu_backlog_next_piece(seat->bus, &walk) && walk.position == one->position &&
-		    walk.total == one->total && !bitset_test(found, walk.number)) {
-			copy_piece(seat->bus, inbox, &walk);
-			bitset_set(found, walk.number);
-			missing--;
-		}
-		if (!backlog_still_has(seat->bus, &walk))
-			return false;
-	}
-	if (!missing)
-		inbox_accept(inbox, one->position, one->total);
-	return true;
+	if (is_before(walk->place, batch->next))
+		return;
+	if (!offset)
+		*batch = (struct assembly){walk->place, walk->total};
+	bool fits = !is_before(batch->next, walk->place) && walk->total == batch->total;
+
+	batch->next = (struct place){position + 1, 0};
+	if (!fits)
+		return;
+	RACY_BEGIN();
+	memcpy(inbox_space(inbox) + offset, walk->bytes, walk->size);
+	RACY_END();
+	if (offset + walk->size < walk->total)
+		batch->next = (struct place){position, walk->place.number + 1};
+	else
+		inbox_accept(inbox, position, walk->total);
 }
 
-static bool read_batch(const struct seat *seat, struct inbox *inbox, const struct pieces *walk)
+/* Moves `reached` on, past what it copies. Returns false if a block has changed. */
+static bool fill_inbox(struct catch_up *merge, const struct seat *seat, struct inbox *inbox)
 {
-	if (walk->size < walk->total)
-		return read_large(seat, inbox, walk);
-	copy_piece(seat->bus, inbox, walk);
-	inbox_accept(inbox, walk->position, walk->total);
-	return true;
-}
+	struct assembly batch = {.next = {merge->reached, 0}};
 
-uint64_t nu_catch_up_read(const struct seat *seat, struct inbox *inbox, uint64_t from,
-                          uint64_t limit)
-{
-	uint64_t reached = from;
-	struct merge merge;
-
-	if (!begin_merge(seat, from, &merge))
-		return from;
 	while (inbox_has_room(inbox)) {
-		const struct pieces *walk = earliest(seat->bus, &merge, reached);
+		const struct pieces *walk = first_walk(merge);
 
-		if (!walk || walk->position >= limit || walk->position > merge.left_out) {
-			reached = max64(reached, min64(limit, merge.left_out));
+		if (walk) {
+			use_piece(seat->bus, inbox, &batch, walk);
+			if (!step_first_walk(merge, seat->bus))
+				return false;
+		} else if (merge->left_out.position == merge->limit) {
+			batch.next.position = merge->limit;
 			break;
+		} else if (!look_at_every_block(merge, seat, batch.next)) {
+			return false;
 		}
-		if (!read_batch(seat, inbox, walk))
-			return from;
-		reached = walk->position + 1;
 	}
-	for (uint32_t i = 0; i < merge.count; i++)
-		if (!backlog_still_has(seat->bus, &merge.walks[i]))
-			return from;
-	return reached;
+	merge->reached = batch.next.position;
+	return true;
+}
+
+uint64_t nu_catch_up_read(struct catch_up *merge, const struct seat *seat, struct inbox *inbox,
+                          uint64_t from, uint64_t tail)
+{
+	/* A new merge has left everything out, so it begins by looking at every block. */
+	if (merge->reached != from || from >= merge->limit)
+		*merge = (struct catch_up){merge->walks, .reached = from, .limit = tail};
+	if (fill_inbox(merge, seat, inbox))
+		return merge->reached;
+	merge->limit = 0;
+	return from;
 }
 
 bool nu_catch_up_may_have(const struct seat *seat, uint64_t from, uint64_t limit)
@@ -138,7 +168,7 @@ bool nu_catch_up_may_have(const struct seat *seat, uint64_t from, uint64_t limit
 	struct pieces walk = {.index = seat->index, .from = from};
 
 	for (; from < limit && nu_backlog_find_block(seat->bus, &walk); walk.block++)
-		if ((nu_backlog_next_piece(seat->bus, &walk) && walk.position < limit) ||
+		if ((nu_backlog_next_piece(seat->bus, &walk) && walk.place.position < limit) ||
 		    !backlog_still_has(seat->bus, &walk))
 			return true;
 	return false;

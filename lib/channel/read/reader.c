@@ -2,7 +2,6 @@
 #include "channel/read/reader.h"
 
 #include "channel/behind.h"
-#include "channel/read/catch_up.h"
 #include "channel/scan.h"
 #include "reason/waiters.h"
 
@@ -11,14 +10,17 @@
 
 int nu_reader_open(struct reader *reader, const struct seat *seat)
 {
+	int error = nu_inbox_open(&reader->inbox, seat->bus);
+
 	reader->seat = seat;
-	return nu_inbox_open(&reader->inbox, seat->bus);
+	return error ? error : nu_catch_up_open(&reader->catch_up);
 }
 
 void nu_reader_close(struct reader *reader)
 {
 	nu_subscriptions_free(&reader->subscriptions);
 	nu_inbox_close(&reader->inbox);
+	nu_catch_up_close(&reader->catch_up);
 }
 
 static inline void set_idle(struct reader *reader, bool idle)
@@ -98,7 +100,8 @@ static int keep_copies(struct reader *reader, uint64_t cursor, uint64_t end)
 static int read_backlog(struct reader *reader, uint64_t cursor, uint64_t tail)
 {
 	uint64_t position = cursor_position(cursor);
-	uint64_t end = nu_catch_up_read(reader->seat, &reader->inbox, position, tail);
+	uint64_t end =
+		nu_catch_up_read(&reader->catch_up, reader->seat, &reader->inbox, position, tail);
 
 	return end == position ? AGAIN : keep_copies(reader, cursor, end);
 }

@@ -17,7 +17,7 @@
 #include "bus/counters.h"
 #include "channel/cursor.h"
 #include "channel/log.h"
-#include "channel/read/inbox.h"
+#include "channel/read/catch_up.h"
 
 /* Only the member's thread writes this. A signal handler on that thread may read `deferred`. */
 struct reader {
@@ -29,6 +29,7 @@ struct reader {
 	bool idle;      /* what our bit in BITMAP_IDLE says */
 	bool was_woken; /* by a publisher, and that wake-up has not been counted yet */
 	struct subscriptions subscriptions;
+	struct catch_up catch_up;
 };
 
 enum fetched {

@@ -20,38 +20,42 @@ struct limit {
 	bool is_tight; /* the backlog is filling, so each block that it pins counts in full */
 };
 
-static uint32_t count_free_blocks(struct allowance *allowance, const struct nudge_bus *bus)
+static struct census take_census(const struct nudge_bus *bus, uint64_t now)
 {
-	struct census *census = &allowance->census;
-	uint64_t tick = clock_tick();
+	struct census census = {
+		.tick = clock_tick(),
+		.until = now + bus->limits.backlog_size / 32,
+		.unspent = nu_backlog_count_unspent(bus),
+	};
 
-	if (census->tick != tick || allowance->next >= census->until)
-		*census = (struct census){
-			.tick = tick,
-			.until = allowance->next + bus->limits.backlog_size / 32,
-			.free_blocks = bus->backlog.count - nu_backlog_count_unspent(bus),
-		};
-	return census->free_blocks;
+	for (uint32_t i = 0, n = bus_slots_used(bus); i < n; i++)
+		census.may_grow += !slot_member(bus, i) || !behind_is_marked(&bus->slots[i]);
+	return census;
 }
 
 /*
- * Once about half of the backlog is in use, the members share half of what is left. So it is the
- * channels of the stalled that are refused, while there is still room for those of the others. It
- * starts before the half, because what the queue holds by then may have to be saved too.
+ * The limit is tight once half of the backlog is in use, unless the rest has twice the limit for
+ * each member that is not behind. Those then share a quarter of the rest, since blocks that are
+ * part full waste so much. So it is the channels of the stalled that are refused, while there is
+ * still room for the others. What the queue holds may have to be saved too, and counts as in use.
  */
 static struct limit current_limit(struct allowance *allowance, const struct nudge_bus *bus)
 {
-	struct limit limit = {.bytes = bus->limits.backlog_limit};
+	const struct limit usual = {.bytes = bus->limits.backlog_limit};
+	struct census *census = &allowance->census;
 	uint32_t blocks = bus->backlog.count;
-	uint32_t ample = blocks / 2 - min64(bus->small.window, blocks / 4);
-	uint32_t free_blocks =
-		backlog_blocks(bus) <= ample ? blocks : count_free_blocks(allowance, bus);
+	uint32_t queued = min64(bus->small.window, blocks / 4), ample = blocks / 2 - queued;
 
-	if (blocks - free_blocks <= ample)
-		return limit;
-	uint64_t share = (uint64_t)free_blocks * BLOCK_SIZE / 2 / max64(bus_slots_used(bus), 1);
+	if (backlog_blocks(bus) <= ample)
+		return usual;
+	if (census->tick != clock_tick() || allowance->next >= census->until)
+		*census = take_census(bus, allowance->next);
+	uint64_t left = (blocks - min64(census->unspent + queued, blocks)) * BLOCK_SIZE;
+	uint64_t share = left / max64(census->may_grow, 1);
 
-	return (struct limit){min64(max64(share, 1), limit.bytes), .is_tight = true};
+	if (census->unspent <= ample || share >= 2 * usual.bytes)
+		return usual;
+	return (struct limit){max64(share / 4, 1), .is_tight = true};
 }
 
 /* A volume from before everything that slot @index has yet to read, if that is quickly found. */
@@ -90,7 +94,11 @@ static uint64_t reckon(struct nudge_bus *bus, nudge_id id, uint64_t now, struct 
 
 		if (bytes < limit.bytes)
 			return now + max64(limit.bytes - bytes, limit.bytes / LEAST_RENEWAL);
-		if (behind_may_drop(slot) && slot_find(bus, id)) {
+		bool may_drop = behind_may_drop(slot);
+
+		if (!slot_find(bus, id)) /* then none of that need have been about our member */
+			return now + 1;
+		if (may_drop) {
 			if (nu_behind_drop(bus, id, owed.cursor, owed.end))
 				return now + limit.bytes;
 			continue;
@@ -105,15 +113,35 @@ static uint64_t reckon(struct nudge_bus *bus, nudge_id id, uint64_t now, struct 
 	return start + limit.bytes;
 }
 
-/* The bitmap is only a hint. If a bit is lost the member is counted again, and marked again. */
-static bool is_behind(struct nudge_bus *bus, uint32_t index)
+/*
+ * A member of @audience that is behind, or 0. The bitmap is only a hint: if a bit is lost, the
+ * member is counted again and marked again.
+ */
+static nudge_id find_behind(const struct audience *audience)
 {
-	if (!bitmap_test(bus->bitmaps[BITMAP_BEHIND], index))
-		return false;
-	if (behind_is_marked(&bus->slots[index]) && slot_member(bus, index))
-		return true;
-	bitmap_clear(bus->bitmaps[BITMAP_BEHIND], index);
-	return false;
+	struct nudge_bus *bus = audience->bus;
+	shared64 *hints = bus->bitmaps[BITMAP_BEHIND];
+
+	for (uint32_t i = 0; i < audience->occupied_count; i++) {
+		uint32_t word = audience->occupied[i], index;
+
+		FOR_EACH_BIT(index, word * 64,
+		             audience->members[word] & LOAD(hints[word], relaxed)) {
+			nudge_id id = slot_member(bus, index);
+
+			if (id && behind_is_marked(&bus->slots[index]))
+				return id;
+			bitmap_clear(hints, index);
+		}
+	}
+	return 0;
+}
+
+static int refuse(struct nudge_bus *bus, nudge_id id, struct refusal *refusal)
+{
+	wake_member(bus, id); /* its publisher may have died between unparking it and waking it */
+	*refusal = (struct refusal){.held_by = id};
+	return -EAGAIN;
 }
 
 /* The allowance of slot @index, which is above the present volume; or REFUSED. */
@@ -121,8 +149,6 @@ static uint64_t allowance_of(struct allowance *allowance, struct nudge_bus *bus,
 {
 	uint64_t until = LOAD(bus->allowances[index], relaxed);
 
-	if (unlikely(is_behind(bus, index)))
-		return REFUSED;
 	if (likely(until > allowance->next))
 		return until;
 	nudge_id id = slot_member(bus, index);
@@ -146,32 +172,38 @@ static void add_to_volume(struct allowance *allowance, struct nudge_bus *bus, ui
 	allowance->next = allowance->end - more - left;
 }
 
-int nu_allowance_renew(struct allowance *allowance, struct audience *audience, uint32_t size,
-                       struct refusal *refusal)
+/* Finds the least allowance in @audience. Returns 0, or a member that has none left. */
+static nudge_id renew_all(struct allowance *allowance, struct audience *audience)
 {
-	struct nudge_bus *bus = audience->bus;
 	uint64_t least = UINT64_MAX;
-	uint32_t index;
 
-	add_to_volume(allowance, bus, size);
-	if (allowance->next < audience->allowed_until && !audience_meets(audience, BITMAP_BEHIND))
-		return 0;
 	for (uint32_t i = 0; i < audience->occupied_count; i++) {
-		uint32_t word = audience->occupied[i];
+		uint32_t word = audience->occupied[i], index;
 
 		FOR_EACH_BIT(index, word * 64, audience->members[word]) {
-			uint64_t until = allowance_of(allowance, bus, index);
-			nudge_id id = until == REFUSED ? slot_member(bus, index) : 0;
+			uint64_t until = allowance_of(allowance, audience->bus, index);
+			nudge_id id = until == REFUSED ? slot_member(audience->bus, index) : 0;
 
-			if (id) {
-				/* A publisher may have died before waking it. */
-				wake_member(bus, id);
-				*refusal = (struct refusal){.held_by = id};
-				return -EAGAIN;
-			}
+			if (id)
+				return id;
 			least = min64(least, until);
 		}
 	}
 	audience->allowed_until = least;
 	return 0;
+}
+
+int nu_allowance_renew(struct allowance *allowance, struct audience *audience, uint32_t size,
+                       struct refusal *refusal)
+{
+	nudge_id held_by = find_behind(audience);
+
+	/* A publisher that tries again and again must not use up the allowances of others. */
+	if (held_by)
+		return refuse(audience->bus, held_by, refusal);
+	add_to_volume(allowance, audience->bus, size);
+	if (allowance->next >= audience->allowed_until)
+		held_by = renew_all(allowance, audience);
+	allowance->next += size;
+	return held_by ? refuse(audience->bus, held_by, refusal) : 0;
 }

@@ -19,10 +19,11 @@
 #include "channel/write/audience.h"
 #include "channel/write/refusal.h"
 
-/* A count of the backlog's free blocks. It serves for one tick, and until a certain volume. */
+/* How full the backlog is. It serves for one tick, and until a certain volume. */
 struct census {
 	uint64_t tick, until;
-	uint32_t free_blocks;
+	uint32_t unspent;  /* blocks */
+	uint32_t may_grow; /* slots that are not behind, and so may come to be owed more */
 };
 
 /* One publisher's part. It has added the volume from `next` up to `end`, and has yet to use it. */
@@ -37,22 +38,23 @@ int nu_allowance_renew(struct allowance *allowance, struct audience *audience, u
 
 /*
  * Decides whether @audience may be given a record of @size bytes, dropping what it must. Returns
- * 0, or -EAGAIN with the @refusal filled in.
+ * 0, or -EAGAIN with the @refusal filled in. The record's volume is used up even if it is never
+ * committed: what was kept for later would be spent against allowances that never counted it.
  */
 static inline int allowance_admit(struct allowance *allowance, struct audience *audience,
                                   uint32_t size, struct refusal *refusal)
 {
-	if (likely(size <= allowance->end - allowance->next &&
-	           allowance->next < audience->allowed_until &&
-	           !audience_meets(audience, BITMAP_BEHIND)))
-		return 0;
-	return nu_allowance_renew(allowance, audience, size, refusal);
+	if (unlikely(size > allowance->end - allowance->next ||
+	             allowance->next >= audience->allowed_until ||
+	             audience_meets(audience, BITMAP_BEHIND)))
+		return nu_allowance_renew(allowance, audience, size, refusal);
+	allowance->next += size;
+	return 0;
 }
 
-/* Returns the volume to write in the record of @size bytes that has been admitted. */
-static inline uint64_t allowance_use(struct allowance *allowance, uint32_t size)
+/* The volume to write in the record of @size bytes that has just been admitted. */
+static inline uint64_t allowance_volume(const struct allowance *allowance, uint32_t size)
 {
-	allowance->next += size;
 	return allowance->next - size;
 }
 

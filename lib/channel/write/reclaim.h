@@ -5,8 +5,8 @@
  * publisher that needs room saves such batches itself. It leaves their readers' cursors alone: a
  * member that finds tail ahead of its cursor knows where to look.
  *
- * allowance.h keeps the backlog from filling. It can fill only if it was made smaller than its
- * default, or if the file system runs out of space. Then every publish is refused.
+ * allowance.h keeps the backlog from filling, if that has room for every member. One that is
+ * smaller, by choice or for want of memory, can fill, and then every publish is refused.
  */
 #ifndef NUDGE_CHANNEL_WRITE_RECLAIM_H
 #define NUDGE_CHANNEL_WRITE_RECLAIM_H

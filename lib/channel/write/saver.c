@@ -122,7 +122,9 @@ enum saving nu_saver_save(const struct seat *seat, const struct unread *batch)
 
 	if (write_pieces(seat, batch, &chain)) {
 		show_pieces(bus, batch, chain);
-		if (!log_move_tail(bus, batch->position, batch->position + 1)) {
+		if (log_move_tail(bus, batch->position, batch->position + 1)) {
+			spare_make_open(seat, batch->slowest, chain.last);
+		} else {
 			take_pieces_back(bus, batch, chain);
 			result = OVERTAKEN;
 		}

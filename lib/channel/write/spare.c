@@ -78,15 +78,20 @@ uint32_t nu_spare_lock_empty(const struct seat *seat)
 	return NO_BLOCK;
 }
 
-static bool can_take(const struct nudge_bus *bus, uint32_t block, uint64_t position, uint32_t size)
+static bool has_room(const struct nudge_bus *bus, uint32_t block, uint32_t size)
 {
 	uint32_t used = backlog_used(backlog_fill(bus, block));
 
-	return used && used + size <= BLOCK_SIZE &&
-	       block_end(&bus->backlog.labels[block]) <= position;
+	return used && used + size <= BLOCK_SIZE;
 }
 
-static bool lock_if_open(const struct seat *seat, uint32_t block, uint64_t position, uint32_t size)
+static bool can_take(const struct nudge_bus *bus, uint32_t block, uint64_t position, uint32_t size)
+{
+	return has_room(bus, block, size) && block_end(&bus->backlog.labels[block]) <= position;
+}
+
+static bool lock_to_append(const struct seat *seat, uint32_t block, uint64_t position,
+                           uint32_t size)
 {
 	if (!can_take(seat->bus, block, position, size) || !lock(seat, block))
 		return false;
@@ -96,21 +101,25 @@ static bool lock_if_open(const struct seat *seat, uint32_t block, uint64_t posit
 	return false;
 }
 
+static bool is_read_by(const struct nudge_bus *bus, uint32_t block, uint32_t index)
+{
+	return LOAD(backlog_readers(bus, block)[index / 64], relaxed) & bit_of(index);
+}
+
 uint32_t nu_spare_lock_open(const struct seat *seat, uint32_t slowest, uint64_t position,
                             uint32_t size)
 {
 	const struct nudge_bus *bus = seat->bus;
-	shared64 *hint = &bus->slots[slowest].open_block;
-	uint64_t open = LOAD(*hint, relaxed);
+	uint64_t open = LOAD(bus->slots[slowest].open_block, relaxed);
+	uint32_t blocks = backlog_blocks(bus);
 
-	/* If it is not among the block's readers, the block has been reused for another. */
-	if (open < backlog_blocks(bus) &&
-	    LOAD(backlog_readers(bus, open)[slowest / 64], relaxed) & bit_of(slowest) &&
-	    lock_if_open(seat, open, position, size))
+	if (open >= blocks || !is_read_by(bus, open, slowest) || !has_room(bus, open, size))
+		return nu_spare_lock_empty(seat);
+	if (lock_to_append(seat, open, position, size))
 		return open;
-	uint32_t block = nu_spare_lock_empty(seat);
-
-	if (block != NO_BLOCK)
-		STORE(*hint, block, relaxed);
-	return block;
+	/* Another saver is at work there. If we always began a block, each race could waste one. */
+	for (uint32_t block = 0; block < blocks; block++)
+		if (is_read_by(bus, block, slowest) && lock_to_append(seat, block, position, size))
+			return block;
+	return nu_spare_lock_empty(seat);
 }

@@ -17,10 +17,16 @@
 uint32_t nu_spare_lock_empty(const struct seat *seat);
 
 /*
- * Locks the open block of slot @slowest, if that can take @size more bytes at @position. Otherwise
- * an empty block becomes its open one.
+ * Locks the open block of slot @slowest, or else another, that can take @size more bytes at
+ * @position. Returns NO_BLOCK likewise.
  */
 uint32_t nu_spare_lock_open(const struct seat *seat, uint32_t slowest, uint64_t position,
                             uint32_t size);
+
+/* Makes @block the open one. Only a saver that has won may, since a loser's is left empty. */
+static inline void spare_make_open(const struct seat *seat, uint32_t slowest, uint32_t block)
+{
+	STORE(seat->bus->slots[slowest].open_block, block, relaxed); /* only a hint */
+}
 
 #endif

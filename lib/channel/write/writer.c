@@ -123,7 +123,7 @@ static int stage(struct writer *writer, const struct content *content)
 	struct record *record = writer->staged;
 
 	writer->staged_size = size;
-	*record = (struct record){.volume = allowance_use(&writer->allowance, size),
+	*record = (struct record){.volume = allowance_volume(&writer->allowance, size),
 	                          .sender = writer->seat->id,
 	                          .size = size};
 	if (content->is_prebuilt)
