@@ -252,10 +252,11 @@ static void build_bus(void)
 	                                    .max_batch = 1,
 	                                    .queue_size = 32 << 10,
 	                                    .backlog_limit = 48 << 10,
-	                                    .backlog_size = 96 << 10};
+	                                    .backlog_size = 192 << 10};
 
 	CHECK(nudge_bus_size(&options, &segment_size) == 0);
 	segment = aligned_alloc(LINE, segment_size);
+	memset(segment, 0, segment_size); /* or damage could lead to what an earlier input left */
 	CHECK(nudge_bus_place(segment, segment_size, &options, &origin) == 0);
 	join(origin, &members[0], NUDGE_LATCH_FUTEX, 0);
 	join(origin, &members[1], NUDGE_LATCH_EVENTFD, NUDGE_MEMBER_DROP);
