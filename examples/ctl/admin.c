@@ -49,14 +49,23 @@ int run_create(const struct request *request)
 	return EXIT_SUCCESS;
 }
 
-/* A bus that cannot be opened counts as unused, so that a damaged one can be removed. */
+/*
+ * A bus that cannot be opened counts as unused, so that a damaged one can be removed. That is not
+ * so for one of another format, whose members we cannot see.
+ */
 static int check_unused(const char *path)
 {
 	struct nudge_bus_options options = {.size = sizeof options, .flags = NUDGE_BUS_EXISTING};
 	struct nudge_bus *bus;
 	struct member_row *rows;
 
-	if (nudge_bus_open(path, &options, &bus) < 0)
+	int error = nudge_bus_open(path, &options, &bus);
+	if (error == -EPROTONOSUPPORT || error == -ETXTBSY)
+		return complain(EXIT_FAILURE,
+		                "the bus %s may be in use by another release; stop the processes "
+		                "that have it open, or use --force",
+		                path);
+	if (error < 0)
 		return EXIT_SUCCESS;
 
 	int count = list_members(bus, &rows);

@@ -42,11 +42,16 @@ const char *nudge_strerror(int error)
 	case -EPROTO:
 		return "not a libnudge bus";
 	case -EPROTONOSUPPORT:
-		return "the bus is of another format version";
+		return "the bus is of another format version: to convert an older one, stop every "
+		       "process that has it open, then open it as its owner or as root";
 	case -ERANGE:
 		return "the bus's segment is truncated or its memory too small";
 	case -ESRCH:
 		return "no such member";
+	case -ETXTBSY:
+		return "a process that is converting the bus is stopped: resume it, or try again "
+		       "in "
+		       "a minute";
 	case -EUSERS:
 		return "the bus is full: every member's slot is taken";
 	case -EXDEV:

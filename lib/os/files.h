@@ -28,16 +28,19 @@ int nu_files_borrow_fifo(pid_t pid, int fd, uint32_t inode);
 bool nu_files_is_remote(int fd);
 
 /*
- * Gives a new file real storage for its first @size bytes, where the file system can promise that,
- * so that touching them cannot raise SIGBUS. It may leave the file shorter than @size.
+ * Gives a new file real storage from @from up to @to, where the file system can promise that,
+ * so that touching it cannot raise SIGBUS. It may leave the file shorter than @to.
  */
-int nu_files_reserve(int fd, size_t size);
+int nu_files_reserve(int fd, off_t from, off_t to);
 
 /*
  * Gives storage to the holes between @from and @to of a file that is at least so long, and writes
  * no byte of it. Returns -EOPNOTSUPP where the system has no way to do that.
  */
-int nu_files_fill_holes(int fd, size_t from, size_t to);
+int nu_files_fill_holes(int fd, off_t from, off_t to);
+
+/* Gives up the storage from @from up to @to, where the system can. Its bytes are then unknown. */
+void nu_files_make_hole(int fd, off_t from, off_t to);
 
 /* poll() for one fd, with the finest timeout that the system has. It fails as poll() does. */
 int nu_files_poll(struct pollfd *fd, int64_t deadline);

@@ -1,5 +1,5 @@
 /*
- * locks.h: the byte-range locks that lifelines are made of. A failure is a negative errno.
+ * locks.h: the locks that lifelines are made of, and leases. A failure is a negative errno.
  *
  * A private lock belongs to one open file, so the process does not lose it by closing some other
  * fd of that file, as it does a POSIX lock. Only Linux has them: see HAVE_PRIVATE_LOCKS.
@@ -8,6 +8,7 @@
 #define NUDGE_OS_LOCKS_H
 
 #include <fcntl.h>
+#include <stdbool.h>
 
 #include "os/fd.h"
 
@@ -31,5 +32,18 @@ int nu_locks_take_private(struct flock *range, struct anchor *anchor);
  * HAVE_PRIVATE_LOCKS it does not find this process's own POSIX locks. Async-signal-safe.
  */
 int nu_locks_find(int fd, struct flock *range);
+
+/* Whether the lifelines of release 1.0.0 hold on @fd's file system. Its anchors were mappings. */
+bool nu_locks_outlast_fds(int fd);
+
+/*
+ * Returns 1 if any process has the file of @fd open or mapped for writing, and 0 if none has. @fd
+ * is open for reading only. It takes a lease for a moment, during which an open for writing gives
+ * EAGAIN. That needs Linux, and the file's owner or root: others get an error.
+ */
+int nu_locks_has_writers(int fd);
+
+/* Takes or drops a shared lock on the @byte, where nu_locks_has_writers() may work. */
+void nu_locks_mark(int fd, off_t byte, bool held);
 
 #endif

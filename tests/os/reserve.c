@@ -27,7 +27,7 @@ ssize_t __wrap_write(int fd, const void *data, size_t size);
 ssize_t __wrap_write(int fd, const void *data, size_t size)
 {
 	if (fd == ours && writes_before_rival-- == 0) {
-		ck_assert_int_eq(nu_files_reserve(rivals, SIZE), 0);
+		ck_assert_int_eq(nu_files_reserve(rivals, 0, SIZE), 0);
 		memset(bus, LIVE, SIZE);
 	}
 	return __real_write(fd, data, size);
@@ -63,7 +63,7 @@ START_TEST(the_file_keeps_its_header_and_gains_zeros)
 	int flags = fcntl(ours, F_GETFL);
 	struct stat status;
 
-	ck_assert_int_eq(nu_files_reserve(ours, SIZE), 0);
+	ck_assert_int_eq(nu_files_reserve(ours, 0, SIZE), 0);
 	ck_assert_int_eq(fstat(ours, &status), 0);
 	ck_assert_int_eq(status.st_size, SIZE);
 	ck_assert_str_eq((char *)bus, HEADER);
@@ -75,7 +75,7 @@ END_TEST
 START_TEST(a_slow_opener_leaves_a_live_bus_alone)
 {
 	writes_before_rival = _i;
-	ck_assert_int_eq(nu_files_reserve(ours, SIZE), 0);
+	ck_assert_int_eq(nu_files_reserve(ours, 0, SIZE), 0);
 	expect_bytes(0, LIVE);
 }
 END_TEST
@@ -83,7 +83,7 @@ END_TEST
 START_TEST(a_file_that_cannot_grow_is_reported)
 {
 	limit_files_to(SIZE - 1);
-	ck_assert_int_eq(nu_files_reserve(ours, SIZE), -EFBIG);
+	ck_assert_int_eq(nu_files_reserve(ours, 0, SIZE), -EFBIG);
 }
 END_TEST
 
@@ -91,7 +91,7 @@ START_TEST(a_rival_that_took_the_last_room_is_no_failure)
 {
 	limit_files_to(SIZE);
 	writes_before_rival = 0;
-	ck_assert_int_eq(nu_files_reserve(ours, SIZE), 0);
+	ck_assert_int_eq(nu_files_reserve(ours, 0, SIZE), 0);
 	expect_bytes(0, LIVE);
 }
 END_TEST

@@ -1,5 +1,6 @@
 /* storage.c: a named bus's file is sparse, fits its file system, and gains storage on demand. */
 #include "bus/named/storage.h" /* first, since its parameters would shadow the fixture's `bus` */
+#include "bus/named/format1.h"
 
 #include "support/api.h"
 #include "support/confine.h"
@@ -75,6 +76,23 @@ TEST(what_was_extended_keeps_its_data_and_can_be_written_on_a_full_file_system)
 	memset(rest + MIB, 'y', 3 * MIB);
 	EXPECT_EQ(strspn(rest, "x"), MIB);
 	EXPECT_EQ(status_of(SEGMENT).st_size, bus->layout.size);
+}
+
+TEST(a_converted_bus_is_extended_where_its_segment_lies)
+{
+	enter("tmpfs", "size=64m");
+	open_bus("bus", BUS_OPTIONS(.backlog_size = 20 * MIB));
+
+	struct format1_header old = {SEGMENT_MAGIC, 1, bus->limits, .storage = STORAGE_READY};
+	off_t old_size = status_of(SEGMENT).st_size;
+
+	replace_bus(NULL);
+	write_file(SEGMENT, &old, sizeof old);
+	OK(truncate(SEGMENT, old_size));
+	open_bus("bus", NULL);
+	OK(nu_storage_extend(bus, bus->layout.size));
+	fill_file_system();
+	memset((char *)bus->header + bus->layout.size - MIB, 'x', MIB);
 }
 
 TEST(without_fallocate_an_extension_needs_free_space)

@@ -1,46 +1,30 @@
 /*
- * image.c: a bus that was written in this format version must stay readable.
+ * image.c: a stored bus of format 1 is converted when it is opened.
  *
- * Subscriptions are private, so no joiner could read the image's messages. Instead the same
- * members join a new bus, and its memory is then replaced by the image.
- *
- * If this fails, the layout has changed: raise SEGMENT_VERSION if the old one was released, then
- * run `ninja -C build renew-image`. The file lists the rows of the segment that are not all zero.
+ * The image lists the rows of a segment that are not all zero. Its three members, which are dead
+ * by now, were owed messages in the log and in a backlog, a gap and a barrier.
  */
-#include <check.h>
-#include <err.h>
-#include <stdalign.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
+#include "old_bus.h"
 
-#include "support/children.h"
-#include "support/expect.h"
+#include <sys/resource.h>
+
+#ifdef __linux__
+#include "support/confine.h"
+#include "support/trace.h"
+#endif
 
 #define ROW 32
-#define RELOAD NUDGE_REASON(3)
-#define NOISE 16 /* enough of the largest messages to use every block of the log */
+#define POSITION 20
+#define LOG_SIZE 256
 
-enum {
-	READER,
-	LAGGARD,
-	DROPPER,
-	MEMBERS
-};
+/* In format 1. */
+#define STORAGE_OFFSET 60
+#define HEAD_OFFSET 192
+#define GROUP_OFFSET 416
+#define FIRST_SLOT_OFFSET 512
 
-static const struct {
-	const char *name, *channel;
-	uint32_t flags, subscription;
-} cast[MEMBERS] = {
-	[READER] = {"reader", "orders/", 0, NUDGE_PREFIX},
-	[LAGGARD] = {"laggard", "slow", 0, 0},
-	[DROPPER] = {"dropper", "noise", NUDGE_MEMBER_DROP, 0},
-};
-
-static const struct nudge_bus_options options = {
-	.size = sizeof options,
-	.flags = NUDGE_BUS_NO_EVENTFDS,
+static const struct nudge_bus_options limits = {
+	.size = sizeof limits,
 	.members = 4,
 	.subscriptions = 16,
 	.max_payload = 8000,
@@ -48,225 +32,350 @@ static const struct nudge_bus_options options = {
 	.queue_size = 32768,
 	.backlog_limit = 20000,
 	.backlog_size = 65536,
+	.mode = 0640,
 };
 
-static alignas(64) unsigned char memory[256 * 1024];
-static const unsigned char zeros[8000];
-static const char *path;
-static struct nudge_bus *bus;
-static struct nudge_member *members[MEMBERS], *writer;
-
-static void gather(void)
+static void install_image(void)
 {
-	MUST(nudge_bus_place(memory, sizeof memory, &options, &bus));
-	for (int i = 0; i < MEMBERS; i++) {
-		struct nudge_member_options as = {
-			.size = sizeof as, .name = cast[i].name, .flags = cast[i].flags};
+	FILE *file = fopen(IMAGE, "r");
+	size_t size, offset;
 
-		MUST(nudge_join(bus, &as, &members[i]));
-		MUST(nudge_subscribe(members[i], cast[i].channel, cast[i].subscription, NULL));
-	}
-}
+	replace_bus(NULL);
+	EXPECT(file && fscanf(file, "%zu bytes", &size) == 1);
 
-/*
- * The image's members have the tickets 0, 1 and 2, and this process holds only the first. So a
- * child takes each of the others, in its own copy of the memory, and lives until this process ends.
- */
-static void hold_ticket(int ticket)
-{
-	int held[2], until[2];
-	char byte;
+	unsigned char *bytes = calloc(1, size);
 
-	ck_assert_int_eq(pipe(held) | pipe(until), 0);
-	if (fork_child() == 0) {
-		struct nudge_member *me = NULL;
-
-		while (ticket--) {
-			nudge_leave(me);
-			MUST(nudge_join(bus, NULL, &me));
-		}
-		close(until[1]);
-		_exit(write(held[1], "", 1) != 1 || read(until[0], &byte, 1) != 0);
-	}
-	close(held[1]);
-	ck_assert_int_eq(read(held[0], &byte, 1), 1);
-}
-
-static void disperse(void)
-{
-	nudge_leave(writer);
-	for (int i = 0; i < MEMBERS; i++)
-		nudge_leave(members[i]);
-	nudge_bus_close(bus);
-}
-
-/* Leaves a message in a backlog, a gap, a batch and a published gap in the log, and a barrier. */
-static void tell_the_story(void)
-{
-	struct nudge_member *author;
-	struct nudge_batch *batch;
-	struct nudge_message message;
-	uint64_t barrier;
-
-	MUST(nudge_join(bus, NULL, &author));
-	MUST(nudge_publish(author, "slow", "read", 4));
-	while (MUST(nudge_receive(members[LAGGARD], &message)))
-		;
-	MUST(nudge_barrier_start(author, 0, &barrier));
-	nudge_take(members[READER]);
-	MUST(nudge_barrier_ack(members[READER], barrier));
-
-	MUST(nudge_publish_wait(author, "slow", "kept", 4, 7, 0));
-	for (int i = 0; i < NOISE; i++)
-		MUST(nudge_publish(author, "noise", zeros, sizeof zeros));
-	MUST(nudge_batch_create(bus, 0, &batch));
-	MUST(nudge_batch_add(batch, "orders/new", "tea", 3, 8));
-	MUST(nudge_batch_add(batch, "orders/paid", "two coins", 9, 9));
-	MUST(nudge_publish_batch(author, batch, 0));
-	MUST(nudge_publish_gap(author, "orders/", NUDGE_PREFIX, 0));
-	MUST(nudge_barrier_start(author, RELOAD, &barrier));
-	nudge_batch_destroy(batch);
-	nudge_leave(author);
-}
-
-static void save(void)
-{
-	FILE *file = fopen(path, "w");
-	size_t size;
-
-	if (!file)
-		err(1, "%s", path);
-	MUST(nudge_bus_size(&options, &size));
-	fprintf(file, "%zu bytes\n", size);
-	for (size_t row = 0; row < size; row += ROW) {
-		if (memcmp(memory + row, zeros, ROW) == 0)
-			continue;
-		fprintf(file, "%05zx", row);
+	while (fscanf(file, "%zx", &offset) == 1) {
+		EXPECT_THAT(offset, <=, size - ROW);
 		for (int i = 0; i < ROW; i++)
-			fprintf(file, i % 8 ? "%02x" : " %02x", memory[row + i]);
-		fputc('\n', file);
+			EXPECT_EQ(fscanf(file, "%2hhx", &bytes[offset + i]), 1);
 	}
-	if (fclose(file))
-		err(1, "%s", path);
-}
-
-static size_t load(void)
-{
-	FILE *file = fopen(path, "r");
-	size_t size, row;
-
-	ck_assert_ptr_nonnull(file);
-	ck_assert_int_eq(fscanf(file, "%zu bytes", &size), 1);
-	memset(memory, 0, sizeof memory);
-	while (fscanf(file, "%zx", &row) == 1) {
-		ck_assert_uint_le(row, sizeof memory - ROW);
-		for (int i = 0; i < ROW; i++)
-			ck_assert_int_eq(fscanf(file, "%2hhx", &memory[row + i]), 1);
-	}
+	OK(mkdir("bus", 0750));
+	write_file(SEGMENT, bytes, size);
+	OK(chmod(SEGMENT, limits.mode));
+	free(bytes);
 	fclose(file);
-	return size;
 }
 
-static struct nudge_message expect(int member, const char *channel, const char *text, uint64_t tag)
+/* The image is little-endian, and so is every machine that runs this. */
+static void patch(off_t offset, uint64_t value, size_t size)
 {
-	struct nudge_message message;
+	int fd = open(SEGMENT, O_WRONLY);
 
-	ck_assert_int_eq(nudge_receive(members[member], &message), 1);
-	ck_assert_str_eq(message.channel, channel);
-	ck_assert_uint_eq(message.size, strlen(text));
-	ck_assert_mem_eq(message.data, text, strlen(text));
-	ck_assert_uint_eq(message.tag, tag);
-	return message;
+	EXPECT_EQ(pwrite(fd, &value, size, offset), size);
+	close(fd);
 }
 
-START_TEST(a_stranger_sees_its_limits_and_members)
+static struct nudge_bus_options limits_in_force(void)
 {
-	struct nudge_bus_options limits = {.size = sizeof limits};
-	struct nudge_stats stats = {.size = sizeof stats};
-	nudge_id ids[MEMBERS];
-	size_t size = load(), today;
+	struct nudge_bus_options found = {.size = sizeof found};
 
-	MUST(nudge_bus_size(&options, &today));
-	ck_assert_uint_eq(today, size);
-	MUST(nudge_bus_attach(memory, size, NULL, &bus));
-	MUST(nudge_bus_limits(bus, &limits));
-	ck_assert_mem_eq(&limits, &options, offsetof(struct nudge_bus_options, group));
+	OK(nudge_bus_limits(bus, &found));
+	return found;
+}
 
-	MUST(nudge_stats_read(bus, &stats));
-	ck_assert_uint_eq(stats.position, NOISE + 4);
-	ck_assert_uint_ge(stats.avoided_wakeups, NOISE);
-	ck_assert_uint_gt(stats.backlog_used, 0);
-	ck_assert_int_eq(nudge_members(bus, ids, MEMBERS), MEMBERS);
-	for (int i = 0; i < MEMBERS; i++) {
-		struct nudge_member_info info = {.size = sizeof info};
+static void expect_converted(void)
+{
+	struct nudge_bus_options found = limits_in_force();
 
-		MUST(nudge_describe(bus, ids[i], &info));
-		ck_assert_str_eq(info.name, cast[i].name);
-		ck_assert_uint_eq(info.flags, cast[i].flags);
-		ck_assert_uint_eq(info.latch, NUDGE_LATCH_FUTEX);
-		ck_assert_uint_gt(info.lag, 0);
-		ck_assert_uint_eq(info.behind, 0);
+	found.flags = 0;
+	OK(memcmp(&found, &limits, offsetof(struct nudge_bus_options, mode)));
+	EXPECT_THAT(stats().position, >=, POSITION);
+	OK(nudge_bus_stale(bus));
+}
+
+static void need_leases(void)
+{
+	if (USE_KQUEUE)
+		skip("this system has no leases");
+}
+
+TEST(it_keeps_its_limits_and_position_and_loses_its_dead_members)
+{
+	install_image();
+	open_bus("bus", BUS_OPTIONS(.members = 99));
+	expect_converted();
+	EXPECT_EQ(limits_in_force().mode, limits.mode);
+	EXPECT_EQ(limits_in_force().flags, 0);
+	EXPECT_EQ(nudge_members(bus, NULL, 0), 0);
+	EXPECT_EQ(count_files("bus"), 1);
+	carry_queues(3);
+
+	uint64_t position = stats().position;
+
+	open_bus("bus", EXISTING);
+	EXPECT_EQ(stats().position, position);
+	OK(nudge_bus_remove("bus"));
+	EXPECT_EQ(count_files("."), 0);
+}
+
+static const struct {
+	const char *name;
+	uint64_t head;
+} positions[] = {
+	{"unused", 0},
+	{"at the end of a lap", LOG_SIZE - 1},
+	{"in a later lap", 5 * LOG_SIZE + 77},
+	{"as the laps wrap", (UINT64_C(1) << 32) * LOG_SIZE - 100},
+};
+
+/* The batch at head may have been committed, so its position is not given out again. */
+TEST(its_log_goes_on_from_any_position, EACH(positions))
+{
+	install_image();
+	patch(HEAD_OFFSET, positions[row].head, 8);
+	open_bus("bus", NULL);
+
+	struct nudge_member *me = listening(join(), "first");
+
+	EXPECT_NO_MESSAGE(me);
+	OK(say(me, "first", "text"));
+	EXPECT_THAT(EXPECT_MESSAGE(me, "first", "text").position, >, positions[row].head);
+	carry_queues(3);
+}
+
+static const struct {
+	const char *name;
+	uid_t user;
+} converters[] = {{"root", 0}, {"its owner", OWNER}, {"one of its group", FRIEND}};
+
+TEST(it_keeps_its_owner_group_and_mode_whoever_converts_it, EACH(converters))
+{
+	struct peer converter;
+
+	install_image();
+	give_to_owner_and_group();
+	if (spawn(&converter)) {
+		if (converters[row].user)
+			become_user(converters[row].user, GROUP);
+		open_bus("bus", EXISTING);
+		expect_converted();
+		finish();
+	}
+	await_exit(&converter);
+	EXPECT_EQ(segment_status().st_uid, OWNER);
+	EXPECT_EQ(segment_status().st_gid, GROUP);
+	EXPECT_EQ(segment_status().st_mode & 07777, 0660);
+}
+
+TEST(it_remembers_that_it_was_given_to_a_group)
+{
+	install_image();
+	patch(GROUP_OFFSET, 1, 4);
+	open_bus("bus", NULL);
+	EXPECT_EQ(limits_in_force().flags, NUDGE_BUS_GROUP);
+}
+
+TEST(racing_converters_end_up_on_one_bus)
+{
+	for (int round = 1; round <= 20; round++) {
+		struct peer racers[4];
+
+		install_image();
+		for (size_t i = 0; i < COUNT(racers); i++) {
+			if (!spawn(&racers[i]))
+				continue;
+			ready(NULL);
+			await_step(round);
+			open_bus("bus", NULL);
+			expect_converted();
+			join();
+			finish();
+		}
+		reach(round);
+		for (size_t i = 0; i < COUNT(racers); i++)
+			await_exit(&racers[i]);
+		open_bus("bus", NULL);
+		EXPECT_EQ(nudge_reap(bus, 0), COUNT(racers));
+		OK(nudge_bus_remove("bus"));
 	}
 }
-END_TEST
 
-START_TEST(its_members_get_what_they_were_owed)
+TEST(a_reader_of_the_file_is_no_user_and_a_writer_is)
 {
-	gather();
-	load();
-	ck_assert_uint_eq(nudge_take(members[READER]), RELOAD | NUDGE_BARRIER | NUDGE_CHANNEL);
-	ck_assert_uint_eq(nudge_barrier_due(members[READER]), 2);
-	ck_assert_uint_eq(expect(READER, "orders/new", "tea", 8).position, NOISE + 2);
-	ck_assert_uint_eq(expect(READER, "orders/paid", "two coins", 9).flags, NUDGE_LAST);
-	ck_assert(expect(READER, "orders/", "", 0).flags & NUDGE_GAP);
-	ck_assert_uint_eq(expect(LAGGARD, "slow", "kept", 7).position, 1);
-	ck_assert(expect(DROPPER, "", "", 0).flags & NUDGE_GAP);
-}
-END_TEST
+	need_leases();
+	install_image();
+	EXPECT_THAT(open(SEGMENT, O_RDONLY), >=, 0);
 
-START_TEST(a_newcomer_finds_its_subscribers_and_who_is_late)
-{
-	gather();
-	hold_ticket(LAGGARD);
-	hold_ticket(DROPPER);
-	load();
-	MUST(nudge_join(bus, NULL, &writer));
-	ck_assert_int_eq(nudge_barrier_test(writer, 1, NULL, 0), MEMBERS - 1);
-	MUST(nudge_publish(writer, "slow", "more", 4));
-	expect(LAGGARD, "slow", "kept", 7);
-	ck_assert_uint_eq(expect(LAGGARD, "slow", "more", 0).sender, nudge_self(writer));
-}
-END_TEST
+	int writer = open(SEGMENT, O_RDWR);
 
-static int run_tests(void)
-{
-	Suite *suite = suite_create("image");
-	TCase *tests = tcase_create("a checked-in bus");
-	SRunner *runner = srunner_create(suite);
-
-	tcase_set_timeout(tests, 60);
-	tcase_add_checked_fixture(tests, NULL, disperse);
-	tcase_add_test(tests, a_stranger_sees_its_limits_and_members);
-	tcase_add_test(tests, its_members_get_what_they_were_owed);
-	tcase_add_test(tests, a_newcomer_finds_its_subscribers_and_who_is_late);
-	suite_add_tcase(suite, tests);
-	srunner_run_all(runner, CK_ENV);
-	int failed = srunner_ntests_failed(runner);
-
-	srunner_free(runner);
-	return failed != 0;
+	expect_untouched(NULL, -EPROTONOSUPPORT);
+	EXPECT(strstr(nudge_strerror(-EPROTONOSUPPORT), "stop every process"));
+	close(writer);
+	open_bus("bus", NULL);
 }
 
-int main(int argc, char **argv)
+TEST(only_a_lease_proves_a_member_dead_that_had_no_lock)
 {
-	if (argc < 2)
-		errx(2, "usage: image FILE [--renew]");
-	path = argv[1];
-	if (argc == 2)
-		return run_tests();
-	gather();
-	tell_the_story();
-	save();
-	disperse();
-	return 0;
+	struct peer friend;
+
+	need_leases();
+	install_image();
+	patch(FIRST_SLOT_OFFSET, UINT32_C(1) << 31 | 12345, 4);
+	give_to_owner_and_group();
+	if (spawn(&friend)) {
+		become_user(FRIEND, GROUP);
+		expect_untouched(EXISTING, -EPROTONOSUPPORT);
+		finish();
+	}
+	await_exit(&friend);
+	open_bus("bus", EXISTING);
 }
+
+TEST(an_open_that_is_refused_converts_nothing)
+{
+	install_image();
+	expect_untouched(BUS_OPTIONS(.flags = NUDGE_BUS_EXCLUSIVE), -EEXIST);
+	give_to_owner_and_group();
+	OK(chmod(".", 01777));
+	expect_untouched(NULL, -EACCES);
+}
+
+TEST(a_damaged_one_is_refused_and_can_be_removed)
+{
+	install_image();
+	patch(HEAD_OFFSET, UINT64_MAX, 8);
+	expect_untouched(NULL, -EBADMSG);
+	patch(HEAD_OFFSET, POSITION, 8);
+	patch(LIMITS_OFFSET, 0, 4);
+	expect_untouched(NULL, -EBADMSG);
+	patch(LIMITS_OFFSET, limits.members, 4);
+	for (off_t size = segment_status().st_size / 2; size > 0; size /= 2) {
+		OK(truncate(SEGMENT, size));
+		expect_untouched(NULL, -ERANGE);
+	}
+	OK(nudge_bus_remove("bus"));
+}
+
+TEST(a_converted_one_that_is_truncated_is_refused_and_can_be_removed)
+{
+	install_image();
+	open_bus("bus", NULL);
+	replace_bus(NULL);
+	for (off_t size = segment_status().st_size - 1; size > 0; size /= 2) {
+		OK(truncate(SEGMENT, size));
+		expect_untouched(NULL, -ERANGE);
+	}
+	OK(nudge_bus_remove("bus"));
+}
+
+TEST(one_that_its_creator_never_finished_is_made_afresh)
+{
+	install_image();
+	patch(STORAGE_OFFSET, 0, 4);
+	OK(truncate(SEGMENT, 448));
+	open_bus("bus", BUS_OPTIONS(.members = 9));
+	EXPECT_EQ(limits_in_force().members, 9);
+}
+
+TEST(a_limit_on_the_size_of_files_leaves_it_as_it_was)
+{
+	install_image();
+
+	rlim_t size = segment_status().st_size;
+
+	OK(setrlimit(RLIMIT_FSIZE, &(struct rlimit){size, size}));
+	expect_untouched(NULL, -EFBIG);
+}
+
+#ifdef __linux__
+TEST(it_needs_room_for_one_segment_and_is_left_as_it_was_without)
+{
+	static const char zeros[4 * KIB];
+
+	OK(mkdir("small", 0700));
+	mount_or_skip("tmpfs", "small", "tmpfs", 0, "size=1m");
+	OK(chdir("small"));
+	install_image();
+
+	int filler = open("filler", O_WRONLY | O_CREAT, 0600);
+
+	while (write(filler, zeros, sizeof zeros) > 0)
+		;
+	expect_untouched(NULL, -ENOSPC);
+	OK(ftruncate(filler, lseek(filler, 0, SEEK_END) - segment_status().st_size * 3 / 4));
+	open_bus("bus", NULL);
+	carry_queues(3);
+}
+
+/* Not by an open, which would break it. */
+static bool has_lease(pid_t pid)
+{
+	FILE *locks = fopen("/proc/locks", "r");
+	char line[256];
+	int holder = 0;
+
+	EXPECT(locks);
+	while (holder != pid && fgets(line, sizeof line, locks))
+		(void)sscanf(line, "%*s LEASE %*s %*s %d", &holder);
+	fclose(locks);
+	return holder == pid;
+}
+
+static void run_until_it_has_a_lease(const struct peer *converter)
+{
+	trace_child(converter->pid);
+	while (!has_lease(converter->pid))
+		trace_to_system_call(converter->pid);
+}
+
+static void fail_on_signal(int signal)
+{
+	FAIL("signal %d came", signal);
+}
+
+static void idle(void)
+{
+	idle_until_killed();
+}
+
+/* The second thread blocks nothing, so it would get a signal that was sent to the process. */
+TEST(a_broken_lease_sends_the_host_no_signal)
+{
+	struct peer converter;
+
+	need_leases();
+	install_image();
+	if (spawn(&converter)) {
+		handle_signal(SIGWINCH, fail_on_signal);
+		start_thread(idle);
+		ready_to_be_traced(NULL);
+		open_bus("bus", NULL);
+		finish();
+	}
+	run_until_it_has_a_lease(&converter);
+	EXPECT(open(SEGMENT, O_RDWR | O_NONBLOCK) < 0 && errno == EAGAIN);
+	trace_release(converter.pid);
+	await_exit(&converter);
+}
+
+TEST(a_lease_leaves_the_hosts_own_signal_pending)
+{
+	sigset_t set;
+
+	install_image();
+	sigemptyset(&set);
+	sigaddset(&set, SIGWINCH);
+	OK(sigprocmask(SIG_BLOCK, &set, NULL) | kill(getpid(), SIGWINCH));
+	open_bus("bus", NULL);
+	OK(sigpending(&set));
+	EXPECT(sigismember(&set, SIGWINCH));
+}
+
+TEST(a_converter_that_is_stopped_with_its_lease_is_reported)
+{
+	struct peer converter;
+
+	need_leases();
+	install_image();
+	if (spawn(&converter)) {
+		ready_to_be_traced(NULL);
+		open_bus("bus", NULL);
+		finish();
+	}
+	run_until_it_has_a_lease(&converter);
+	expect_untouched(NULL, -ETXTBSY);
+	kill_peer(&converter);
+	open_bus("bus", NULL);
+}
+#endif

@@ -9,10 +9,21 @@ pytest_suites += {'ship': shipped}
 test('constants_keep_their_values',
   executable('constants', 'constants.c', include_directories: public_include), suite: 'ship')
 
-# The image is little-endian, and its members wait on futexes.
-if host_machine.endian() == 'little' and not use_kqueue
-  image = executable('image', 'image.c', dependencies: [support_dep, nudge_dep, check_dep])
-  test('a_bus_of_this_format_stays_readable', image, args: files('format-1.hex'),
-    suite: ['ship', 'core'], timeout: 120)
-  run_target('renew-image', command: [image, files('format-1.hex'), '--renew'])
+# The image is little-endian.
+if host_machine.endian() == 'little'
+  image = executable('image', 'image.c', dependencies: [api_support_dep, nudge_dep],
+    c_args: '-DIMAGE="@0@"'.format(meson.current_source_dir() / 'format-1.hex'))
+  test('a stored bus of format 1', image, args: 'image', protocol: 'tap', suite: 'ship',
+    timeout: 300)
+endif
+
+if linux and not use_kqueue and not meson.is_cross_build()
+  first_release = executable('first-release', 'first_release.c',
+    dependencies: [api_support_dep, nudge_dep, dl_dep])
+  test('beside 1.0.0', find_program('with-first-release'),
+    args: [first_release, 'first_release', cc.cmd_array(), get_option('c_args')],
+    protocol: 'tap', suite: 'ship', timeout: 600)
+else
+  test('beside 1.0.0', find_program('sh'), suite: 'ship',
+    args: ['-c', 'echo "needs a native build with the Linux back ends"; exit 77'])
 endif

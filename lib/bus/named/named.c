@@ -11,6 +11,7 @@
 #include "bus/named/directory.h"
 #include "bus/named/privacy.h"
 #include "bus/named/storage.h"
+#include "bus/named/upgrade.h"
 #include "os/cancel.h"
 #include "os/files.h"
 #include "os/lifeline.h"
@@ -42,6 +43,24 @@ static int create_segment(const struct request *request, struct nudge_bus *bus)
 	return error == -ENOENT ? RACED : error;
 }
 
+/* This comes before the open for writing, which another converter would take for a user's. */
+static int upgrade_if_due(const struct request *request, struct fd directory)
+{
+	struct lock_file file = {0};
+	int error = 0;
+
+	if (!nu_storage_open(&file, directory, O_RDONLY) && nu_upgrade_is_due(file.fd.number)) {
+		error = request->options.flags & NUDGE_BUS_EXCLUSIVE
+		                ? -EEXIST
+		                : nu_privacy_check(request->path, &request->options,
+		                                   directory.number, file.fd.number);
+		if (!error)
+			error = nu_upgrade_bus(&file);
+	}
+	nu_lifeline_close_file(&file);
+	return error;
+}
+
 /* Gives @bus its fds, creating whatever is missing. */
 static int open_files(struct request *request, struct nudge_bus *bus)
 {
@@ -59,6 +78,8 @@ static int open_files(struct request *request, struct nudge_bus *bus)
 		return -ENODEV;
 	/* This fd is taken first, so that a process that runs out of them has not made a bus. */
 	error = nu_fifo_cache_begin(&bus->fifos, bus->directory);
+	if (!error)
+		error = upgrade_if_due(request, bus->directory);
 	if (!error)
 		error = nu_storage_open(&bus->file, bus->directory, O_RDWR);
 	if (error == -ENOENT && may_create)
@@ -100,6 +121,10 @@ static int try_open(struct request *request, struct nudge_bus **result)
 
 	if (!error)
 		error = nu_storage_map(bus);
+	/* 1.0.0 has made the bus since we looked for one to convert. */
+	if (error == -EPROTONOSUPPORT && fd_exists(bus->file.fd) &&
+	    nu_upgrade_is_due(bus->file.fd.number))
+		error = RACED;
 	/* Another's unfinished bus was too long for our RLIMIT_FSIZE, and one of ours may fit. */
 	if (error == -EFBIG && bus->mapped && bus->nonce != request->header.nonce)
 		error = RACED;
@@ -158,11 +183,9 @@ int nudge_bus_open(const char *path, const struct nudge_bus_options *options,
 static int check_removable(struct fd directory)
 {
 	struct lock_file file = {0};
-	struct header header;
-	struct layout layout;
 	int error = nu_storage_open(&file, directory, O_RDONLY);
 
-	if (!error && nu_storage_read_header(file.fd.number, &header, &layout) == -EPROTO)
+	if (!error && nu_storage_is_foreign(file.fd.number))
 		error = -EPROTO;
 	nu_lifeline_close_file(&file);
 	return error;

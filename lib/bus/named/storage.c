@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "bus/named/directory.h"
+#include "bus/named/format1.h"
 #include "os/cancel.h"
 #include "os/files.h"
 #include "os/locks.h"
@@ -38,6 +39,18 @@ static uint64_t free_space(int fd)
 	if (fstatvfs(fd, &system) || !system.f_blocks)
 		return UINT64_MAX;
 	return (uint64_t)system.f_bavail * system.f_frsize;
+}
+
+/* Whether the file @fd could have @total bytes of storage, counting what it has. */
+static int check_room(int fd, uint64_t total)
+{
+	struct stat status;
+
+	if (fstat(fd, &status))
+		return -errno;
+	uint64_t stored = (uint64_t)status.st_blocks * 512;
+
+	return total > stored && total - stored > free_space(fd) ? -ENOSPC : 0;
 }
 
 /* A process that makes a file longer than this gets SIGXFSZ. */
@@ -114,67 +127,113 @@ int nu_storage_create(struct fd directory, const struct header *header,
 	return error;
 }
 
-/* It does not block, because a FIFO may have been put in the segment's place. */
+/*
+ * It does not block, because a FIFO may have been put in the segment's place. EAGAIN means that a
+ * converter has a lease, which the kernel takes from a stopped one only after 45 seconds.
+ */
 int nu_storage_open(struct lock_file *file, struct fd directory, int access)
 {
-	int error = nu_lock_file_open(file, directory, SEGMENT_FILE, access | O_NONBLOCK);
+	for (int naps = 0; naps < PATIENT_NAPS; naps++, usleep(NAP)) {
+		int error = nu_lock_file_open(file, directory, SEGMENT_FILE, access | O_NONBLOCK);
 
-	return error == -EISDIR || error == -ELOOP || error == -ENXIO ? -EPROTO : error;
+		if (error == -EISDIR || error == -ELOOP || error == -ENXIO)
+			return -EPROTO;
+		if (error != -EAGAIN)
+			return error;
+	}
+	return -ETXTBSY;
 }
 
-int nu_storage_read_header(int fd, struct header *header, struct layout *layout)
+/* Finds the @offset of the segment in its file, which is 0 unless the bus has been converted. */
+static int find_segment(int fd, off_t *offset)
 {
+	struct format1_header old = {0};
 	struct stat status;
 
+	*offset = 0;
 	if (fstat(fd, &status))
 		return -errno;
 	if (!S_ISREG(status.st_mode))
 		return -EPROTO;
-	ssize_t size = pread(fd, header, sizeof *header, 0);
+	if (pread(fd, &old, sizeof old, 0) < 0)
+		return -errno;
+	if (!format1_has_moved(&old))
+		return 0;
+	if (old.offset % FORMAT1_ALIGNMENT)
+		return -EBADMSG;
+	if (old.offset >= (uint64_t)status.st_size)
+		return -ERANGE;
+	*offset = (off_t)old.offset;
+	return 0;
+}
+
+static int read_header(int fd, off_t *offset, struct header *header, struct layout *layout)
+{
+	int error = find_segment(fd, offset);
+
+	if (error)
+		return error;
+	ssize_t size = pread(fd, header, sizeof *header, *offset);
 
 	return size < 0 ? -errno : nu_layout_from_header(header, (size_t)size, layout);
 }
 
-/* Unlinks an ABANDONED file. @error is how our own reserving went, or RACED if we did none. */
-static int discard(const struct nudge_bus *bus, int error)
+bool nu_storage_is_foreign(int fd)
 {
-	int directory = bus->directory.number;
+	struct header header;
+	struct layout layout;
+	off_t offset;
+
+	return read_header(fd, &offset, &header, &layout) == -EPROTO && offset == 0;
+}
+
+int nu_storage_discard(const struct lock_file *file, int error)
+{
+	int directory = file->directory.number;
 
 	/* One at a time, or a slow process could unlink the bus that has taken this one's place. */
-	if (flock(bus->file.fd.number, LOCK_EX | LOCK_NB))
+	if (flock(file->fd.number, LOCK_EX | LOCK_NB))
 		return error ? error : -ENOSPC;
-	if (nu_directory_leads_to(directory, SEGMENT_FILE, &bus->file) > 0 &&
+	if (nu_directory_leads_to(directory, SEGMENT_FILE, file) > 0 &&
 	    unlinkat(directory, SEGMENT_FILE, 0) && errno != ENOENT)
 		return -errno;
 	return error ? error : RACED;
 }
 
-int nu_storage_grow(int fd, const struct layout *layout)
+int nu_storage_check_move(int fd, uint64_t kept, uint64_t offset, const struct layout *layout)
 {
+	if (offset + layout->size > longest_file())
+		return -EFBIG;
+	return check_room(fd, round_up(kept, BLOCK_SIZE) + layout->reserved);
+}
+
+int nu_storage_grow(int fd, uint64_t offset, const struct layout *layout)
+{
+	uint64_t end = offset + layout->size;
 	struct stat status;
 
 	if (fstat(fd, &status))
 		return -errno;
-	bool is_short = (uint64_t)status.st_size < layout->size;
+	bool is_short = (uint64_t)status.st_size < end;
 
-	if (is_short && layout->size > longest_file())
+	if (is_short && end > longest_file())
 		return -EFBIG;
-	int error = nu_files_reserve(fd, layout->reserved);
+	int error = nu_files_reserve(fd, (off_t)offset, (off_t)(offset + layout->reserved));
 
 	/* Every opener asks for the same size, so a slow one cuts nothing off a live bus. */
-	if (!error && is_short && ftruncate(fd, (off_t)layout->size))
+	if (!error && is_short && ftruncate(fd, (off_t)end))
 		return -errno;
 	return error;
 }
 
-static int reserve(const struct nudge_bus *bus)
+static int reserve(const struct nudge_bus *bus, uint64_t offset)
 {
 	uint32_t state = LOAD(bus->header->storage, seq_cst); /* [storage] */
 	int fd = bus->file.fd.number, error = RACED;
 	struct stat status;
 
 	if (state == STORAGE_RESERVING) {
-		error = nu_storage_grow(fd, &bus->layout);
+		error = nu_storage_grow(fd, offset, &bus->layout);
 		uint32_t verdict = error ? STORAGE_ABANDONED : STORAGE_READY;
 
 		if (CAS(bus->header->storage, state, verdict, seq_cst)) /* [storage] */
@@ -183,43 +242,32 @@ static int reserve(const struct nudge_bus *bus)
 		nu_directory_remove_files(bus->directory.number, DRAFT_PREFIX);
 	}
 	if (state == STORAGE_ABANDONED)
-		return discard(bus, error);
+		return nu_storage_discard(&bus->file, error);
 	if (state != STORAGE_READY)
 		return -EBADMSG;
 	if (fstat(fd, &status))
 		return -errno;
-	return (uint64_t)status.st_size < bus->layout.size ? -ERANGE : 0;
+	return (uint64_t)status.st_size < offset + bus->layout.size ? -ERANGE : 0;
 }
 
 int nu_storage_map(struct nudge_bus *bus)
 {
 	struct header header;
 	struct layout layout = {0};
-	int fd = bus->file.fd.number, error = nu_storage_read_header(fd, &header, &layout);
+	off_t offset;
+	int fd = bus->file.fd.number, error = read_header(fd, &offset, &header, &layout);
 
 	if (!error)
 		error = check_file_system(fd);
 	if (error)
 		return error;
-	void *memory = mmap(NULL, layout.size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	void *memory = mmap(NULL, layout.size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, offset);
 
 	if (memory == MAP_FAILED)
 		return -errno;
 	nu_bus_set_segment(bus, memory, &header, &layout);
 	bus->mapped = true;
-	return reserve(bus);
-}
-
-/* Where storage cannot be had in advance, the next best is to see that there is room for it. */
-static int check_room(int fd, size_t end)
-{
-	struct stat status;
-
-	if (fstat(fd, &status))
-		return -errno;
-	uint64_t stored = (uint64_t)status.st_blocks * 512;
-
-	return end > stored && end - stored > free_space(fd) ? -ENOSPC : 0;
+	return reserve(bus, (uint64_t)offset);
 }
 
 int nu_storage_extend(const struct nudge_bus *bus, size_t end)
@@ -232,7 +280,12 @@ int nu_storage_extend(const struct nudge_bus *bus, size_t end)
 
 	if (fd < 0 || !nu_lock_file_is(&bus->file, fd))
 		return -EBADF;
-	int error = nu_files_fill_holes(fd, bus->layout.reserved, end);
+	off_t offset;
+	int error = find_segment(fd, &offset);
 
+	if (!error)
+		error = nu_files_fill_holes(fd, offset + (off_t)bus->layout.reserved,
+		                            offset + (off_t)end);
+	/* Where storage cannot be had in advance, the next best is to see that there is room. */
 	return error == -EOPNOTSUPP ? check_room(fd, end) : error;
 }

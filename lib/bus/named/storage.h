@@ -18,6 +18,10 @@
 
 #include "bus/bus.h"
 
+/* An opener waits for a converter in naps of so many microseconds, and a second in all. */
+#define NAP 1000
+#define PATIENT_NAPS 1000
+
 /*
  * Cuts the backlog in a new bus's @header down until the segment leaves a quarter of the free space
  * in @directory, and is within RLIMIT_FSIZE. It keeps the part that gets storage at once.
@@ -31,11 +35,17 @@ int nu_storage_create(struct fd directory, const struct header *header,
 /* Opens the segment in @directory as @file, with @access O_RDONLY or O_RDWR. */
 int nu_storage_open(struct lock_file *file, struct fd directory, int access);
 
-/* Reads and checks the header of the file @fd. */
-int nu_storage_read_header(int fd, struct header *header, struct layout *layout);
+/* Whether the file @fd is no bus at all, not even a damaged one or one of another version. */
+bool nu_storage_is_foreign(int fd);
 
-/* Gives the file @fd the size and the first storage of @layout. It never raises SIGXFSZ. */
-int nu_storage_grow(int fd, const struct layout *layout);
+/* Unlinks an ABANDONED @file. @error is how our own reserving went, or RACED if we did none. */
+int nu_storage_discard(const struct lock_file *file, int error);
+
+/* Makes room in the file @fd for a segment of @layout at @offset. It never raises SIGXFSZ. */
+int nu_storage_grow(int fd, uint64_t offset, const struct layout *layout);
+
+/* Whether that would succeed, once the file had given up all but its first @kept bytes. */
+int nu_storage_check_move(int fd, uint64_t kept, uint64_t offset, const struct layout *layout);
 
 /* Maps the file that @bus has open, and makes sure that it has been grown. May give RACED. */
 int nu_storage_map(struct nudge_bus *bus);

@@ -19,3 +19,20 @@ int nu_locks_find(int fd, struct flock *range)
 {
 	return fcntl(fd, F_GETLK, range) ? -errno : 0;
 }
+
+bool nu_locks_outlast_fds(int fd)
+{
+	(void)fd;
+	return true;
+}
+
+int nu_locks_has_writers(int fd)
+{
+	(void)fd;
+	return -ENOTSUP;
+}
+
+void nu_locks_mark(int fd, off_t byte, bool held)
+{
+	(void)fd, (void)byte, (void)held;
+}

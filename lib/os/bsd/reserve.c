@@ -1,5 +1,5 @@
 /*
- * reserve.c: nu_files_reserve() and nu_files_fill_holes() for macOS and the BSDs.
+ * reserve.c: the calls of files.h on storage, for macOS and the BSDs.
  *
  * Racing openers all reserve, so the file may be a live bus by the time that a slow one does.
  * No byte that it already has may be written. That rules out posix_fallocate(), which on FreeBSD
@@ -14,18 +14,22 @@
 #include "os/files.h"
 
 /* These systems can add storage only at a file's end. */
-int nu_files_fill_holes(int fd, size_t from, size_t to)
+int nu_files_fill_holes(int fd, off_t from, off_t to)
 {
 	(void)fd, (void)from, (void)to;
 	return -EOPNOTSUPP;
 }
 
-#ifdef __APPLE__
-int nu_files_reserve(int fd, size_t size)
+void nu_files_make_hole(int fd, off_t from, off_t to)
 {
-	fstore_t store = {.fst_flags = F_ALLOCATEALL,
-	                  .fst_posmode = F_PEOFPOSMODE,
-	                  .fst_length = (off_t)size};
+	(void)fd, (void)from, (void)to;
+}
+
+#ifdef __APPLE__
+int nu_files_reserve(int fd, off_t from, off_t to)
+{
+	fstore_t store = {
+		.fst_flags = F_ALLOCATEALL, .fst_posmode = F_PEOFPOSMODE, .fst_length = to - from};
 
 	/* Some file systems cannot promise space. */
 	if (fcntl(fd, F_PREALLOCATE, &store) < 0 && errno != EINVAL && errno != ENOTSUP)
@@ -55,14 +59,15 @@ static int append_zeros(int fd, off_t size)
 	return -errno;
 }
 
-/* The kernel picks the place of each append. A race leaves a few unused bytes past @size. */
-int nu_files_reserve(int fd, size_t size)
+/* The kernel picks the place of each append. A race leaves a few unused bytes past @to. */
+int nu_files_reserve(int fd, off_t from, off_t to)
 {
 	int flags = fcntl(fd, F_GETFL);
 
+	(void)from;
 	if (flags < 0 || fcntl(fd, F_SETFL, flags | O_APPEND) < 0)
 		return -errno;
-	int error = append_zeros(fd, (off_t)size);
+	int error = append_zeros(fd, to);
 
 	fcntl(fd, F_SETFL, flags);
 	return error;

@@ -65,20 +65,25 @@ bool nu_files_is_remote(int fd)
 }
 
 /* Not posix_fallocate(), whose emulation writes to the file: it may be a live bus by now. */
-int nu_files_fill_holes(int fd, size_t from, size_t to)
+int nu_files_fill_holes(int fd, off_t from, off_t to)
 {
-	while (fallocate(fd, 0, (off_t)from, (off_t)(to - from)))
+	while (fallocate(fd, 0, from, to - from))
 		if (errno != EINTR)
 			return -errno;
 	return 0;
 }
 
 /* Without fallocate() the file is left as it is: a slow ftruncate() could cut a live bus short. */
-int nu_files_reserve(int fd, size_t size)
+int nu_files_reserve(int fd, off_t from, off_t to)
 {
-	int error = nu_files_fill_holes(fd, 0, size);
+	int error = nu_files_fill_holes(fd, from, to);
 
 	return error == -EOPNOTSUPP ? 0 : error;
+}
+
+void nu_files_make_hole(int fd, off_t from, off_t to)
+{
+	fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, from, to - from);
 }
 
 int nu_files_poll(struct pollfd *fd, int64_t deadline)

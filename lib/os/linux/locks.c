@@ -4,8 +4,14 @@
 #include <errno.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
+#include "os/fork.h"
 #include "os/linux/file_system.h"
+#include "os/signals.h"
+
+/* For a lease that is broken. It is harmless by default, and nobody sends it to one thread. */
+#define LEASE_SIGNAL SIGWINCH
 
 int nu_locks_reopen(int fd)
 {
@@ -48,4 +54,54 @@ int nu_locks_take_private(struct flock *range, struct anchor *anchor)
 int nu_locks_find(int fd, struct flock *range)
 {
 	return fcntl(fd, F_OFD_GETLK, range) ? -errno : 0;
+}
+
+bool nu_locks_outlast_fds(int fd)
+{
+	return file_system_maps_own_files(file_system_of(fd));
+}
+
+/* Takes the signal that a broken lease on @fd has left. One that is the host's is sent again. */
+static void absorb_lease_signal(int fd)
+{
+	siginfo_t info;
+	sigset_t set;
+
+	sigemptyset(&set);
+	sigaddset(&set, LEASE_SIGNAL);
+	if (sigtimedwait(&set, &info, &(struct timespec){0}) == LEASE_SIGNAL &&
+	    (info.si_code != POLL_MSG || info.si_fd != fd))
+		kill(getpid(), LEASE_SIGNAL);
+}
+
+/*
+ * An opener that meets the lease has the kernel signal us, by default fatally. So the signal is
+ * aimed at this thread, which has it blocked.
+ */
+int nu_locks_has_writers(int fd)
+{
+	struct f_owner_ex owner = {.type = F_OWNER_TID, .pid = nu_signals_thread()};
+	int brand = fcntl(fd, F_GETSIG), result = 0;
+
+	nu_fork_lock();
+	if (fcntl(fd, F_SETOWN_EX, &owner) || fcntl(fd, F_SETSIG, LEASE_SIGNAL) ||
+	    fcntl(fd, F_SETLEASE, F_RDLCK)) {
+		result = errno == EAGAIN ? 1 : -errno;
+	} else {
+		fcntl(fd, F_SETLEASE, F_UNLCK);
+		absorb_lease_signal(fd);
+	}
+	fcntl(fd, F_SETSIG, brand);
+	nu_fork_unlock();
+	return result;
+}
+
+void nu_locks_mark(int fd, off_t byte, bool held)
+{
+	struct flock range = {.l_type = held ? F_RDLCK : F_UNLCK,
+	                      .l_whence = SEEK_SET,
+	                      .l_start = byte,
+	                      .l_len = 1};
+
+	fcntl(fd, F_OFD_SETLK, &range);
 }

@@ -1,9 +1,17 @@
 /* SPDX-License-Identifier: MIT */
-/* named.c: creating a named bus beside another creator, and opening one in use. */
+/* named.c: creating or converting a named bus beside a rival, and opening one in use. */
 #include "common.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
+
+#include "support/files.h"
+#include "support/trace.h"
 
 #define RIVAL_MEMBERS 9 /* not what the victim asks for */
 
@@ -94,6 +102,67 @@ static void make_directory(void)
 	EXPECT(mkdir(bus_path, 0700) == 0);
 }
 
+/* == A bus of format 1 == */
+
+#define OLD_POSITION 1000 /* some laps into its log */
+#define OLD_SIZE (640 * KIB)
+
+/* An opener naps while it waits for a converter. A halted one will not move, so no time need pass.
+ */
+int usleep(useconds_t time)
+{
+	(void)time;
+	return 0;
+}
+
+/* It has one member, which is dead. */
+static void make_old_bus(void)
+{
+	static uint32_t words[OLD_SIZE / 4];
+	struct nudge_bus_options given = stage_options();
+	const uint32_t limits[] = {given.members,     given.subscriptions, given.max_payload,
+	                           given.max_batch,   given.queue_size,    given.backlog_limit,
+	                           given.backlog_size};
+	char path[PATH_MAX];
+
+	memcpy(words, "libnudge\1", 9);
+	memcpy(&words[3], limits, sizeof limits);
+	words[60 / 4] = 1;             /* its storage is ready */
+	words[72 / 4] = 1;             /* one slot has been used */
+	words[192 / 4] = OLD_POSITION; /* head */
+	words[516 / 4] = 1 << 2 | 2;   /* that slot is live, in its first generation */
+	make_directory();
+	snprintf(path, sizeof path, "%s/segment", bus_path);
+	write_file(path, words, sizeof words);
+}
+
+/* Before the stage is open, the trial has no child but the victim. */
+static pid_t only_child(void)
+{
+	FILE *children = fopen("/proc/thread-self/children", "r");
+	int child;
+
+	EXPECT(children && fscanf(children, "%d", &child) == 1);
+	fclose(children);
+	return child;
+}
+
+/* Only its lease makes a stopped converter a hindrance, and it drops that in its next call. */
+static void rival_converts(void)
+{
+	rival_tries(NUDGE_BUS_EXISTING);
+	if (rival_result == -ETXTBSY) {
+		pid_t victim = only_child();
+
+		EXPECT(!was_killed(VICTIM));
+		trace_to_system_call(victim);
+		trace_to_kernel_boundary(victim);
+		rival_tries(NUDGE_BUS_EXISTING);
+	}
+	MUST(rival_result);
+	EXPECT(bus_stats().position > OLD_POSITION);
+}
+
 #define OPEN .buses = NAMED_ONLY, .every_pass = true, .outsider = true, .call = call_open
 
 const struct scenario named_scenarios[] = {
@@ -113,6 +182,12 @@ const struct scenario named_scenarios[] = {
          .arrange = make_directory,
          .approach = plan_open,
          .open_late = rival_looks_first,
+         .conclude = move_in,
+         OPEN},
+	{.name = "convert",
+         .arrange = make_old_bus,
+         .approach = plan_open,
+         .open_late = rival_converts,
          .conclude = move_in,
          OPEN},
 	{.name = "open", .approach = plan_open, .meanwhile = say_hot, .conclude = move_in, OPEN},
