@@ -198,18 +198,6 @@ TEST(a_bus_in_a_containers_image_is_converted)
 	expect_conversion();
 }
 
-/* Nothing that the kernel keeps shows such a member, and 1.0.0 takes it for dead too. */
-TEST(a_member_on_overlayfs_that_closed_its_fds_cannot_publish_afterwards)
-{
-	make_old_bus_on_overlay();
-
-	struct peer user = start_user(join_and_close_fds, -EBADMSG);
-
-	expect_conversion();
-	reach(2);
-	await_exit(&user);
-}
-
 TEST(without_a_lease_a_member_is_found)
 {
 	make_old_bus();
@@ -237,6 +225,44 @@ TEST(without_a_lease_nothing_is_converted_on_overlayfs)
 {
 	make_old_bus_on_overlay();
 	as_friend(expect_refusal);
+}
+
+/* Runs the traced @converter until it has changed the version word so many @times. */
+static void run_until_changed(const struct peer *converter, int times)
+{
+	int fd = open(SEGMENT, O_RDONLY);
+
+	for (uint32_t before = 1, now; times; before = now) {
+		trace_to_system_call(converter->pid);
+		EXPECT_EQ(pread(fd, &now, sizeof now, VERSION_OFFSET), sizeof now);
+		times -= now != before;
+	}
+	close(fd);
+}
+
+TEST(a_missed_handle_that_joins_before_the_seals_keeps_the_bus)
+{
+	struct peer converter;
+
+	make_old_bus();
+	give_to_owner_and_group();
+	if (spawn(&converter)) {
+		become_user(FRIEND, GROUP);
+		ready_to_be_traced(NULL);
+		EXPECT_EQ(nudge_bus_open("bus", EXISTING, &bus), -EPROTONOSUPPORT);
+		finish();
+	}
+	OK(old_open());
+	trace_child(converter.pid);
+	run_until_changed(&converter, 2);
+	OK(old_join() | OLD(nudge_subscribe)(old_member, "a", 0, NULL));
+	trace_release(converter.pid);
+	await_exit(&converter);
+	OK(old_publish());
+	EXPECT_EQ(OLD(nudge_receive)(old_member, &(struct nudge_message){0}), 1);
+	OLD(nudge_leave)(old_member);
+	OLD(nudge_bus_close)(old_bus);
+	expect_conversion();
 }
 
 /* == Racing == */

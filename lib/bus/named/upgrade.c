@@ -28,8 +28,7 @@
 
 #define LAP_SHIFT 32 /* in an entry of the log: see channel/log.h */
 
-/* No bus gets this far, and at any size of log 1.0.0 finds that a ring of zeros does not fit it. */
-#define IMPOSSIBLE_POSITION UINT64_C(0x1111111111111111)
+#define IMPOSSIBLE_POSITION (UINT64_C(1) << 60) /* only a damaged bus gets this far */
 
 /* A converter locks this byte while it has the file open for writing. Lifelines lie below it. */
 #define MARK (INT64_C(1) << 62)
@@ -277,10 +276,8 @@ static int move_segment(const struct step *step)
 		error = set_up_segment(step, offset);
 	if (error)
 		return error;
-	/* A member that 1.0.0 itself would take for dead may live. Its publishes now fail. */
-	STORE(old->head, IMPOSSIBLE_POSITION, seq_cst); /* [upgrade] */
-	STORE(old->storage, FORMAT1_MOVED, seq_cst);    /* [upgrade] */
-	STORE(old->version, SEGMENT_VERSION, seq_cst);  /* [upgrade] */
+	STORE(old->storage, FORMAT1_MOVED, seq_cst);   /* [upgrade] */
+	STORE(old->version, SEGMENT_VERSION, seq_cst); /* [upgrade] */
 	return 0;
 }
 

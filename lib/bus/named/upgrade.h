@@ -16,6 +16,9 @@
  * With the slots sealed the position is final, and the new segment is set up. Anyone may take the
  * next step, and a step that comes late changes nothing, so no converter has to be waited for.
  *
+ * What no look finds is a member that 1.0.0 takes for dead as well, because it has lost its
+ * lifeline, unless a lease shows its open file. It is left alone in the old segment.
+ *
  * [upgrade] A converter closes the version word, then looks for open files. 1.0.0 opens the file,
  * then reads that word. The word is seq_cst, and gets its last value once the segment is whole.
  */

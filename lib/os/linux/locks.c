@@ -67,6 +67,8 @@ static void absorb_lease_signal(int fd)
 	siginfo_t info;
 	sigset_t set;
 
+	if (sigpending(&set) || !sigismember(&set, LEASE_SIGNAL))
+		return;
 	sigemptyset(&set);
 	sigaddset(&set, LEASE_SIGNAL);
 	if (sigtimedwait(&set, &info, &(struct timespec){0}) == LEASE_SIGNAL &&

@@ -152,15 +152,16 @@ static void rival_converts(void)
 {
 	rival_tries(NUDGE_BUS_EXISTING);
 	if (rival_result == -ETXTBSY) {
-		pid_t victim = only_child();
+		pid_t converter = only_child();
 
 		EXPECT(!was_killed(VICTIM));
-		trace_to_system_call(victim);
-		trace_to_kernel_boundary(victim);
+		trace_to_system_call(converter);
+		trace_to_kernel_boundary(converter);
 		rival_tries(NUDGE_BUS_EXISTING);
 	}
 	MUST(rival_result);
 	EXPECT(bus_stats().position > OLD_POSITION);
+	lagging = true; /* the witness has not heard the bus's latest position until say_hot() */
 }
 
 #define OPEN .buses = NAMED_ONLY, .every_pass = true, .outsider = true, .call = call_open
@@ -188,6 +189,7 @@ const struct scenario named_scenarios[] = {
          .arrange = make_old_bus,
          .approach = plan_open,
          .open_late = rival_converts,
+         .meanwhile = say_hot,
          .conclude = move_in,
          OPEN},
 	{.name = "open", .approach = plan_open, .meanwhile = say_hot, .conclude = move_in, OPEN},
