@@ -4,15 +4,15 @@ import struct
 
 import pytest
 
-from fixtures.build import linux_only
+from fixtures.build import enabled
 from fixtures.buses import assert_ctl_refuses, ctl
-
-pytestmark = linux_only
 
 
 @pytest.fixture
 def old_bus(folder):
     """The path of a bus of format 1 that has never had a member."""
+    if enabled("kqueue"):
+        pytest.skip("needs leases, to find an open file")
     limits = [4, 16, 8000, 12000, 32768, 20000, 65536]
     header = struct.pack("=8s8I20xI", b"libnudge", 1, *limits, 1)
     (folder / "bus").mkdir(0o700)

@@ -172,7 +172,7 @@ inline visit() {
 		if
 		:: atomic { slot == FREE -> slot = TAKEN; old_member = true };
 		   do
-		   :: atomic { old_head < 1 -> old_head++; given = old_head }
+		   :: atomic { old_head < 2 -> old_head++; given = old_head }
 		   :: atomic { slot = FREE; old_member = false }; break
 		   :: break /* it dies */
 		   od
