@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 
 #define SEGMENT "bus/segment"
-#define VAST .backlog_limit = 500 * MIB /* so that the default backlog is at least that */
+#define VAST (500 * MIB) /* a backlog_limit that makes the default backlog at least as large */
 
 static struct stat status_of(const char *path)
 {
@@ -122,7 +122,7 @@ TEST(a_bus_with_no_name_needs_no_extension, .bus.backlog_size = 16 * MIB)
 TEST(a_default_backlog_leaves_a_quarter_of_dockers_shared_memory)
 {
 	enter("tmpfs", "size=64m");
-	open_bus("bus", BUS_OPTIONS(VAST));
+	open_bus("bus", BUS_OPTIONS(.backlog_limit = VAST));
 	EXPECT_THAT(bus->layout.size, <=, 48 * MIB);
 	EXPECT_THAT(bus->layout.size, >, 47 * MIB);
 	OK(nu_storage_extend(bus, bus->layout.size));
@@ -132,7 +132,7 @@ TEST(a_default_backlog_leaves_a_quarter_of_dockers_shared_memory)
 TEST(a_default_backlog_is_never_cut_below_what_is_reserved)
 {
 	enter("tmpfs", "size=30m");
-	open_bus("bus", BUS_OPTIONS(VAST));
+	open_bus("bus", BUS_OPTIONS(.backlog_limit = VAST));
 	EXPECT_EQ(bus->layout.size, bus->layout.reserved);
 	EXPECT_THAT(bus->limits.backlog_size, >=, 8 * MIB);
 }
@@ -140,7 +140,7 @@ TEST(a_default_backlog_is_never_cut_below_what_is_reserved)
 TEST(a_default_backlog_is_whole_on_a_file_system_that_has_no_size)
 {
 	enter("ramfs", NULL);
-	open_bus("bus", BUS_OPTIONS(VAST));
+	open_bus("bus", BUS_OPTIONS(.backlog_limit = VAST));
 	EXPECT_THAT(bus->limits.backlog_size, >=, 500 * MIB);
 	OK(nu_storage_extend(bus, bus->layout.size));
 }
@@ -149,7 +149,7 @@ TEST(a_limit_on_files_cuts_a_default_backlog_and_refuses_a_chosen_one_with_no_si
 {
 	limit_files_to(40 * MIB);
 	EXPECT_EQ(nudge_bus_open("bus", BUS_OPTIONS(.backlog_size = 500 * MIB), &bus), -EFBIG);
-	open_bus("bus", BUS_OPTIONS(VAST));
+	open_bus("bus", BUS_OPTIONS(.backlog_limit = VAST));
 	EXPECT_THAT(bus->layout.size, <=, 40 * MIB);
 }
 
