@@ -1,5 +1,5 @@
 /*
- * latch.pml: sending a reason and waking its receiver (reason.c, take.c, latch/).
+ * latch.pml: sending a reason and waking its receiver (reason/, latch/, member/descriptor.c).
  *
  * The receiver is never blocked, with no wake-up in the kernel, while a send that has returned is
  * untaken. That is tested in every state, so a sender may halt at any step or resume late.
@@ -8,6 +8,9 @@
  *   FUTEX      waits on the sleep word
  *   DOORBELL   waits on the slot's eventfd or FIFO
  *   POLLED     is always armed: it polls that fd itself, and takes
+ *   EDGE       does so edge-triggered (member/descriptor.h). One sender publishes, and the host
+ *              reads any number of messages a turn, or dispatches to a handler that may jump.
+ *              A write to a readable fd is no edge, except with EVENTFD
  *   INTERRUPT  is always armed, and a signal handler may take in the middle of its own take
  * Sizes:
  *   SENDS      by each of two senders
@@ -18,6 +21,10 @@
  *   NO_EPOCH            arming does not change the epoch
  *   NO_SECOND_ID_TEST   a sender does not test the id again after reading the sleep word (REUSE)
  *   ARM_BEFORE_DRAIN    (POLLED)
+ *   TAKE_DOES_NOT_KICK  a take that finds messages only leaves the fd readable (EDGE)
+ *   KICK_WITHOUT_DRAIN  (EDGE, and no bug with EVENTFD)
+ *   NO_LAST_LOOK        a receive that arms does not look for news afterwards (EDGE)
+ *   IN_HAND_IS_NO_WORK  a dispatch runs handlers with the fd quiet (EDGE)
  *   ARM_IN_TWO_STEPS    arming is a load and a store (INTERRUPT)
  */
 #ifndef SENDS
@@ -35,7 +42,7 @@
 #define ARMED(word) (WITH_STATE(word, ASLEEP) + 4)
 #endif
 
-#if defined(POLLED) || defined(INTERRUPT)
+#if defined(POLLED) || defined(EDGE) || defined(INTERRUPT)
 #define AT_REST ASLEEP
 #else
 #define AT_REST AWAKE
@@ -53,6 +60,20 @@ bool token[2], on_futex, polling, in_handler, doomed;
 #define TOKEN(owner) token[owner]
 #else
 #define TOKEN(owner) token[0]
+#endif
+
+#ifdef EDGE
+bool edge;    /* the host's poller has yet to report it */
+byte unread;  /* a bit for each message */
+bool in_hand; /* a dispatch has taken a reason that no handler has had */
+#define PUBLISHES (_pid == 1)
+#ifdef EVENTFD
+#define WRITE_FD atomic { edge = true; token[0] = true }
+#else
+#define WRITE_FD atomic { edge = edge || !token[0]; token[0] = true }
+#endif
+#else
+#define unread 0
 #endif
 
 /* For the proof alone: a bit for each send. */
@@ -79,6 +100,8 @@ inline wake() {
 	}
 #ifdef FUTEX
 	on_futex = false;
+#elif defined(EDGE)
+	WRITE_FD;
 #else
 	TOKEN(id) = true;
 #endif
@@ -91,6 +114,12 @@ active [2] proctype sender() {
 
 	do
 	:: atomic { sent < SENDS && live -> id = generation; untaken = untaken | THIS_SEND }
+#ifdef EDGE
+	   if
+	   :: PUBLISHES -> atomic { unread = unread | THIS_SEND; untaken = untaken & ~THIS_SEND }
+	   :: else -> pending[id] = true
+	   fi;
+#else
 	   if
 #ifdef WAKE_ONLY_IF_ZERO
 	   :: pending[id] -> goto sent_it
@@ -99,10 +128,11 @@ active [2] proctype sender() {
 #endif
 	   :: else -> pending[id] = true
 	   fi;
+#endif
 	   wake();
 sent_it:
 	   atomic {
-		if :: PRESENT -> returned = (returned | THIS_SEND) & untaken :: else fi;
+		if :: PRESENT -> returned = (returned | THIS_SEND) & (untaken | unread) :: else fi;
 		sent++; id = 0; seen = 0
 	   }
 	od
@@ -112,7 +142,7 @@ sent_it:
 inline grab() {
 	atomic {
 		if
-		:: pending[generation] -> pending[generation] = false; untaken = 0; returned = 0
+		:: pending[generation] -> pending[generation] = false; untaken = 0; returned = returned & unread
 		:: else
 		fi
 	}
@@ -153,6 +183,90 @@ inline poll_for_ever() {
 	od
 }
 
+#ifdef EDGE
+#ifdef IN_HAND_IS_NO_WORK
+#define WORK (pending[0] || unread)
+#else
+#define WORK (pending[0] || unread || in_hand)
+#endif
+
+/* The owner wakes itself by a waker's steps, but makes the system call whatever the word says. */
+inline wake_self() {
+	atomic { if :: STATE(sleep) == ASLEEP -> sleep = WITH_STATE(sleep, WAKING) :: else fi }
+	WRITE_FD;
+	sleep = WITH_STATE(sleep, AWAKE)
+}
+
+inline kick() {
+#if !defined(EVENTFD) && !defined(KICK_WITHOUT_DRAIN)
+	token[0] = false;
+#endif
+	wake_self()
+}
+
+inline rearm() {
+	token[0] = false;
+	sleep = ARMED(sleep)
+}
+
+inline keep_readable() {
+	if
+	:: WORK -> if :: STATE(sleep) != AWAKE -> wake_self() :: else fi
+	:: else
+	fi
+}
+
+inline begin_take() {
+	if
+#ifdef TAKE_DOES_NOT_KICK
+	:: unread
+#else
+	:: unread -> kick()
+#endif
+	:: else -> rearm()
+	fi
+}
+
+inline rest() {
+	if
+	:: STATE(sleep) != ASLEEP && !WORK -> rearm()
+	:: else
+	fi;
+#ifndef NO_LAST_LOOK
+	keep_readable()
+#endif
+}
+
+inline read_one() {
+	atomic { unread -> unread = unread & (unread - 1); returned = returned & (untaken | unread) }
+}
+
+inline poll_edges_for_ever() {
+	do
+	:: polling = true;
+	   atomic { edge && token[0] -> edge = false; polling = false }
+	   /* A take gives the host what a jump had left in hand. */
+	   in_hand = false;
+	   begin_take();
+	   if
+	   :: grab()
+	   :: atomic { pending[0] && jumps < 1 -> in_hand = true; jumps++; grab() }
+	   fi;
+	   if :: unread || in_hand -> keep_readable() :: else fi;
+	   if
+	   :: in_hand /* the handler jumps */
+	   :: in_hand -> in_hand = false; rest()
+	   :: else ->
+		do
+		:: read_one()
+		:: break
+		:: !unread -> if :: WORK -> kick() :: else -> rest() fi; break
+		od
+	   fi
+	od
+}
+#endif
+
 /* The main line runs only while the handler does not. */
 inline work_for_ever() {
 	do
@@ -169,12 +283,14 @@ inline work_for_ever() {
 }
 
 active proctype receiver() {
-	byte armed, needless;
+	byte armed, needless, jumps;
 
 serve:
 	{
 #if defined(POLLED)
 		poll_for_ever()
+#elif defined(EDGE)
+		poll_edges_for_ever()
 #elif defined(INTERRUPT)
 		work_for_ever()
 #else
@@ -210,8 +326,14 @@ active proctype killer() {
 }
 #endif
 
+#ifdef EDGE
+#define BLOCKED (polling && !(edge && token[0]))
+#define OWED (returned || in_hand)
+#else
 #define BLOCKED (on_futex || polling && !in_handler && !TOKEN(generation))
+#define OWED returned
+#endif
 
 active proctype watchdog() {
-	atomic { BLOCKED && returned -> assert(false) }
+	atomic { BLOCKED && OWED -> assert(false) }
 }
