@@ -51,9 +51,6 @@ static int fifo_open(struct sleeper *sleeper)
 
 static void fifo_close(struct sleeper *sleeper)
 {
-	/* A child does not inherit a kqueue, and the proxy's number may be another's there. */
-	if (!seat_is_inherited(sleeper->seat))
-		nu_fd_close(&sleeper->proxy);
 	/* A doorbell is the handle's, and stays open. */
 	if (bus_is_named(sleeper->seat->bus))
 		nu_fd_close(&sleeper->fd);
@@ -107,10 +104,21 @@ static int fifo_wake(struct nudge_bus *bus, nudge_id id)
 	return error;
 }
 
+/* Its own fd needs no opening, which could fail: the FIFO may have been removed with its bus. */
+static int fifo_wake_self(const struct sleeper *sleeper)
+{
+	const struct seat *seat = sleeper->seat;
+
+	if (bus_is_named(seat->bus))
+		return write_byte(nu_fd_check(sleeper->fd));
+	return fifo_wake(seat->bus, seat->id);
+}
+
 const struct latch nu_latch_fifo = {
 	.open = fifo_open,
 	.close = fifo_close,
 	.wake = fifo_wake,
+	.wake_self = fifo_wake_self,
 	.block = nu_pollable_block,
 	.drain = fifo_drain,
 };

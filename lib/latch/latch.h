@@ -20,11 +20,15 @@ struct latch {
 	void (*close)(struct sleeper *sleeper);
 	/* Async-signal-safe. Ends the block of @id, even one that is only about to begin. */
 	int (*wake)(struct nudge_bus *bus, nudge_id id);
+	/* Optional. The same for the member itself, where it has a surer way than its senders. */
+	int (*wake_self)(const struct sleeper *sleeper);
 	/* Sleeps after the arming @armed, and uses up the wake-up. It may return early. */
 	int (*block)(struct sleeper *sleeper, uint32_t armed, int64_t deadline);
 	/* For a latch that has an fd. Async-signal-safe. Makes that @fd no longer readable. */
 	void (*drain)(int fd);
 
+	/* A wake-up is an edge even if the fd is readable already. */
+	bool every_wake_is_edge;
 	/* The wake-up is a signal. */
 	bool uses_signal;
 	/* That signal runs a handler, whatever the member is doing. */

@@ -3,14 +3,13 @@
 
 #include "os/cancel.h"
 #include "os/files.h"
-#include "os/proxy.h"
 
 static void drain_checked_fd(const struct sleeper *sleeper)
 {
 	DEFER_CANCELLATION();
 
 	sleeper->latch->drain(sleeper->fd.number);
-	proxy_refresh(sleeper->proxy);
+	nu_proxy_refresh(&sleeper->proxy);
 }
 
 void nu_pollable_drain(const struct sleeper *sleeper)

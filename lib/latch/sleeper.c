@@ -1,4 +1,4 @@
-/* sleeper.c: choosing a member's latch, arming it again, and the action of its signal. */
+/* sleeper.c: choosing a member's latch, arming and waking it, and the action of its signal. */
 #include "latch/sleeper.h"
 
 #include <assert.h>
@@ -6,7 +6,6 @@
 #include "latch/pollable.h"
 #include "latch/signal.h"
 #include "os/cancel.h"
-#include "os/proxy.h"
 
 static int open_kind(struct sleeper *sleeper, uint32_t kind)
 {
@@ -49,6 +48,8 @@ int nu_sleeper_open(struct sleeper *sleeper, const struct seat *seat, uint32_t k
 
 void nu_sleeper_close(struct sleeper *sleeper)
 {
+	if (fd_exists(sleeper->proxy.fd))
+		nu_proxy_close(&sleeper->proxy, seat_is_inherited(sleeper->seat));
 	if (sleeper->latch && sleeper->latch->close)
 		sleeper->latch->close(sleeper);
 }
@@ -63,13 +64,10 @@ int nu_sleeper_need_fd(struct sleeper *sleeper)
 int nu_sleeper_fd_for_host(struct sleeper *sleeper)
 {
 	int error = nu_sleeper_need_fd(sleeper);
-	bool is_named_fifo = sleeper->kind == NUDGE_LATCH_FIFO && bus_is_named(sleeper->seat->bus);
 
-	if (!error && is_named_fifo && !sleeper->always_armed)
-		error = proxy_open(&sleeper->proxy, sleeper->fd.number);
-	if (error)
-		return error;
-	return fd_exists(sleeper->proxy) ? nu_fd_check(sleeper->proxy) : sleeper->fd.number;
+	if (!error && !fd_exists(sleeper->proxy.fd))
+		error = nu_proxy_open(&sleeper->proxy, sleeper_source(sleeper));
+	return error ? error : nu_fd_check(sleeper->proxy.fd);
 }
 
 /* Drain, then arm: the other way round could swallow the wake-up that the arming asked for. */
@@ -78,6 +76,43 @@ void nu_sleeper_rearm(const struct sleeper *sleeper)
 	assert(sleeper->always_armed);
 	nu_pollable_drain(sleeper);
 	sleeper_arm(sleeper);
+}
+
+/* A waker's steps, with the system call made even if the sleep @word does not ask for one. */
+static void wake_self(const struct sleeper *sleeper, uint32_t word)
+{
+	DEFER_CANCELLATION();
+	const struct seat *seat = sleeper->seat;
+	const struct latch *latch = sleeper->latch;
+	bool was_armed = sleep_state(word) != AWAKE && sleep_begin_waking(seat->slot, word);
+	int saved = errno;
+
+	/* After a failure the senders must go on trying. */
+	if (latch->wake_self ? latch->wake_self(sleeper) : latch->wake(seat->bus, seat->id))
+		sleeper_arm(sleeper);
+	else if (was_armed)
+		sleep_end_waking(seat->slot, word);
+	errno = saved;
+}
+
+void nu_sleeper_wake_self(const struct sleeper *sleeper)
+{
+	uint32_t word = sleep_load(sleeper->seat->slot);
+
+	if (sleep_state(word) != AWAKE)
+		wake_self(sleeper, word);
+}
+
+/*
+ * A signal that is pending already is no edge. Nor is a write to a FIFO that is not empty, on
+ * Linux 5.5 to 5.13, or any wake-up while a kqueue has the last one queued.
+ */
+void nu_sleeper_kick(const struct sleeper *sleeper)
+{
+	assert(sleeper_is_polled(sleeper));
+	if (!sleeper->latch->every_wake_is_edge)
+		nu_pollable_drain(sleeper);
+	wake_self(sleeper, sleep_load(sleeper->seat->slot));
 }
 
 void nu_sleeper_set_action(struct sleeper *sleeper, signal_action *action, struct nudge_member *me)

@@ -14,7 +14,7 @@
 #include "bus/seat.h"
 #include "latch/latch.h"
 #include "latch/sleep.h"
-#include "os/poller.h"
+#include "os/proxy.h"
 
 /* What runs inside the handler of NUDGE_LATCH_SIGNAL. */
 typedef void signal_action(struct nudge_member *me);
@@ -31,9 +31,9 @@ struct sleeper {
 	bool always_armed;
 
 	/* For the latches that have an fd. */
-	struct fd fd;     /* readable after a wake-up */
-	struct fd proxy;  /* what the host polls in its place, if anything: see os/proxy.h */
-	bool needs_drain; /* it is still readable from a wake-up that is over */
+	struct fd fd;       /* readable after a wake-up */
+	struct proxy proxy; /* what the host polls, once it has asked for an fd */
+	bool needs_drain;   /* `fd` is still readable from a wake-up that is over */
 
 	/* For the latches that use a signal. */
 	int signo;
@@ -71,7 +71,7 @@ static inline bool sleeper_has_host_handler(const struct sleeper *sleeper)
 	return sleeper->kind == NUDGE_LATCH_HOST_SIGNAL;
 }
 
-/* How a wait set hears this member's wake-ups. */
+/* How a wait set or a proxy hears this member's wake-ups. */
 static inline struct latch_source sleeper_source(const struct sleeper *sleeper)
 {
 	return (struct latch_source){
@@ -103,6 +103,12 @@ static inline void sleeper_finish(const struct sleeper *sleeper, uint32_t armed)
 
 /* For an always-armed member: makes its fd no longer readable, and arms. Async-signal-safe. */
 void nu_sleeper_rearm(const struct sleeper *sleeper);
+
+/* Wakes the member if it is armed. Async-signal-safe; keeps errno. */
+void nu_sleeper_wake_self(const struct sleeper *sleeper);
+
+/* Makes a new edge on a polled member's fd, and leaves it not armed. Likewise safe. */
+void nu_sleeper_kick(const struct sleeper *sleeper);
 
 /* Has the handler of NUDGE_LATCH_SIGNAL run @action for @me. Other latches ignore it. */
 void nu_sleeper_set_action(struct sleeper *sleeper, signal_action *action, struct nudge_member *me);

@@ -106,10 +106,12 @@ int nudge_barrier_wait(struct nudge_member *me, uint64_t barrier, int64_t timeou
 
 	if (!member_check(me))
 		deadlock_waits_for_nothing(&me->seat);
-	if (result > 0)
+	if (result > 0) {
 		nu_interest_pass_to_host(&acked);
-	else
+		nu_reminder_note(&me->reminder, NUDGE_ACKED);
+	} else {
 		nu_interest_end(&acked);
+	}
 	return result;
 }
 

@@ -1,17 +1,55 @@
 /* descriptor.c: the fd that a host's event loop polls. */
 #include "member/descriptor.h"
 
-void nu_descriptor_rearm_if_idle(const struct nudge_member *me)
+/*
+ * The one place that chooses between the rule's two states. A member that kicks is not armed, so
+ * until its next turn its senders make no system call.
+ */
+static void kick_or_arm(const struct nudge_member *me, bool has_work)
 {
-	if (sleep_state(sleep_load(me->seat.slot)) == ASLEEP || member_news(me))
-		return;
-	/* A dispatch keeps the fd readable while its handlers run, and sees to it afterwards. */
-	if (sleeper_is_polled(&me->sleeper) && taker_is_busy(&me->taker))
-		return;
-	nu_sleeper_rearm(&me->sleeper);
+	if (has_work && sleeper_is_polled(&me->sleeper))
+		nu_sleeper_kick(&me->sleeper);
+	else
+		nu_sleeper_rearm(&me->sleeper);
+}
+
+/* The take empties the pending mask. We cannot know how many messages the host will then read. */
+void nu_descriptor_before_take(const struct nudge_member *me)
+{
+	kick_or_arm(me, reader_has_messages(&me->reader) || taker_in_hand(&me->taker));
+}
+
+void nu_descriptor_settle(struct nudge_member *me)
+{
+	kick_or_arm(me, descriptor_has_work(me));
+	reminder_deliver(&me->reminder); /* the drain may have used up the timer's expiry */
 	/* News that came just before the arming made no wake-up. */
-	if (member_news(me))
-		member_wake_self(me);
+	if (sleeper_is_polled(&me->sleeper) ? descriptor_has_work(me) : member_news(me))
+		nu_sleeper_wake_self(&me->sleeper);
+}
+
+static bool is_armed(const struct nudge_member *me)
+{
+	return sleep_state(sleep_load(me->seat.slot)) == ASLEEP;
+}
+
+void nu_descriptor_rest_if_idle(struct nudge_member *me)
+{
+	if (descriptor_has_work(me))
+		descriptor_keep_readable(me);
+	else if (!is_armed(me))
+		nu_descriptor_settle(me);
+}
+
+/* A signal has no edge to renew: the one for this news has been sent, or is on its way. */
+void nu_descriptor_after_turn(struct nudge_member *me)
+{
+	bool needs_settling = sleeper_is_polled(&me->sleeper)
+	                              ? !is_armed(me) || descriptor_has_work(me)
+	                              : !is_armed(me) && !member_news(me);
+
+	if (needs_settling)
+		nu_descriptor_settle(me);
 }
 
 int nudge_fd(struct nudge_member *me)
@@ -24,8 +62,10 @@ int nudge_fd(struct nudge_member *me)
 		sleeper_stay_armed(&me->sleeper);
 		reader_may_defer(&me->reader, false);
 		nu_reader_park_if_deferred(&me->reader);
-		nu_sleeper_rearm(&me->sleeper);
-		descriptor_keep_readable(me);
+		nu_reminder_start_timer(&me->reminder);
+		/* Even if it is to be kicked, so that the word names the latch that it has now. */
+		sleeper_arm(&me->sleeper);
+		nu_descriptor_settle(me);
 	}
 	return fd;
 }

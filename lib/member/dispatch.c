@@ -21,9 +21,6 @@ struct dispatch {
 static bool begin(struct nudge_member *me, uint64_t reasons, struct dispatch *dispatch)
 {
 	dispatch->outermost = taker_begin(&me->taker);
-	/* A polled fd stays readable until finish(), so that the host comes back after a jump. */
-	if (me->sleeper.always_armed && !sleeper_is_polled(&me->sleeper))
-		nu_sleeper_rearm(&me->sleeper);
 	uint64_t taken = nu_take_all(me, &dispatch->barrier);
 
 	/* Asking can be a system call, so it is done only if the answer matters. */
@@ -35,14 +32,6 @@ static bool begin(struct nudge_member *me, uint64_t reasons, struct dispatch *di
 	return !dispatch->ran || !member_check(me);
 }
 
-static void rearm_polled_fd(struct nudge_member *me, uint64_t left)
-{
-	/* While the host has messages to read the fd must stay readable, so it is not drained. */
-	if (!(left & NUDGE_CHANNEL) || !reader_has_messages(&me->reader))
-		nu_sleeper_rearm(&me->sleeper);
-	descriptor_keep_readable(me);
-}
-
 /*
  * The second half, which returns whether the due barrier has been handled. That is so only when
  * nothing that was taken is still to be acted on, by the host or by a dispatch that this one has
@@ -52,7 +41,7 @@ static bool finish(struct nudge_member *me, const struct dispatch *dispatch)
 {
 	taker_end(&me->taker, dispatch->outermost);
 	if (sleeper_is_polled(&me->sleeper))
-		rearm_polled_fd(me, dispatch->left);
+		nu_descriptor_rest_if_idle(me);
 	if (!dispatch->outermost)
 		return false;
 	/* In this order, or a signal handler could give the host a later barrier in between. */

@@ -1,6 +1,7 @@
 /* handlers.c: adding and removing handlers, and calling them in a way that survives a jump. */
 #include "member/handlers.h"
 
+#include "member/descriptor.h"
 #include "member/take.h"
 
 int nudge_on(struct nudge_member *me, uint64_t reason, nudge_handler *handler, void *data)
@@ -30,7 +31,10 @@ struct calls {
 	uint64_t in_hand; /* taken by this dispatch, and not yet given to a handler */
 };
 
-/* The taker is told what is in hand before every call, since any of them may never return. */
+/*
+ * Any of the calls may never return. So before each the taker is told what is in hand, and a host
+ * that polls is made sure to come back for that.
+ */
 static void call_each(void *argument)
 {
 	struct calls *calls = argument;
@@ -43,6 +47,7 @@ static void call_each(void *argument)
 	FOR_EACH_BIT(n, 0, calls->reasons) {
 		calls->in_hand &= ~NUDGE_REASON(n);
 		taker_set_in_hand(&me->taker, outer | calls->in_hand);
+		descriptor_keep_readable(me);
 		copies[n].function(me, NUDGE_REASON(n), copies[n].data);
 		if (member_check(me)) /* the handler has forked, and this is the child */
 			break;

@@ -16,6 +16,7 @@
 #include "reason/handler_table.h"
 #include "reason/taker.h"
 #include "wait/news.h"
+#include "wait/reminder.h"
 #include "wait/spinner.h"
 
 struct nudge_member {
@@ -24,6 +25,7 @@ struct nudge_member {
 	struct taker taker;
 	struct acks acks;
 	struct turn turn;
+	struct reminder reminder;
 	struct spinner spinner;
 	struct reader reader;
 	struct writer writer;
@@ -48,11 +50,6 @@ static inline int member_check(const struct nudge_member *me)
 static inline uint64_t member_news(const struct nudge_member *me)
 {
 	return news_peek(&me->reader);
-}
-
-static inline void member_wake_self(const struct nudge_member *me)
-{
-	wake_member(me->seat.bus, me->seat.id);
 }
 
 /* Whether a barrier that the handlers have dealt with is still to be acknowledged. */

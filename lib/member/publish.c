@@ -11,6 +11,15 @@ static inline int check_can_publish(const struct nudge_member *me)
 	return error ? error : me->writer.prepared ? -EBUSY : 0;
 }
 
+/* A host that is refused waits for NUDGE_ROOM, which a member that dies in its way never posts. */
+static int end_room_wait(struct room_wait *room, int result)
+{
+	nu_room_end(room, result);
+	if (result == -EAGAIN)
+		nu_reminder_note(&room->me->reminder, NUDGE_ROOM);
+	return result;
+}
+
 static NOINLINE int publish_when_room(struct nudge_member *me, const struct content *content,
                                       int64_t timeout)
 {
@@ -21,8 +30,7 @@ static NOINLINE int publish_when_room(struct nudge_member *me, const struct cont
 	do
 		result = nu_writer_publish(&me->writer, content);
 	while (result == -EAGAIN && (result = nu_room_wait(&room)) == 0);
-	nu_room_end(&room, result);
-	return result;
+	return end_room_wait(&room, result);
 }
 
 /* Publishes @content, whose audience has been selected. */
@@ -106,8 +114,7 @@ static int prepare_when_room(struct nudge_member *me, const struct content *cont
 	do
 		error = nu_writer_prepare(&me->writer, content);
 	while (error == -EAGAIN && (error = nu_room_wait(&room)) == 0);
-	nu_room_end(&room, error);
-	return error;
+	return end_room_wait(&room, error);
 }
 
 int nudge_prepare(struct nudge_member *me, const struct nudge_batch *batch, int64_t timeout)

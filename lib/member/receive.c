@@ -51,7 +51,7 @@ static int refill(struct nudge_member *me, struct nudge_message *message)
 		end_turn(me);
 		reader_may_defer(reader, false);
 		if (me->sleeper.always_armed)
-			nu_descriptor_rearm_if_idle(me);
+			nu_descriptor_after_turn(me);
 		return 0;
 	}
 	if (fetched == FETCHED_GAP)
@@ -65,10 +65,8 @@ static int refill(struct nudge_member *me, struct nudge_message *message)
 static int stop_early(struct nudge_member *me)
 {
 	end_turn(me); /* first, since a take in the signal's handler begins the next */
-	if (me->sleeper.always_armed) {
-		nu_sleeper_rearm(&me->sleeper);
-		member_wake_self(me);
-	}
+	if (me->sleeper.always_armed)
+		nu_descriptor_settle(me);
 	return 0;
 }
 
@@ -84,6 +82,8 @@ static int receive_more(struct nudge_member *me, struct nudge_message *message)
 	take_recover(me);
 	patrol_in_passing(&me->seat);
 	acknowledge_what_is_read(me);
+	if (reminder_deliver(&me->reminder)) /* so that it ends a turn, as any reason does */
+		descriptor_keep_readable(me);
 	bool turn_is_over = nu_turn_advance(&me->turn, &me->reader, taker_barrier_due(&me->taker),
 	                                    acks_latest(&me->seat));
 	int result = turn_is_over ? stop_early(me) : refill(me, message);

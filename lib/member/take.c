@@ -9,11 +9,19 @@
 
 uint64_t nu_take_all(struct nudge_member *me, uint64_t *barrier)
 {
+	if (me->sleeper.always_armed)
+		nu_descriptor_before_take(me);
+	bool has_reminder = reminder_is_noted(&me->reminder);
+
+	if (has_reminder)
+		nu_reminder_deliver(&me->reminder);
 	uint64_t reasons = barrier_take_reasons(&me->seat, barrier) & ~NUDGE_CHANNEL;
 
 	/* A call that was cancelled, or jumped out of, may have left `waits_for` set. */
 	deadlock_waits_for_nothing(&me->seat);
 	waiters_note_taken(&me->seat, reasons);
+	if (has_reminder)
+		nu_reminder_end(&me->reminder, reasons);
 	if (!reader_has_messages(&me->reader))
 		return reasons;
 	descriptor_keep_readable(me);
@@ -22,18 +30,8 @@ uint64_t nu_take_all(struct nudge_member *me, uint64_t *barrier)
 
 uint64_t nu_take_for_host(struct nudge_member *me)
 {
-	const struct sleeper *sleeper = &me->sleeper;
 	bool outermost = taker_begin(&me->taker);
-	uint64_t barrier;
-
-	/*
-	 * Arming comes before taking, so that a reason which the take misses makes a wake-up. But a
-	 * polled fd must stay readable while messages are unread, so then it is not drained.
-	 */
-	if (sleeper->always_armed &&
-	    !(sleeper_is_polled(sleeper) && reader_has_messages(&me->reader)))
-		nu_sleeper_rearm(sleeper);
-	uint64_t reasons = nu_take_all(me, &barrier);
+	uint64_t barrier, reasons = nu_take_all(me, &barrier);
 
 	taker_make_due(&me->taker, barrier);
 	taker_give_to_host(&me->taker, reasons);
@@ -75,9 +73,10 @@ uint64_t nudge_pending(const struct nudge_member *me)
 {
 	if (unlikely(member_check(me)))
 		return me ? REASONS_WITHOUT_A_SLOT : 0;
-	/* It may change nothing, so it reports what take_recover() would put back. */
+	/* It may change nothing, so it reports what a take would first put back or deliver. */
+	uint64_t due = reminder_is_noted(&me->reminder) ? nu_reminder_due(&me->reminder) : 0;
 	uint64_t in_hand = taker_in_hand(&me->taker);
 	bool abandoned = unlikely(in_hand) && nu_frame_is_abandoned(&me->taker.frame);
 
-	return member_news(me) | (abandoned ? in_hand : 0);
+	return member_news(me) | due | (abandoned ? in_hand : 0);
 }

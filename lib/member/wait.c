@@ -52,13 +52,20 @@ static int spin_or_sleep(struct nudge_member *me, struct goal goal, int64_t dead
 	return deadline == AT_ONCE ? -ETIMEDOUT : sleep_until(me, goal, deadline);
 }
 
+/* A sleep may have drained the fd, and a host may wait in answer to an edge. */
+static void settle_if_polled(struct nudge_member *me)
+{
+	if (sleeper_is_polled(&me->sleeper))
+		nu_descriptor_settle(me);
+}
+
 int nu_wait_for(struct nudge_member *me, struct goal goal, int64_t deadline)
 {
 	int error = spin_or_sleep(me, goal, deadline), no_slot = member_check(me);
 
 	if (no_slot)
 		return no_slot;
-	descriptor_keep_readable(me); /* the sleep may have drained the fd */
+	settle_if_polled(me);
 	return error;
 }
 
@@ -80,7 +87,7 @@ int nu_wait_end(struct nudge_member *me, int error, uint64_t *reasons)
 	if (!error)
 		taker_report_interruptions(&me->taker);
 	if (error || !reasons) {
-		descriptor_keep_readable(me);
+		settle_if_polled(me);
 		return error;
 	}
 	*reasons = nu_take_for_host(me);
@@ -88,11 +95,27 @@ int nu_wait_end(struct nudge_member *me, int error, uint64_t *reasons)
 	return 0;
 }
 
+static NOINLINE int wait_with_reminder(struct nudge_member *me, struct goal goal, int64_t deadline)
+{
+	int64_t reminder = nu_reminder_time(&me->reminder);
+	int error = reminder < deadline ? spin_or_sleep(me, goal, reminder) : -ETIMEDOUT;
+
+	if (error != -ETIMEDOUT)
+		return error;
+	nu_reminder_deliver(&me->reminder);
+	return spin_or_sleep(me, goal, deadline);
+}
+
 int nudge_wait(struct nudge_member *me, int64_t timeout, uint64_t *reasons)
 {
 	int error = member_check(me);
 
-	if (likely(!error))
-		error = spin_or_sleep(me, nu_wait_begin(me), deadline_after(timeout));
+	if (likely(!error)) {
+		struct goal goal = nu_wait_begin(me);
+		int64_t deadline = deadline_after(timeout);
+
+		error = reminder_is_noted(&me->reminder) ? wait_with_reminder(me, goal, deadline)
+		                                         : spin_or_sleep(me, goal, deadline);
+	}
 	return me ? nu_wait_end(me, error, reasons) : error;
 }

@@ -1,41 +1,37 @@
 /*
- * proxy.h: a kqueue that watches a member's FIFO, and that nudge_fd() gives out in its place.
+ * proxy.h: the fd that nudge_fd() gives out: an epoll set or a kqueue, which hears the member's
+ * latch and a timer.
  *
- * On macOS, libuv 1.49 and later refuse a FIFO that has a name. Elsewhere there is no proxy.
+ * The latch's own fd could not carry a timer, and on macOS libuv 1.49 and later refuse a FIFO.
+ * A proxy is readable after a wake-up, until the latch is drained; and after its timer expires,
+ * until that is stopped. Each such change is an edge for a host that polls edge-triggered.
+ *
+ * All but opening and closing is async-signal-safe, and does nothing if there is no proxy.
  */
 #ifndef NUDGE_OS_PROXY_H
 #define NUDGE_OS_PROXY_H
 
-#include "os/fd.h"
+#include "os/poller.h"
 
-#ifdef __APPLE__
-#include "os/bsd/kqueue.h"
+/* It is all zero if there is none. */
+struct proxy {
+	struct fd fd;
+	struct fd timer; /* unless the system's timers need no fd */
+};
 
-static inline int proxy_open(struct fd *proxy, int fifo)
-{
-	return kqueue_make_for(proxy, fifo, EVFILT_READ);
-}
+int nu_proxy_open(struct proxy *proxy, struct latch_source latch);
 
-/* Follows a drain of the FIFO. A kqueue stays readable until it is asked and finds nothing. */
-static inline void proxy_refresh(struct fd proxy)
-{
-	int queue = nu_fd_check(proxy);
-	struct kevent event;
+/* `inherited` is as in poller.h. */
+void nu_proxy_close(struct proxy *proxy, bool inherited);
 
-	if (queue >= 0)
-		kevent(queue, NULL, 0, &event, 1, &(struct timespec){0});
-}
-#else
-static inline int proxy_open(struct fd *proxy, int fifo)
-{
-	(void)proxy, (void)fifo;
-	return 0;
-}
+/*
+ * Follows a drain of the latch. It may use up the timer's expiry too, so the caller then looks at
+ * the clock.
+ */
+void nu_proxy_refresh(const struct proxy *proxy);
 
-static inline void proxy_refresh(struct fd proxy)
-{
-	(void)proxy;
-}
-#endif
+/* The timer, which must be stopped, is to expire after no less than @timeout. Both keep errno. */
+void nu_proxy_start_timer(const struct proxy *proxy, int64_t timeout);
+void nu_proxy_stop_timer(const struct proxy *proxy);
 
 #endif

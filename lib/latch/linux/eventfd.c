@@ -45,4 +45,5 @@ const struct latch nu_latch_eventfd = {
 	.wake = doorbell_wake,
 	.block = nu_pollable_block,
 	.drain = doorbell_drain,
+	.every_wake_is_edge = true,
 };

@@ -32,14 +32,14 @@ static inline int kqueue_make(struct fd *queue)
 	return error;
 }
 
-/* Makes a @queue that reports @filter's events for @ident. */
+/* Makes a @queue that reports each of @filter's events for @ident once. */
 static inline int kqueue_make_for(struct fd *queue, int ident, int filter)
 {
 	DEFER_CANCELLATION();
 	struct kevent change;
 	int error = kqueue_make(queue);
 
-	EV_SET(&change, ident, filter, EV_ADD, 0, 0, NULL);
+	EV_SET(&change, ident, filter, EV_ADD | EV_CLEAR, 0, 0, NULL);
 	if (!error && kevent(queue->number, &change, 1, NULL, 0, NULL) < 0) {
 		error = -errno;
 		nu_fd_close(queue);
