@@ -35,6 +35,7 @@
 #include "support/files.h"
 #include "support/memory.h"
 #include "support/random.h"
+#include "support/reminders.h"
 #include "support/signals.h"
 #include "support/states.h"
 #include "support/threads.h"

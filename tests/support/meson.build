@@ -14,7 +14,7 @@ support_args = [
 support = static_library('support',
   'children.c', 'clock.c', 'expect.c', 'fds.c', 'files.c', 'gate.c', 'memory.c', 'signals.c',
   'states.c', 'threads.c', 'users.c',
-  linux ? ['confine.c', 'counting.c', 'cpus.c', 'trace.c'] : [],
+  linux ? ['confine.c', 'counting.c', 'cpus.c', 'edges.c', 'trace.c'] : [],
   c_args: support_args, include_directories: support_include,
   dependencies: [seccomp_dep, dependency('threads')])
 support_dep = declare_dependency(link_with: support, compile_args: support_args,
@@ -26,10 +26,25 @@ test('support', executable('self-test', 'self_test.c', dependencies: support_dep
 # For the Python tests. It does without the library above, which needs a newer glibc than RHEL 8's.
 peer = executable('peer', 'peer.c', dependencies: nudge_dep)
 
+# For the tests that must not be saved or surprised by a timer.
+reminders = static_library('reminders', 'reminders.c',
+  include_directories: [public_include, private_include], dependencies: nudge_deps)
+
+# The event loops of api/loops.h. A case on one that is missing says that it was skipped.
+loop_deps = []
+loop_args = []
+foreach name, package : {'LIBEVENT': 'libevent_core', 'LIBURING': 'liburing', 'LIBUV': 'libuv'}
+  loop_dep = dependency(package, required: false, include_type: 'system')
+  loop_deps += loop_dep
+  loop_args += '-DHAVE_@0@=@1@'.format(name, loop_dep.found().to_int())
+endforeach
+
 # For the tests of the public interface, which start at api.h. It brings main().
 api_support_dep = declare_dependency(
   sources: files('api/dispatching.c', 'api/every_call.c', 'api/fixture.c', 'api/latches.c',
-    'api/messages.c', 'api/peers.c', 'api/runner.c', 'api/steps.c', 'api/ways.c',
+    'api/loops.c', 'api/messages.c', 'api/peers.c', 'api/runner.c', 'api/steps.c', 'api/ways.c',
     kqueue_dep.found() ? 'api/libkqueue.c' : []),
-  dependencies: [support_dep, check_dep, kqueue_dep,
+  compile_args: loop_args,
+  link_with: reminders,
+  dependencies: [support_dep, check_dep, kqueue_dep, loop_deps,
     dependency('libxxhash').partial_dependency(compile_args: true, includes: true)])

@@ -7,6 +7,7 @@
 #include "latches.h"
 #include "support/expect.h"
 #include "support/memory.h"
+#include "support/reminders.h"
 #include "support/signals.h"
 
 #define DEFAULT_MEMBERS 16
@@ -102,6 +103,7 @@ struct nudge_member *join_as(const struct nudge_member_options *options)
 	EXPECT(join_count < COUNT(joined));
 	joined[join_count].set = NULL;
 	OK(nudge_join(bus, options, &joined[join_count].member));
+	put_off_reminders(joined[join_count].member);
 	return joined[join_count++].member;
 }
 

@@ -63,7 +63,10 @@ struct nudge_member_info info(nudge_id member);
 
 /* == Members == */
 
-/* The fixture frees what these return, unless the test does so first with leave(). */
+/*
+ * The fixture frees what these return, unless the test does so first with leave(). Their reminders
+ * are put off: see reminders.h.
+ */
 struct nudge_member *join_as(const struct nudge_member_options *options);
 struct nudge_member *join(void);         /* on the default latch */
 struct nudge_member *join_latched(void); /* on the latch under test: one to a process */
