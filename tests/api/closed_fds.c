@@ -5,6 +5,7 @@
 #ifdef __linux__
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
+#include <sys/timerfd.h>
 #endif
 
 #define HOSTS "the host's own"
@@ -311,6 +312,36 @@ TEST(a_wait_set_does_not_change_an_epoll_set_that_took_its_number)
 			EXPECT_EQ(dup2(theirs, fd), fd);
 		EXPECT_EQ(nudge_waitset_add(set, writable, NUDGE_WRITABLE, NULL), -EBADF);
 		EXPECT_EQ(epoll_wait(theirs, &event, 1, 0), 0);
+		finish();
+	}
+	await_exit(&host);
+}
+
+TEST(a_refusal_does_not_set_a_timer_that_took_the_number_of_ours, .on = WITH_FD, SMALL_BUS)
+{
+	struct peer host;
+
+	if (spawn(&host)) {
+		struct nudge_member *me = join_latched();
+		struct itimerspec setting;
+
+		ready(NULL);
+		if (USE_KQUEUE)
+			skip("a kqueue's timer has no fd");
+		listening(join(), "a");
+		pollable_fd(me);
+
+		int theirs = fcntl(timerfd_create(CLOCK_MONOTONIC, 0), F_DUPFD, ALL_FDS), ours = 0;
+
+		for (int fd = 3; fd < ALL_FDS; fd++)
+			if (timerfd_gettime(fd, &setting) == 0)
+				ours = dup2(theirs, fd);
+		EXPECT(ours);
+		publish_until_refused(me, "a");
+		OK(timerfd_gettime(theirs, &setting));
+		EXPECT_EQ(setting.it_value.tv_sec + setting.it_value.tv_nsec, 0);
+		leave(me);
+		OK(timerfd_gettime(ours, &setting));
 		finish();
 	}
 	await_exit(&host);

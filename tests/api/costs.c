@@ -1,5 +1,6 @@
 /* costs.c: the system calls, instructions and wake-ups that calls take, as Linux counts them. */
 #include "support/api.h"
+#include "support/api/dispatching.h"
 #include "support/counting.h"
 
 #include <malloc.h>
@@ -166,6 +167,57 @@ TEST(an_idle_member_never_wakes_and_has_no_thread, .on = ANY_LATCH)
 	EXPECT_EQ(sleeps(&idle), before);
 	if (!ON_LIBKQUEUE) /* which starts threads of its own */
 		EXPECT_EQ(status_field(idle.pid, "Threads:"), 1);
+}
+
+TEST(an_event_loop_that_was_once_refused_never_wakes_again, .on = WITH_FD, SMALL_BUS)
+{
+	struct peer idle;
+
+	if (spawn(&idle)) {
+		struct nudge_member *me = join_latched(), *slow = listening(join(), "a");
+		int fd = pollable_fd(me);
+
+		remind_after(me, 10 * MS);
+		publish_until_refused(me, "a");
+		leave(slow);
+		EXPECT_EQ(nudge_take(me), NUDGE_ROOM);
+		ready(me);
+		await_readable(fd);
+		FAIL("the fd became readable");
+	}
+
+	long before = sleeps(&idle);
+
+	let_time_pass(30 * MS); /* time is the subject: this is longer than the reminder's */
+	EXPECT_EQ(sleeps(&idle), before);
+}
+
+/* Each write or read follows a check of its fd. */
+TEST(a_turn_of_an_event_loop_takes_a_drain_and_at_most_one_kick, .on = WITH_FD | WITH_NO_SIGNAL)
+{
+	struct nudge_member *me = listening(join_latched(), "a"), *publisher = join();
+	const long drain = 2, kick = CALLS_TO_WRITE + (latch->kind == NUDGE_LATCH_FIFO ? drain : 0);
+
+	if (USE_KQUEUE)
+		skip("these are the figures of Linux's back end");
+	pollable_fd(me);
+	OK(nudge_on(me, RELOAD, count_run, NULL));
+	for (int dispatches = 0; dispatches < 2; dispatches++) {
+		uint64_t (*take)(struct nudge_member *) = dispatches ? nudge_dispatch : nudge_take;
+
+		OK(nudge_send(bus, nudge_self(me), RELOAD));
+		start_counting(SYSTEM_CALLS);
+		take(me);
+		EXPECT_NO_MESSAGE(me);
+		EXPECT_EQ(stop_counting(), drain);
+
+		for (int i = 0; i < 100; i++)
+			OK(say(publisher, "a", "text"));
+		start_counting(SYSTEM_CALLS);
+		EXPECT_EQ(take(me), NUDGE_CHANNEL);
+		EXPECT_EQ(discard_messages(me), 100);
+		EXPECT_EQ(stop_counting(), kick + drain);
+	}
 }
 
 TEST(a_channel_that_nobody_hears_costs_no_system_call)

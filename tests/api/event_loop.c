@@ -165,3 +165,33 @@ TEST(a_new_members_fd_is_quiet_whatever_the_last_owner_left, .on = WITH_FD, .bus
 	leave(me);
 	EXPECT(!readable(pollable_fd(join_latched())));
 }
+
+TEST(a_member_of_a_bus_that_was_removed_stays_readable, .on = WITH_FD, .with = NAMED)
+{
+	struct nudge_member *me = listening(join_latched(), "a");
+	struct peer publisher;
+	int fd = pollable_fd(me);
+
+	if (spawn(&publisher)) { /* so that this process never opens the FIFO as a sender */
+		OK(say(join(), "a", "text"));
+		finish();
+	}
+	await_exit(&publisher);
+	OK(nudge_bus_remove("bus"));
+	EXPECT_EQ(nudge_take(me), NUDGE_CHANNEL);
+	EXPECT(readable(fd));
+}
+
+TEST(leaving_closes_what_the_fd_took, .on = WITH_FD)
+{
+	struct nudge_member *stays = join(); /* so the process keeps its lifeline */
+	int before = count_fds();
+	struct nudge_member *me = join_latched();
+
+	if (ON_LIBKQUEUE)
+		skip("libkqueue closes its own fds later, in a thread");
+	pollable_fd(me);
+	leave(me);
+	EXPECT_EQ(count_fds(), before);
+	leave(stays);
+}

@@ -139,3 +139,61 @@ TEST(a_member_at_its_limit_spares_the_living_and_reaps_the_dead, .with = EVERY_B
 	reach(1);
 	await_exit(&reaper);
 }
+
+static void skip_on_libkqueue(void)
+{
+	if (ON_LIBKQUEUE)
+		skip("libkqueue needs fds of its own, and leaks some when kqueue() fails");
+}
+
+TEST(an_fd_that_cannot_be_had_leaves_the_member_as_it_was, .on = WITH_FD)
+{
+	struct peer host;
+
+	if (spawn(&host)) {
+		struct nudge_member *me = join_latched();
+		int fd, spare = ALL_FDS;
+
+		ready(NULL);
+		skip_on_libkqueue();
+		need_fds(ALL_FDS);
+		use_up_fds();
+		for (int before = count_fds(); (fd = nudge_fd(me)) < 0; before--) {
+			EXPECT_EQ(fd, -EMFILE);
+			EXPECT_EQ(count_fds(), before);
+			EXPECT_EQ(nudge_wait(me, MS, NULL), -ETIMEDOUT);
+			OK(close(--spare));
+		}
+		EXPECT_THAT(ALL_FDS - spare, >=, 1);
+		EXPECT_THAT(ALL_FDS - spare, <=, 2);
+		OK(nudge_send(bus, nudge_self(me), QUIT));
+		EXPECT(readable(fd));
+		finish();
+	}
+	await_exit(&host);
+}
+
+TEST(a_host_at_its_limit_is_reminded, .on = WITH_FD, SMALL_BUS)
+{
+	struct peer host, stalled = idle_peer("a");
+
+	if (spawn(&host)) {
+		struct nudge_member *me = join_latched();
+		int fd = pollable_fd(me);
+
+		skip_on_libkqueue();
+		need_fds(ALL_FDS);
+		use_up_fds();
+		remind_after(me, MS);
+		publish_until_refused(me, "a");
+		ready(NULL);
+		await_step(1);
+		await_readable(fd);
+		EXPECT_EQ(nudge_take(me), NUDGE_ROOM);
+		OK(say(me, "a", "accepted"));
+		finish();
+	}
+	kill_peer(&stalled);
+	reach(1);
+	await_exit(&host);
+}

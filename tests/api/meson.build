@@ -2,11 +2,11 @@
 
 # These need nothing that qemu-user lacks.
 core_topics = ['arguments', 'barriers', 'batches', 'buses', 'cancel', 'channels', 'event_loop',
-  'handlers', 'members', 'model', 'named', 'placed', 'reasons', 'reminders', 'room', 'stalls',
-  'stats', 'waitset']
+  'handlers', 'members', 'model', 'named', 'placed', 'reasons', 'room', 'stalls', 'stats',
+  'waitset']
 api_topics = core_topics + ['cancellation', 'closed_fds', 'deadlocks', 'deaths', 'eviction',
   'fairness', 'few_fds', 'forks', 'guest', 'loops', 'plugins', 'prepared', 'privacy',
-  'privileges', 'reentry', 'scale', 'standard_fds', 'unwinding']
+  'privileges', 'reentry', 'reminders', 'scale', 'standard_fds', 'unwinding']
 if linux
   api_topics += ['containers', 'costs', 'filesystems', 'halted', 'probes', 'sandboxes', 'spawning']
 endif

@@ -1,5 +1,8 @@
 /* reminders.c: a host that waits for room or a barrier is told to try again, in case of a death. */
 #include "support/api.h"
+#ifdef __linux__
+#include "support/trace.h"
+#endif
 
 #define INTERVAL (100 * MS) /* as the header states */
 
@@ -279,3 +282,69 @@ TEST(a_child_does_not_stop_its_parents_timer, .on = WITH_FD, SMALL_BUS)
 	await_exit(&child);
 	EXPECT_EQ(running_timers(), 1);
 }
+
+#ifdef __linux__
+/* == A signal handler that takes == */
+
+static struct nudge_member *interrupted;
+static _Atomic uint64_t taken_in_handler;
+
+static void take_in_handler(int signo)
+{
+	(void)signo;
+	taken_in_handler |= nudge_take(interrupted);
+}
+
+/* Each reminder is due at once, so the handler ends whichever it finds. */
+static _Noreturn void be_interrupted(atomic_bool *done)
+{
+	interrupted = join();
+	remind_after(interrupted, 1);
+	handle_signal_and_restart(SIGUSR1, take_in_handler);
+	EXPECT(try_barrier(interrupted));
+	ready_to_be_traced(interrupted);
+
+	int fd = pollable_fd(interrupted);
+
+	EXPECT(try_barrier(interrupted));
+	nudge_take(interrupted);
+	EXPECT(try_barrier(interrupted));
+	*done = true;
+	getppid(); /* the last system call that is traced */
+	if (!(taken_in_handler & NUDGE_ACKED))
+		await_readable(fd);
+	POLL_UNTIL(running_timers() == 0);
+	nudge_take(interrupted);
+	EXPECT(!readable(fd));
+	leave(interrupted);
+	finish();
+}
+
+TEST(a_take_at_any_system_call_leaves_no_timer_behind)
+{
+	atomic_bool *done = shared_memory(sizeof *done);
+	int point = 0;
+
+	if (ON_LIBKQUEUE)
+		skip("libkqueue is not async-signal-safe");
+	need_tracing();
+	idle_peer(NULL);
+	for (; !*done; point++) {
+		struct peer host;
+
+		if (spawn(&host))
+			be_interrupted(done);
+		trace_child(host.pid);
+		for (int i = 0; i < point && !*done; i++)
+			trace_to_kernel_boundary(host.pid);
+
+		bool was_last = *done;
+
+		signal_child(host.pid, SIGUSR1);
+		trace_release(host.pid);
+		await_exit(&host);
+		*done = was_last;
+	}
+	EXPECT_THAT(point, >, 20);
+}
+#endif

@@ -109,6 +109,7 @@ struct actor {
 
 	/* For duties.h: how it sleeps, and the barrier that it waits for. */
 	bool dispatches;
+	int edges; /* the epoll set in which it polls `fd` edge-triggered, or -1 */
 	struct nudge_waitset *waitset;
 	uint64_t handled; /* by its handler, since it last looked */
 	uint64_t barrier;

@@ -3,9 +3,12 @@
 #include "duties.h"
 
 #include <errno.h>
+#include <unistd.h>
 
+#include "support/edges.h"
 #include "support/fds.h"
 #include "support/memory.h"
+#include "support/reminders.h"
 
 struct board *board;
 
@@ -24,7 +27,9 @@ void take_post(struct actor *actor, enum waiting waiting)
 {
 	struct post *post = post_of(actor);
 
-	actor->fd = waiting == IN_POLL ? MUST(nudge_fd(actor->me)) : -1;
+	put_off_reminders(actor->me);
+	actor->fd = waiting == IN_POLL || waiting == FOR_EDGE ? MUST(nudge_fd(actor->me)) : -1;
+	actor->edges = waiting == FOR_EDGE ? watch_edges(actor->fd) : -1;
 	if (waiting == IN_WAITSET)
 		MUST(nudge_waitset_create(actor->me, &actor->waitset));
 	post->refused = post->in_barrier = post->marked = false;
@@ -36,6 +41,8 @@ void take_post(struct actor *actor, enum waiting waiting)
 void quit_post(struct actor *actor)
 {
 	post_of(actor)->id = 0;
+	if (actor->edges >= 0)
+		OK(close(actor->edges));
 	nudge_waitset_destroy(actor->waitset);
 	actor_leave(actor);
 }
@@ -165,7 +172,9 @@ uint64_t sleep_until_woken(struct actor *actor)
 	uint64_t reasons = 0, *taken = actor->dispatches ? NULL : &reasons;
 
 	post_of(actor)->awake = false;
-	if (actor->fd >= 0)
+	if (actor->edges >= 0)
+		take_edge(actor->edges, true);
+	else if (actor->fd >= 0)
 		await_readable(actor->fd);
 	else if (actor->waitset)
 		MUST(nudge_waitset_wait(actor->waitset, NUDGE_FOREVER, taken, &event, 1));

@@ -17,7 +17,12 @@ support = static_library('support',
   linux ? ['confine.c', 'counting.c', 'cpus.c', 'edges.c', 'trace.c'] : [],
   c_args: support_args, include_directories: support_include,
   dependencies: [seccomp_dep, dependency('threads')])
-support_dep = declare_dependency(link_with: support, compile_args: support_args,
+reminders = static_library('reminders', 'reminders.c',
+  include_directories: [public_include, private_include],
+  dependencies: [
+    dependency('liburcu-bp').partial_dependency(compile_args: true, includes: true),
+    dependency('libxxhash').partial_dependency(compile_args: true, includes: true)])
+support_dep = declare_dependency(link_with: [support, reminders], compile_args: support_args,
   include_directories: support_include, dependencies: dependency('threads'))
 
 test('support', executable('self-test', 'self_test.c', dependencies: support_dep),
@@ -25,10 +30,6 @@ test('support', executable('self-test', 'self_test.c', dependencies: support_dep
 
 # For the Python tests. It does without the library above, which needs a newer glibc than RHEL 8's.
 peer = executable('peer', 'peer.c', dependencies: nudge_dep)
-
-# For the tests that must not be saved or surprised by a timer.
-reminders = static_library('reminders', 'reminders.c',
-  include_directories: [public_include, private_include], dependencies: nudge_deps)
 
 # The event loops of api/loops.h. A case on one that is missing says that it was skipped.
 loop_deps = []
@@ -45,6 +46,5 @@ api_support_dep = declare_dependency(
     'api/loops.c', 'api/messages.c', 'api/peers.c', 'api/runner.c', 'api/steps.c', 'api/ways.c',
     kqueue_dep.found() ? 'api/libkqueue.c' : []),
   compile_args: loop_args,
-  link_with: reminders,
   dependencies: [support_dep, check_dep, kqueue_dep, loop_deps,
     dependency('libxxhash').partial_dependency(compile_args: true, includes: true)])

@@ -25,6 +25,11 @@ void kernel_reset(void)
 	nanoseconds = 0;
 }
 
+void kernel_skip_to_reminder(void)
+{
+	nanoseconds += 100000000;
+}
+
 /* Quick enough to end a spin, and too slow for anything that is done every so many ms. */
 int __wrap_clock_gettime(clockid_t clock, struct timespec *now)
 {

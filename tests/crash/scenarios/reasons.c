@@ -1,8 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-/* reasons.c: send, take, wait and the barrier. */
+/* reasons.c: send, take, wait, the barrier and the reminder. */
 #include "common.h"
 
+#include "inputs.h"
+#include "support/edges.h"
 #include "support/fds.h"
+#include "support/reminders.h"
 
 /* == Sending == */
 
@@ -84,6 +87,56 @@ static void ping_victim(void)
 	}
 }
 
+/* == Turns of an event loop == */
+
+static void say_twice(void)
+{
+	say_hot();
+	say_hot();
+}
+
+/* From here on, only a new edge brings an edge-triggered victim back. */
+static void use_up_edge(void)
+{
+	if (victim->edges >= 0)
+		EXPECT(take_edge(victim->edges, false));
+}
+
+static void call_take_and_read_one(void)
+{
+	call_take();
+	call_receive();
+}
+
+static void note_message_and_reasons(void)
+{
+	note_message();
+	act_on(victim, reasons, 0);
+}
+
+static void read_to_last(void)
+{
+	use_up_edge();
+	act_on(victim, take_reasons(victim), 1);
+}
+
+static void mark_and_ping(void)
+{
+	mark_victim();
+	ping(VICTIM);
+}
+
+static void plan_dispatch(void)
+{
+	use_handlers(victim);
+	use_up_edge();
+}
+
+static void call_dispatch(void)
+{
+	reasons = take_reasons(victim);
+}
+
 /* == Barriers == */
 
 /* With no reason, so that acting on it does not pass for acting on the next. */
@@ -125,6 +178,33 @@ static void call_take_and_ack(void)
 {
 	call_take();
 	act_on_reasons();
+}
+
+/* == The reminder == */
+
+/* Nobody acknowledges while the victim approaches, so only the timer makes its fd readable. */
+static void let_reminder_come_due(void)
+{
+	start_own_barrier();
+	remind_after(victim->me, MS);
+	EXPECT(nudge_barrier_test(victim->me, victim->barrier, NULL, 0) > 0);
+	put_off_reminders(victim->me);
+	advance_clock(1);
+	await_readable(victim->fd);
+	use_up_edge();
+}
+
+static void call_take_and_test(void)
+{
+	call_take();
+	result = nudge_barrier_test(victim->me, victim->barrier, NULL, 0);
+}
+
+static void expect_reminded(void)
+{
+	EXPECT(reasons & NUDGE_ACKED);
+	note_barrier();
+	act_on(victim, reasons & ~NUDGE_ACKED, 0);
 }
 
 const struct scenario reason_scenarios[] = {
@@ -178,6 +258,34 @@ const struct scenario reason_scenarios[] = {
          .call = call_wait,
          .meanwhile = ping_victim,
          .conclude = act_on_reasons},
+	{.name = "turn-reading-one",
+         .buses = NAMED_TOO,
+         .hears = 1 << HOT,
+         .arrange = say_twice,
+         .approach = use_up_edge,
+         .call = call_take_and_read_one,
+         .conclude = note_message_and_reasons},
+	{.name = "turn-ending",
+         .buses = NAMED_TOO,
+         .hears = 1 << HOT,
+         .arrange = say_hot,
+         .approach = read_to_last,
+         .call = call_receive,
+         .meanwhile = ping_victim,
+         .conclude = note_message},
+	{.name = "turn-dispatching",
+         .buses = NAMED_TOO,
+         .arrange = mark_and_ping,
+         .approach = plan_dispatch,
+         .call = call_dispatch,
+         .meanwhile = ping_victim,
+         .conclude = act_on_reasons},
+	{.name = "reminder",
+         .buses = NAMED_TOO,
+         .approach = let_reminder_come_due,
+         .call = call_take_and_test,
+         .meanwhile = ping_victim,
+         .conclude = expect_reminded},
 	{.name = "barrier-start",
          .arrange = spawn_sleeper,
          .approach = plan_barrier,
