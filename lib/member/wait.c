@@ -95,15 +95,16 @@ int nu_wait_end(struct nudge_member *me, int error, uint64_t *reasons)
 	return 0;
 }
 
+/* The wait is cut at the reminder's time, and the next round then finds its reasons pending. */
 static NOINLINE int wait_with_reminder(struct nudge_member *me, struct goal goal, int64_t deadline)
 {
-	int64_t reminder = nu_reminder_time(&me->reminder);
-	int error = reminder < deadline ? spin_or_sleep(me, goal, reminder) : -ETIMEDOUT;
+	for (;;) {
+		int64_t until = nu_reminder_heed(&me->reminder, deadline);
+		int error = spin_or_sleep(me, goal, until);
 
-	if (error != -ETIMEDOUT)
-		return error;
-	nu_reminder_deliver(&me->reminder);
-	return spin_or_sleep(me, goal, deadline);
+		if (error != -ETIMEDOUT || until == deadline)
+			return error;
+	}
 }
 
 int nudge_wait(struct nudge_member *me, int64_t timeout, uint64_t *reasons)

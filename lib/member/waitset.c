@@ -155,15 +155,6 @@ static int sleep_once(struct nudge_waitset *set, struct goal goal, int64_t deadl
 	return error;
 }
 
-/* Returns @until, or the time of the member's reminder if that comes first. */
-static int64_t heed_reminder(struct nudge_member *me, int64_t until)
-{
-	if (!reminder_is_noted(&me->reminder) || member_check(me))
-		return until;
-	nu_reminder_deliver(&me->reminder);
-	return (int64_t)min64(until, nu_reminder_time(&me->reminder));
-}
-
 /* Fds are polled even when reasons are pending, so that a storm of sends cannot starve them. */
 static int gather(struct nudge_waitset *set, struct goal goal, int64_t deadline,
                   struct events *events)
@@ -175,7 +166,10 @@ static int gather(struct nudge_waitset *set, struct goal goal, int64_t deadline,
 		nu_watches_report(&set->watches, events);
 		if (!events_room(events))
 			return 0;
-		until = heed_reminder(set->me, events->count ? AT_ONCE : until);
+		if (events->count)
+			until = AT_ONCE;
+		if (reminder_is_noted(&set->me->reminder) && !member_check(set->me))
+			until = nu_reminder_heed(&set->me->reminder, until);
 		/* Arming is only for a sleep, but a polled member must arm after a drain. */
 		if ((until == AT_ONCE || has_news(set, goal)) &&
 		    !sleeper_is_polled(&set->me->sleeper))

@@ -58,13 +58,6 @@ void nu_reminder_start_timer(const struct reminder *reminder)
 		nu_proxy_stop_timer(reminder->proxy);
 }
 
-int64_t nu_reminder_time(const struct reminder *reminder)
-{
-	uint64_t word = LOAD(reminder->word, relaxed);
-
-	return word ? time_of(word) : NEVER;
-}
-
 uint64_t nu_reminder_due(const struct reminder *reminder)
 {
 	uint64_t word = LOAD(reminder->word, relaxed);
@@ -79,4 +72,12 @@ bool nu_reminder_deliver(struct reminder *reminder)
 	pending_put_back(reminder->seat, reasons);
 	nu_reminder_end(reminder, reasons);
 	return reasons;
+}
+
+int64_t nu_reminder_heed(struct reminder *reminder, int64_t deadline)
+{
+	nu_reminder_deliver(reminder);
+	uint64_t word = LOAD(reminder->word, relaxed);
+
+	return word && time_of(word) < deadline ? time_of(word) : deadline;
 }

@@ -59,9 +59,6 @@ static inline bool reminder_is_noted(const struct reminder *reminder)
 	return unlikely(LOAD(reminder->word, relaxed));
 }
 
-/* When it is due, or NEVER. */
-int64_t nu_reminder_time(const struct reminder *reminder);
-
 /* The reasons of a reminder that is due, else 0. */
 uint64_t nu_reminder_due(const struct reminder *reminder);
 
@@ -73,5 +70,8 @@ static inline bool reminder_deliver(struct reminder *reminder)
 {
 	return reminder_is_noted(reminder) && nu_reminder_deliver(reminder);
 }
+
+/* Before a sleep: delivers, and returns @deadline, or the reminder's time if that comes first. */
+int64_t nu_reminder_heed(struct reminder *reminder, int64_t deadline);
 
 #endif

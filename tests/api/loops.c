@@ -1,6 +1,7 @@
-/* loops.c: every event loop calls a host while it has work, and leaves it alone when it has none. */
-#include "support/api.h"
+/* loops.c: every event loop calls a host while it has work, and leaves it alone when it has none.
+ */
 #include "support/api/loops.h"
+#include "support/api.h"
 
 #include <limits.h>
 #include <setjmp.h>

@@ -3,8 +3,8 @@
  * duties.h: what actors ask of each other by reasons, and whether it has been done.
  *
  * An actor sleeps with no timeout and acts only on the reasons that it is given. So if one is
- * lost, or its wake-up is, a duty stays undone for ever. Its reminders are put off, since they would
- * make up for a lost NUDGE_ROOM or NUDGE_ACKED.
+ * lost, or its wake-up is, a duty stays undone for ever. Its reminders are put off, since they
+ * would make up for a lost NUDGE_ROOM or NUDGE_ACKED.
  */
 #ifndef DUTIES_H
 #define DUTIES_H
@@ -47,7 +47,8 @@ struct board {
 	_Atomic bool rival_created;
 };
 
-/* How an actor sleeps: in nudge_wait(), in poll() on its fd, until that has an edge, or in a set. */
+/* How an actor sleeps: in nudge_wait(), in poll() on its fd, until that has an edge, or in a set.
+ */
 enum waiting {
 	IN_WAIT,
 	IN_POLL,

@@ -152,6 +152,10 @@ const struct scenario reason_scenarios[] = {
 	{"send", 5000, set_up, {sleep_and_take, send, broadcast}, stage_close},
 	{"send-polled", 3000, set_up_polled, {poll_and_take, send, broadcast}, stage_close},
 	{"edges", 3000, set_up_edges, {take_at_each_edge, send, publish}, tear_down_edges},
-	{"reminder", 3000, set_up_barrier, {test_when_told, acknowledge_after_reminder}, stage_close},
+	{"reminder",
+         3000,
+         set_up_barrier,
+         {test_when_told, acknowledge_after_reminder},
+         stage_close},
 	{0},
 };
