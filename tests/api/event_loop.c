@@ -166,7 +166,7 @@ TEST(a_new_members_fd_is_quiet_whatever_the_last_owner_left, .on = WITH_FD, .bus
 	EXPECT(!readable(pollable_fd(join_latched())));
 }
 
-TEST(a_member_of_a_bus_that_was_removed_stays_readable, .on = WITH_FD, .with = NAMED)
+TEST(a_member_kicks_itself_without_opening_its_fifo_again, .on = WITH_FD, .with = NAMED)
 {
 	struct nudge_member *me = listening(join_latched(), "a");
 	struct peer publisher;
@@ -178,8 +178,12 @@ TEST(a_member_of_a_bus_that_was_removed_stays_readable, .on = WITH_FD, .with = N
 	}
 	await_exit(&publisher);
 	OK(nudge_bus_remove("bus"));
+
+	int before = count_fds();
+
 	EXPECT_EQ(nudge_take(me), NUDGE_CHANNEL);
 	EXPECT(readable(fd));
+	EXPECT_EQ(count_fds(), before);
 }
 
 TEST(leaving_closes_what_the_fd_took, .on = WITH_FD)

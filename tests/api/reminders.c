@@ -306,6 +306,8 @@ static _Noreturn void be_interrupted(atomic_bool *done)
 
 	int fd = pollable_fd(interrupted);
 
+	nudge_take(interrupted);
+	EXPECT(!readable(fd));
 	EXPECT(try_barrier(interrupted));
 	nudge_take(interrupted);
 	EXPECT(try_barrier(interrupted));

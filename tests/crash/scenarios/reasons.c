@@ -120,10 +120,10 @@ static void read_to_last(void)
 	act_on(victim, take_reasons(victim), 1);
 }
 
-static void mark_and_ping(void)
+/* Neither is PING, so that acting on them does not pass for acting on a later one. */
+static void send_two_reasons(void)
 {
-	mark_victim();
-	ping(VICTIM);
+	MUST(nudge_send(bus, board->posts[VICTIM].id, MARK | WORK));
 }
 
 static void plan_dispatch(void)
@@ -275,7 +275,7 @@ const struct scenario reason_scenarios[] = {
          .conclude = note_message},
 	{.name = "turn-dispatching",
          .buses = NAMED_TOO,
-         .arrange = mark_and_ping,
+         .arrange = send_two_reasons,
          .approach = plan_dispatch,
          .call = call_dispatch,
          .meanwhile = ping_victim,
