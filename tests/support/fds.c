@@ -11,9 +11,16 @@
 
 #define COUNTED_FDS 2048
 
+static int itself(int fd)
+{
+	return fd;
+}
+
+int (*heard_through)(int fd) = itself;
+
 static bool poll_one(int fd, int milliseconds)
 {
-	struct pollfd entry = {.fd = fd, .events = POLLIN};
+	struct pollfd entry = {.fd = heard_through(fd), .events = POLLIN};
 
 	while (poll(&entry, 1, milliseconds) < 0)
 		EXPECT_EQ(errno, EINTR);

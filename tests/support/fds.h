@@ -5,6 +5,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* The fd to poll for @fd's events. That is @fd itself, except for a kqueue of libkqueue's. */
+extern int (*heard_through)(int fd);
+
 /* Both fail on an error or a hang-up. */
 bool readable(int fd);
 void await_readable(int fd);

@@ -7,23 +7,20 @@
  * Its kqueue is the end of a pipe, which cannot be polled for events. Those are in an epoll set
  * that it makes first, so that set is noted, and polled in the kqueue's place.
  */
-#include "libkqueue.h"
-
 #include <dlfcn.h>
 #include <errno.h>
-#include <poll.h>
 #include <sys/epoll.h>
 #include <sys/stat.h>
 #include <sys/types.h>
 
 #include <sys/event.h>
 
+#include "support/fds.h"
 #include "support/units.h"
 
 static __typeof__(kevent) *real_kevent;
 static __typeof__(kqueue) *real_kqueue;
 static __typeof__(epoll_create1) *real_epoll_create1;
-static __typeof__(poll) *real_poll;
 
 /* By a kqueue's number. The inode tells whether that number is still the kqueue's. */
 static struct {
@@ -31,14 +28,6 @@ static struct {
 	int set;
 } queues[8192];
 static _Thread_local int first_set;
-
-__attribute__((constructor)) static void find_real_functions(void)
-{
-	real_kevent = (__typeof__(kevent) *)dlsym(RTLD_NEXT, "kevent");
-	real_kqueue = (__typeof__(kqueue) *)dlsym(RTLD_NEXT, "kqueue");
-	real_epoll_create1 = (__typeof__(epoll_create1) *)dlsym(RTLD_NEXT, "epoll_create1");
-	real_poll = (__typeof__(poll) *)dlsym(RTLD_NEXT, "poll");
-}
 
 static ino_t inode_of(int fd)
 {
@@ -70,23 +59,19 @@ int kqueue(void)
 	return queue;
 }
 
-int heard_through(int fd)
+static int set_behind(int fd)
 {
 	ino_t inode = inode_of(fd);
 
 	return inode && inode == queues[fd].inode ? queues[fd].set : fd;
 }
 
-/* The tests poll one fd at a time. */
-int poll(struct pollfd *fds, nfds_t nfds, int timeout)
+__attribute__((constructor)) static void step_in(void)
 {
-	if (nfds != 1)
-		return real_poll(fds, nfds, timeout);
-	struct pollfd entry = {.fd = heard_through(fds->fd), .events = fds->events};
-	int result = real_poll(&entry, 1, timeout);
-
-	fds->revents = entry.revents;
-	return result;
+	real_kevent = (__typeof__(kevent) *)dlsym(RTLD_NEXT, "kevent");
+	real_kqueue = (__typeof__(kqueue) *)dlsym(RTLD_NEXT, "kqueue");
+	real_epoll_create1 = (__typeof__(epoll_create1) *)dlsym(RTLD_NEXT, "epoll_create1");
+	heard_through = set_behind;
 }
 
 int kevent(int kq, const struct kevent *changelist, int nchanges, struct kevent *eventlist,

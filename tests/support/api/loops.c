@@ -17,7 +17,6 @@
 #include <uv.h>
 #endif
 
-#include "libkqueue.h"
 #include "runner.h"
 #include "support/edges.h"
 #include "support/expect.h"
