@@ -7,7 +7,7 @@ static struct peer start_event_loops(unsigned count, unsigned rounds)
 	static struct nudge_member *members[300];
 	struct peer peer;
 
-	need_fds((ON_LIBKQUEUE ? 12 : 4) * COUNT(members) + ALL_FDS);
+	need_fds((ON_LIBKQUEUE ? 8 : 4) * COUNT(members) + ALL_FDS);
 	if (!spawn(&peer))
 		return peer;
 	for (unsigned i = 0; i < count; i++) {

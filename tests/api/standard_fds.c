@@ -31,13 +31,16 @@ TEST(the_library_never_keeps_a_standard_fd, .on = ANY_LATCH, .with = EVERY_BUS, 
 		struct peer sleeper = sleeping_peer("a", QUIT);
 		struct nudge_member *me = listening(join_latched(), "a");
 
-		nudge_fd(me);
+		if (!ON_LIBKQUEUE)
+			nudge_fd(me);
 		OK(say(me, "a", "text"));
 		if (has_waitset() && !ON_LIBKQUEUE) /* which opens fds that it does not tell of */
 			OK(nudge_waitset_watch(new_waitset(me), sleeper.id, NULL));
 		OK(nudge_reap(bus, 0));
 		if (latch->kind != NUDGE_LATCH_KQUEUE || !ON_LIBKQUEUE)
 			expect_still_closed();
+		if (latch->offers & WITH_FD)
+			EXPECT_THAT(nudge_fd(me), >, STDERR_FILENO);
 		OK(nudge_send(bus, sleeper.id, QUIT));
 		await_exit(&sleeper);
 		finish();

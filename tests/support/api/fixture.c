@@ -186,7 +186,7 @@ uint64_t await_reasons(struct nudge_member *me)
 int pollable_fd(struct nudge_member *me)
 {
 	if (ON_LIBKQUEUE && latch && latch->kind == NUDGE_LATCH_KQUEUE)
-		skip("libkqueue's fd cannot be polled");
+		skip("libkqueue reports a signal late, from a thread");
 
 	int fd = nudge_fd(me);
 
