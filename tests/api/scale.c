@@ -212,7 +212,7 @@ TEST(a_named_bus_wakes_more_members_than_it_keeps_fifos_open_for)
 	};
 	struct nudge_member *members[MEMBERS];
 
-	need_fds(4 * MEMBERS);
+	need_fds((ON_LIBKQUEUE ? 8 : 4) * MEMBERS);
 	open_bus("bus", BUS_OPTIONS(.members = MEMBERS, .backlog_size = MIB));
 	for (int i = 0; i < MEMBERS; i++)
 		pollable_fd(members[i] = join());

@@ -29,9 +29,11 @@ enum {
 };
 
 static const struct manner manners[] = {
-	[POLLED] = {"eventfd, polled", NUDGE_LATCH_EVENTFD, IN_POLL, false},
+	[POLLED] = {"eventfd, edges", NUDGE_LATCH_EVENTFD, FOR_EDGE, false},
 	[ON_FUTEX] = {"futex", NUDGE_LATCH_FUTEX, IN_WAIT, false},
-	[NAMED_AND_POLLED] = {"named fifo, polled", NUDGE_LATCH_FIFO, IN_POLL, true},
+	[NAMED_AND_POLLED] = {"named fifo, edges", NUDGE_LATCH_FIFO, FOR_EDGE, true},
+	{"eventfd, polled", NUDGE_LATCH_EVENTFD, IN_POLL, false},
+	{"signalfd, edges", NUDGE_LATCH_SIGNALFD, FOR_EDGE, false},
 	{"named fifo", NUDGE_LATCH_FIFO, IN_WAIT, true},
 	{"eventfd", NUDGE_LATCH_EVENTFD, IN_WAIT, false},
 	{"eventfd, wait set", NUDGE_LATCH_EVENTFD, IN_WAITSET, false},
