@@ -5,7 +5,7 @@ core_topics = ['arguments', 'barriers', 'batches', 'buses', 'cancel', 'channels'
   'handlers', 'members', 'model', 'named', 'placed', 'reasons', 'room', 'stalls', 'stats',
   'waitset']
 api_topics = core_topics + ['cancellation', 'closed_fds', 'deadlocks', 'deaths', 'eviction',
-  'fairness', 'few_fds', 'forks', 'guest', 'loops', 'plugins', 'prepared', 'privacy',
+  'fairness', 'few_fds', 'forks', 'guest', 'isolation', 'loops', 'plugins', 'prepared', 'privacy',
   'privileges', 'reentry', 'reminders', 'scale', 'standard_fds', 'unwinding']
 if linux
   api_topics += ['containers', 'costs', 'filesystems', 'halted', 'probes', 'sandboxes', 'spawning']
