@@ -9,6 +9,7 @@ session_sources = files(
   'hub.c',
   'state/backlog.c', 'state/catalog.c', 'state/settings.c', 'state/store.c',
   'process/roster.c',
+  'access/address.c', 'access/gate.c', 'access/kernel.c', 'access/local_users.c', 'access/peer.c',
   'wire/error.c', 'wire/numeric.c', 'wire/reader.c', 'wire/reply.c', 'wire/types.c',
   'wire/values.c',
   'base/arena.c', 'base/table.c', 'base/utf8.c')

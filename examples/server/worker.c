@@ -178,6 +178,7 @@ int worker_run(const struct server *server, struct worker_record *record, int fd
 		.handover = forks_per_connection(config) ? -1 : fd,
 	};
 
+	worker.state.gate = server->gate;
 	hub_init(&worker.state.hub, server->bus, membership.me, config->max_backlog);
 	connections_init(&worker.connections, &worker.state, membership.set);
 	result = serve(&worker, fd);

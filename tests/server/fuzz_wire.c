@@ -76,6 +76,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (!worker.roster)
 		set_up();
 	session_init(&session, &worker);
+	session.peer.trusted = true;
 	if (data[0] & 1)
 		require(offer(&session, startup, sizeof startup) == sizeof startup && session.pid);
 

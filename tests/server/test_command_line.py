@@ -16,7 +16,7 @@ from fixtures.wire import Client, refused
 
 def test_help_and_version():
     server = built("nudge-server")
-    assert re.search("no passwords.*loopback", run(server, "--help").output)
+    assert re.search("loopback.*only its own user and root", run(server, "--help").output)
     assert re.search(r"^nudge-server \d+\.\d+\.\d+\n$", run(server, "--version").output)
 
 

@@ -1,13 +1,12 @@
 """A commit waits, because the peer subscribes to channel c and does not read."""
 
 import select
-import struct
 
 import pytest
 
-from fixtures.wire import SYNC, Refused, bind, execute, parse, query, refused, sized
-
-CANCEL_REQUEST = 80877102
+from fixtures.build import linux_only
+from fixtures.users import STRANGER, acting_as, root_only
+from fixtures.wire import SYNC, Refused, bind, cancel_request, execute, parse, query, refused
 
 
 @pytest.fixture
@@ -80,7 +79,7 @@ def test_only_the_right_key_cancels_the_wait(peer, server, listener, blocked):
     kept, cancelled = (blocked(query(f"NOTIFY c, '{n}'")) for n in range(2))
     for key in kept.key[:7] + bytes([kept.key[7] ^ 1]), cancelled.key:
         request = server.dial()
-        request.send(sized(struct.pack("!i", CANCEL_REQUEST) + key))
+        request.send(cancel_request(key))
         assert request.read_to_end() is None
     with refused("57014", "user request"):
         cancelled.finish()
@@ -88,6 +87,20 @@ def test_only_the_right_key_cancels_the_wait(peer, server, listener, blocked):
     kept.finish()
     listener.run("")
     assert listener.payloads() == ["0"]
+
+
+@linux_only
+@root_only
+def test_another_user_cannot_cancel_even_with_the_key(peer, server, listener, blocked):
+    client = blocked(query("NOTIFY c, 'kept'"))
+    with acting_as(STRANGER):
+        request = server.dial()
+    request.send(cancel_request(client.key))
+    assert request.read_to_end() is None
+    listener.run("")
+    peer.tell("drain")
+    client.finish()
+    assert listener.hear(1) == ["kept"]
 
 
 def test_the_death_of_the_holder_ends_the_wait(peer, listener, blocked):

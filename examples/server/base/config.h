@@ -6,6 +6,16 @@
 #include <stddef.h>
 #include <stdint.h>
 
+enum {
+	MAX_REPEATS = 32
+};
+
+/* The values of an option that may be given several times. */
+struct repeated {
+	const char *values[MAX_REPEATS];
+	unsigned count;
+};
+
 struct config {
 	unsigned port;
 	unsigned workers; /* 0 for one to each connection */
@@ -17,6 +27,9 @@ struct config {
 	size_t max_backlog;     /* bytes */
 	int64_t notify_timeout;
 	int64_t startup_timeout;
+
+	struct repeated allowed_users, allowed_groups;
+	bool private_network; /* whoever can reach a TCP port may be trusted */
 };
 
 /* Whether each connection gets a process of its own, as in PostgreSQL. */

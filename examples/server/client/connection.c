@@ -90,6 +90,7 @@ void connections_add(struct connections *connections, int fd)
 	connection->fd = fd;
 	connection->events = NUDGE_READABLE;
 	session_init(&connection->session, connections->worker);
+	gate_identify(connections->worker->gate, fd, &connection->session.peer);
 	connection->session.short_of_files = nearly_out_of_files(fd);
 	cds_list_add_tail(&connection->all, &connections->all);
 	CDS_INIT_LIST_HEAD(&connection->timed);

@@ -1,7 +1,4 @@
-/*
- * startup.c: handles a client's first packet. Any user and any database are let in, and nothing is
- * encrypted.
- */
+/* startup.c: handles a client's first packet. */
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -168,8 +165,6 @@ static bool join_roster(struct session *session)
 {
 	struct worker_state *worker = session->worker;
 
-	if (session->short_of_files)
-		return fail(&worker->error, TOO_MANY_CONNECTIONS, TOO_MANY_CLIENTS OUT_OF_FILES);
 	session->record = roster_add_client(worker->roster, worker->record,
 	                                    forks_per_connection(worker->config) ? getpid() : 0);
 	if (!session->record)
@@ -194,6 +189,10 @@ static bool welcome(struct session *session, struct reader pairs, unsigned minor
 		            "no PostgreSQL user name specified in startup packet");
 	if (*replication && scan_boolean(replication, strlen(replication)) != 0)
 		return fail(pairs.error, NOT_SUPPORTED, "replication is not supported; " PURPOSE);
+	if (session->short_of_files)
+		return fail(pairs.error, TOO_MANY_CONNECTIONS, TOO_MANY_CLIENTS OUT_OF_FILES);
+	if (!session->peer.trusted)
+		return gate_refuse(&session->peer, pairs.error);
 	if (!join_roster(session))
 		return false;
 	copy_name(session->database, *database ? database : user);
@@ -221,7 +220,7 @@ static void cancel(struct session *session, struct reader *body)
 	int pid = (int)read_unsigned(body, 4);
 	unsigned secret = read_unsigned(body, 4);
 
-	if (read_end(body))
+	if (read_end(body) && session->peer.trusted)
 		roster_cancel(session->worker->roster, session->worker->hub.bus, pid, secret);
 	session_end(session);
 }

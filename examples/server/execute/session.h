@@ -5,6 +5,7 @@
 #ifndef SERVER_SESSION_H
 #define SERVER_SESSION_H
 
+#include "access/gate.h"
 #include "base/config.h"
 #include "base/limits.h"
 #include "process/roster.h"
@@ -15,6 +16,7 @@
 /* What the sessions of one worker share. */
 struct worker_state {
 	const struct config *config;
+	struct gate *gate;
 	struct roster *roster;
 	struct worker_record *record; /* this worker's, in the roster */
 	struct hub hub;
@@ -68,6 +70,8 @@ struct session {
 	bool chain;            /* another transaction follows the commit */
 	int64_t waiting_since; /* when the bus first had no room for the commit, or 0 */
 	char tag[32];          /* for the CommandComplete that follows the commit, or empty */
+
+	struct peer peer;
 };
 
 void session_init(struct session *session, struct worker_state *worker);

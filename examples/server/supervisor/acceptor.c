@@ -51,9 +51,7 @@ void acceptor_announce(const struct acceptor *acceptor)
 {
 	if (acceptor->sockets[UNIX_SOCKET] >= 0)
 		log_line("accepting clients at %s", acceptor->unix_address.sun_path);
-	log_line("listening on 127.0.0.1:%u (loopback and Unix sockets only: there are no "
-	         "passwords)",
-	         acceptor->port);
+	log_line("listening on 127.0.0.1:%u", acceptor->port);
 }
 
 /* Accept one client in the place of the spare fd, only to refuse it. False if that fails. */

@@ -20,10 +20,13 @@ enum {
 static const char help[] =
 	"Usage: nudge-server [OPTION]...\n"
 	"Serve LISTEN and NOTIFY to PostgreSQL's clients. It is not a database.\n"
-	"There are no passwords, so it listens on loopback (127.0.0.1) and Unix sockets only.\n"
+	"By default it listens on loopback, and lets in only its own user and root.\n"
 	"\n"
 	"  --port N              the TCP port; 0 picks a free one (5432)\n"
 	"  --socket-dir DIR      also listen on a Unix socket in DIR\n"
+	"  --allow-user USER     also let in this local user; may be repeated\n"
+	"  --allow-group GROUP   also let in the members of this group; may be repeated\n"
+	"  --private-network     trust everyone who can reach the TCP port\n"
 	"  --workers N           share connections among N processes (one per CPU)\n"
 	"  --workers per-connection\n"
 	"                        fork a process for each connection\n"
@@ -41,6 +44,9 @@ static const char help[] =
 static const struct option options[] = {
 	{"port", required_argument, NULL, 'p'},
 	{"socket-dir", required_argument, NULL, 'k'},
+	{"allow-user", required_argument, NULL, 'U'},
+	{"allow-group", required_argument, NULL, 'G'},
+	{"private-network", no_argument, NULL, 'N'},
 	{"workers", required_argument, NULL, 'w'},
 	{"bus", required_argument, NULL, 'b'},
 	{"existing", no_argument, NULL, 'e'},
@@ -65,7 +71,7 @@ PRINTF_LIKE(1) static _Noreturn void usage_error(const char *format, ...)
 	exit(EXIT_USAGE);
 }
 
-/* Each of the next three checks `optarg` as the value of the option --@name. */
+/* Each of the next four checks `optarg` as the value of the option --@name. */
 
 static unsigned number(const char *name, unsigned least, unsigned most, const char *alternative)
 {
@@ -93,6 +99,15 @@ static const char *path(const char *name)
 	return optarg;
 }
 
+static void repeat(const char *name, struct repeated *list)
+{
+	if (!*optarg)
+		usage_error("--%s needs a value, and this one is empty", name);
+	if (list->count == MAX_REPEATS)
+		usage_error("--%s can be given at most %d times", name, MAX_REPEATS);
+	list->values[list->count++] = optarg;
+}
+
 static void apply(struct config *config, const struct option *option)
 {
 	const char *name = option->name;
@@ -103,6 +118,15 @@ static void apply(struct config *config, const struct option *option)
 		break;
 	case 'k':
 		config->socket_dir = path(name);
+		break;
+	case 'U':
+		repeat(name, &config->allowed_users);
+		break;
+	case 'G':
+		repeat(name, &config->allowed_groups);
+		break;
+	case 'N':
+		config->private_network = true;
 		break;
 	case 'w':
 		config->workers = strcasecmp(optarg, "per-connection") == 0

@@ -22,6 +22,7 @@ enum {
 
 struct supervisor {
 	struct server server;
+	struct gate gate;
 	struct membership membership;
 	struct acceptor acceptor;
 	struct pool pool;
@@ -146,18 +147,19 @@ static bool run(struct supervisor *s)
 
 int supervise(const struct config *config)
 {
-	struct supervisor s = {.server.config = config};
+	struct supervisor s = {.server = {.config = config, .gate = &s.gate}};
 	bool ok = false;
 
 	/* A signal that comes while we start is kept until we have joined the bus. */
 	block_signals(true);
 	if (pool_open(&s.pool, &s.server, &s.membership, &s.acceptor)) {
-		ok = acceptor_open(&s.acceptor, config) && run(&s);
+		ok = acceptor_open(&s.acceptor, config) && gate_open(&s.gate, config) && run(&s);
 		acceptor_unlink(&s.acceptor);
 		membership_end(&s.membership);
 		acceptor_close(&s.acceptor);
 	}
 	pool_close(&s.pool);
+	gate_close(&s.gate);
 	nudge_bus_close(s.server.bus);
 	return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }
