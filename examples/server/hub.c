@@ -30,8 +30,9 @@ struct subscription {
 	struct cds_list_head link; /* in the channel's list */
 	struct listener *listener;
 	struct channel *channel;
-	uint64_t since;  /* a message before this position on the bus came before the LISTEN */
-	bool unlistened; /* it ends once listener_apply() has seen every action */
+	struct share *share; /* of the listener's backlog */
+	uint64_t since;      /* a message before this position on the bus came before the LISTEN */
+	bool unlistened;     /* it ends once listener_apply() has seen every action */
 };
 
 void hub_init(struct hub *hub, struct nudge_bus *bus, struct nudge_member *me, size_t max_backlog)
@@ -99,7 +100,7 @@ static void deliver(struct hub *hub, struct channel *channel, const struct nudge
 			mark_lost(listener, LOST_TO_BACKLOG);
 		} else {
 			shared = shared ? shared : notification_create(&hub->encoded);
-			backlog_add(&listener->backlog, shared);
+			backlog_add(&listener->backlog, shared, &subscription->share);
 		}
 	}
 	if (shared)
@@ -244,6 +245,7 @@ static void unsubscribe(struct listener *listener, struct subscription *subscrip
 	nudge_unsubscribe(hub->me, channel->name, 0);
 	table_remove(&listener->subscriptions, &subscription->entry);
 	cds_list_del(&subscription->link);
+	backlog_drop_share(&listener->backlog, subscription->share);
 	free(subscription);
 	if (cds_list_empty(&channel->subscriptions)) {
 		table_remove(&hub->channels, &channel->entry);
@@ -292,24 +294,19 @@ void listener_apply(struct listener *listener, const struct listen_action *actio
 		else if (actions[i].listen)
 			subscribe(listener, actions[i].channel);
 	}
-
-	size_t before = all->count;
-
 	if (unlisten_all)
 		end_all_unlistened(listener);
 	for (size_t i = start; i < count; i++)
 		if ((subscription = table_find(all, actions[i].channel)) &&
 		    subscription->unlistened)
 			unsubscribe(listener, subscription);
-	if (all->count < before)
-		backlog_keep_only(&listener->backlog, all);
 }
 
 void listener_free(struct listener *listener)
 {
+	backlog_free(&listener->backlog);
 	mark_all_unlistened(listener);
 	end_all_unlistened(listener);
-	backlog_free(&listener->backlog);
 	free(listener->prefix);
 	listener->prefix = NULL;
 }

@@ -14,6 +14,14 @@ test('server-catch-up', executable('catch-up', 'catch_up.c', include_directories
   dependencies: [nudge_static_dep, server_deps]),
   suite: 'server')
 
+counted = files('../../examples/server/hub.c', '../../examples/server/state/backlog.c',
+  '../../examples/server/base/table.c')
+test('server-unlisten-cost', executable('unlisten-cost', 'unlisten_cost.c', counted,
+  c_args: '-finstrument-functions', include_directories: server_include,
+  objects: nudge_server.extract_objects('wire/reply.c', 'base/utf8.c'),
+  dependencies: [nudge_static_dep, server_deps]),
+  suite: 'server')
+
 if get_option('fuzz')
   foreach kind : ['sql', 'wire']
     target = executable('fuzz-' + kind, 'fuzz_@0@.c'.format(kind),

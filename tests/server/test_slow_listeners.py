@@ -55,3 +55,30 @@ def test_many_that_are_behind_share_one_copy(start_server):
     before = resident_bytes(worker)
     flood(server, lambda count: count == 1000)
     assert resident_bytes(worker) - before < 10 * 1000 * 7000
+
+
+def test_unlisten_drops_just_its_own_part_of_a_backlog(start_server):
+    """The part is too small to be swept out at once, and its channel is listened to again."""
+    server = start_server("--workers", 1)
+    busy, sender = server.connect("LISTEN kept; LISTEN dropped"), server.connect()
+    busy.run("BEGIN")
+    kept = [str(number) for number in range(100)]
+    sender.run(";".join(["NOTIFY dropped, 'first'", *(f"NOTIFY kept, '{each}'" for each in kept),
+                         "NOTIFY dropped, 'last'"]))
+    busy.run("UNLISTEN dropped; COMMIT AND CHAIN; LISTEN dropped; COMMIT AND CHAIN")
+    sender.run("NOTIFY dropped, 'anew'")
+    busy.run("COMMIT")
+    assert busy.payloads() == [*kept, "anew"]
+
+
+def test_what_unlisten_dropped_does_not_count_against_the_limit(start_server):
+    server = start_server("--workers", 1, "--max-backlog", 1)
+    busy, sender = server.connect("LISTEN kept; LISTEN dropped"), server.connect()
+    busy.run("BEGIN")
+    for channel, count in ("kept", 130), ("dropped", 14), ("kept", 14):
+        for _ in range(count):
+            sender.run(f"NOTIFY {channel}, '{'x' * 7000}'")
+        if channel == "dropped":
+            busy.run("UNLISTEN dropped; COMMIT AND CHAIN")
+    busy.run("COMMIT")
+    assert [channel for channel, _, _ in busy.notes] == ["kept"] * 144

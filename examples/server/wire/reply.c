@@ -77,8 +77,3 @@ void reply_notification(struct buffer *out, uint32_t pid, const char *channel, c
 	put_integer(out, 0, 1);
 	reply_end(out, mark);
 }
-
-const char *channel_of_reply(const char *reply)
-{
-	return reply + TYPE_SIZE + LENGTH_SIZE + PID_SIZE;
-}

@@ -49,7 +49,4 @@ void reply_error(struct buffer *out, enum reply type, const char *severity,
 void reply_notification(struct buffer *out, uint32_t pid, const char *channel, const char *payload,
                         size_t size);
 
-/* The channel in a @reply that reply_notification() wrote. */
-const char *channel_of_reply(const char *reply);
-
 #endif
