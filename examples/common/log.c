@@ -49,6 +49,10 @@ void log_vline(const char *format, va_list arguments)
 	char *end = style.escape(put_heading(line), text, strlen(text));
 
 	*end++ = '\n';
+	if (style.write) {
+		style.write(line, end - line);
+		return;
+	}
 
 	ssize_t written = write(STDERR_FILENO, line, end - line);
 

@@ -22,6 +22,8 @@ struct log_style {
 	bool stamped;        /* with the time in UTC before it, and the pid after */
 	/* Stands in for escape_ascii() unless NULL, and also writes at most ESCAPED_BYTE a byte. */
 	char *(*escape)(char *to, const char *text, size_t size);
+	/* Unless NULL, takes each line, with its newline, in place of standard error. */
+	void (*write)(char *line, size_t size);
 };
 
 /* Call this before the first message, and while the program has only one thread. */

@@ -18,7 +18,7 @@ server_sources = session_sources + files(
   'supervisor/main.c', 'supervisor/options.c', 'supervisor/pool.c', 'supervisor/supervisor.c',
   'worker.c',
   'client/connection.c',
-  'process/membership.c', 'process/pass_fd.c', 'process/refuse.c')
+  'process/logger.c', 'process/membership.c', 'process/pass_fd.c', 'process/refuse.c')
 server_include = include_directories('.')
 
 # All that the server needs but libnudge. The lists of liburcu and xxHash are headers only.

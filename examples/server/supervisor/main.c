@@ -3,9 +3,11 @@
  * docs/server.md has a map of the source.
  */
 #include <signal.h>
+#include <stdlib.h>
 
 #include "common/fds.h"
 #include "common/log.h"
+#include "process/logger.h"
 #include "supervisor/options.h"
 #include "supervisor/supervisor.h"
 
@@ -16,9 +18,13 @@ int main(int argc, char **argv)
 
 	struct config config = read_options(argc, argv);
 
-	/* From here on, the messages are a log that several processes write. */
-	log_set_style((struct log_style){.program = "nudge-server", .stamped = true});
 	raise_fd_limit();
 	signal(SIGPIPE, SIG_IGN);
-	return supervise(&config);
+	if (!logger_start())
+		return EXIT_FAILURE;
+
+	int status = supervise(&config);
+
+	logger_stop();
+	return status;
 }
