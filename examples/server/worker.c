@@ -7,9 +7,11 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "client/connection.h"
 #include "common/clock.h"
+#include "common/fds.h"
 #include "common/log.h"
 #include "process/membership.h"
 #include "process/pass_fd.h"
@@ -31,16 +33,36 @@ struct worker {
 	struct worker_state state;
 	struct connections connections;
 	int handover; /* the socket over which clients come, or -1 if it serves only one */
+	int spare_fd; /* closed when files run out, to make room for a client who is then refused */
+	bool full;    /* it has no file for another client, so they wait in the handover */
 	int64_t next_tick;
 	bool orphaned; /* the supervisor is gone */
 };
+
+static void set_full(struct worker *worker, bool full)
+{
+	worker->full = full;
+	nudge_waitset_change(worker->connections.set, worker->handover, full ? 0 : NUDGE_READABLE,
+	                     NULL);
+}
+
+static bool make_room_for_client(struct worker *worker)
+{
+	if (worker->spare_fd < 0)
+		worker->spare_fd = dup(STDIN_FILENO);
+	if (has_free_file())
+		return true;
+	close_fd(&worker->spare_fd);
+	set_full(worker, !has_free_file());
+	return !worker->full;
+}
 
 static void take_new_clients(struct worker *worker)
 {
 	struct worker_record *record = worker->state.record;
 	unsigned taken = 0;
 
-	for (; taken < TURN_NEW_CLIENTS; taken++) {
+	for (; taken < TURN_NEW_CLIENTS && make_room_for_client(worker); taken++) {
 		int fd = receive_fd(worker->handover);
 
 		if (fd >= 0) {
@@ -55,6 +77,8 @@ static void take_new_clients(struct worker *worker)
 	}
 	/* The supervisor can now close its copies of these sockets. */
 	record->taken += taken;
+	if (taken > 0)
+		record->stalled = false;
 	nudge_send(worker->server->bus, worker->server->supervisor, REASON_TAKEN);
 }
 
@@ -73,7 +97,8 @@ static int turn(struct worker *worker)
 	struct hub *hub = &worker->state.hub;
 	struct nudge_event events[TURN_EVENTS];
 	uint64_t reasons = 0;
-	int64_t timeout = connections_need_ticks(connections) ? TICK : NUDGE_FOREVER;
+	int64_t timeout =
+		worker->full || connections_need_ticks(connections) ? TICK : NUDGE_FOREVER;
 	int count = nudge_waitset_wait(connections->set, timeout, &reasons, events, TURN_EVENTS);
 
 	if (count < 0 && count != -ETIMEDOUT)
@@ -81,6 +106,8 @@ static int turn(struct worker *worker)
 
 	bool tick = tick_due(worker);
 
+	if (reasons & REASON_PROBE && !worker->full)
+		worker->state.record->stalled = false;
 	/* Commits that have waited are tried before any new query, so they get the room first. */
 	if (tick || reasons & (NUDGE_ROOM | REASON_CANCEL))
 		connections_retry(connections);
@@ -100,6 +127,10 @@ static int turn(struct worker *worker)
 	if (tick)
 		connections_expire(connections);
 	connections_flush(connections);
+	if (worker->full && has_free_file()) {
+		set_full(worker, false);
+		worker->state.record->stalled = false;
+	}
 	if (result == 0 && barrier)
 		result = nudge_barrier_ack(hub->me, nudge_barrier_due(hub->me));
 	return result;
@@ -147,6 +178,7 @@ static int serve(struct worker *worker, int fd)
 	 * our id. So if it is stopping now, either we see that, or it sends us REASON_STOP.
 	 */
 	worker->state.record->member = nudge_self(worker->state.hub.me);
+	worker->state.record->stalled = false;
 	if (worker->handover >= 0)
 		nudge_send(server->bus, server->supervisor, REASON_WORKERS);
 
@@ -176,12 +208,14 @@ int worker_run(const struct server *server, struct worker_record *record, int fd
 		.server = server,
 		.state = {.config = config, .roster = server->roster, .record = record},
 		.handover = forks_per_connection(config) ? -1 : fd,
+		.spare_fd = forks_per_connection(config) ? -1 : dup(STDIN_FILENO),
 	};
 
 	worker.state.gate = server->gate;
 	hub_init(&worker.state.hub, server->bus, membership.me, config->max_backlog);
 	connections_init(&worker.connections, &worker.state, membership.set);
 	result = serve(&worker, fd);
+	close_fd(&worker.spare_fd);
 	worker_state_free(&worker.state);
 	membership_end(&membership);
 	return result < 0 ? EXIT_FAILURE : EXIT_SUCCESS;

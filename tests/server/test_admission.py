@@ -32,6 +32,32 @@ def test_a_stopped_worker_does_not_block_admission(start_server, allow_files):
 
 
 @linux_only
+def test_the_clients_that_a_stopped_worker_has_not_taken_go_to_another(start_server):
+    server = start_server("--workers", 2)
+    stopped, running = server.workers()
+    server.pause_worker(stopped)
+    clients = [server.dial() for _ in range(20)]
+    assert {client.start().worker() for client in clients} == {running}
+    assert {server.connect().worker() for _ in range(20)} == {running}
+    server.wait_for_log(f"worker {stopped} is not taking new clients")
+    server.resume_worker(stopped)
+    wait_until(lambda: server.connect().worker() == stopped, "it gets clients again")
+    assert {client.worker() for client in clients} == {running}
+
+
+@linux_only
+def test_when_every_worker_is_stopped_the_first_to_resume_serves_all(start_server):
+    server = start_server("--workers", 2)
+    for worker in server.workers():
+        server.pause_worker(worker)
+    clients = [server.dial() for _ in range(20)]
+    server.wait_for_log("is not taking new clients")
+    first = server.workers()[0]
+    server.resume_worker(first)
+    assert {client.start().worker() for client in clients} == {first}
+
+
+@linux_only
 def test_the_supervisor_keeps_a_socket_open_until_a_worker_has_it(start_server):
     """macOS shuts the input of a socket that is open in no process."""
     server = start_server("--workers", 1, "--startup-timeout", 600)
@@ -47,7 +73,7 @@ def test_the_supervisor_keeps_a_socket_open_until_a_worker_has_it(start_server):
 
 
 @linux_only
-def test_no_other_worker_keeps_open_a_client_of_a_dead_one(start_server):
+def test_clients_that_a_dead_worker_left_are_served_and_kept_open_by_no_other(start_server):
     server = start_server("--workers", 2)
     workers = server.workers()
     idle = sockets_of(server.pid)
@@ -58,8 +84,12 @@ def test_no_other_worker_keeps_open_a_client_of_a_dead_one(start_server):
     for count, worker in enumerate(workers, 3):
         server.kill_worker(worker)
         assert len(server.wait_for_log("started worker", count)) == count
-    assert [client.read_to_end() for client in clients] == [None, None]
-    server.connect()
+    for client in clients:
+        client.start().send(b"X\0\0\0\4")
+        assert client.read_to_end() is None
+    # A worker is logged as started before it has closed what it inherited.
+    first, second = server.workers()
+    wait_until(lambda: not sockets_of(first) & sockets_of(second), "the workers share no socket")
 
 
 def test_a_client_beyond_the_limit_is_refused_until_one_leaves(start_server, workers):

@@ -22,6 +22,8 @@ enum {
 
 /* How long a client has to read its last messages. */
 #define LINGER (2 * SECOND)
+/* The same for each step of a client that has one of the last files, which others wait for. */
+#define HURRY (200 * MILLISECOND)
 
 struct connection {
 	struct connections *owner;
@@ -52,7 +54,7 @@ static void schedule_flush(struct connection *connection)
 
 static void set_deadline(struct connection *connection, int64_t timeout)
 {
-	connection->deadline = now() + timeout;
+	connection->deadline = now() + (connection->session.short_of_files ? HURRY : timeout);
 	enlist(&connection->timed, &connection->owner->timed);
 }
 
@@ -90,8 +92,8 @@ void connections_add(struct connections *connections, int fd)
 	connection->fd = fd;
 	connection->events = NUDGE_READABLE;
 	session_init(&connection->session, connections->worker);
+	connection->session.short_of_files = nearly_out_of_files(fd) || !has_free_file();
 	gate_identify(connections->worker->gate, fd, &connection->session.peer);
-	connection->session.short_of_files = nearly_out_of_files(fd);
 	cds_list_add_tail(&connection->all, &connections->all);
 	CDS_INIT_LIST_HEAD(&connection->timed);
 	CDS_INIT_LIST_HEAD(&connection->waiting);
@@ -178,7 +180,9 @@ void connections_expire(struct connections *connections)
 	cds_list_for_each_entry(connection, &connections->timed, timed) {
 		if (time < connection->deadline)
 			continue;
-		if (connection->session.phase == STARTING)
+		if (connection->session.phase == STARTING && connection->session.short_of_files)
+			turn_away(connection->fd, OUT_OF_FILES);
+		else if (connection->session.phase == STARTING)
 			log_line("disconnecting a client: timed out waiting for its start-up "
 			         "packet");
 		connection->broken = true;

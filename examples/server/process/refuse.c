@@ -3,6 +3,7 @@
 
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include "common/log.h"
 #include "wire/reply.h"
@@ -17,6 +18,13 @@ bool nearly_out_of_files(int fd)
 
 	return getrlimit(RLIMIT_NOFILE, &limit) == 0 &&
 	       (rlim_t)fd + RESERVED_FILES >= limit.rlim_cur;
+}
+
+bool has_free_file(void)
+{
+	int fd = dup(STDIN_FILENO);
+
+	return fd >= 0 && close(fd) == 0;
 }
 
 void turn_away(int fd, const char *why)

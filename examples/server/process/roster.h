@@ -14,11 +14,13 @@
 #define REASON_WORKERS NUDGE_REASON(1) /* a worker has started or ended */
 #define REASON_CANCEL NUDGE_REASON(2)  /* a client's record is marked as cancelled */
 #define REASON_TAKEN NUDGE_REASON(3)   /* a worker has taken sockets that were handed over */
+#define REASON_PROBE NUDGE_REASON(8)   /* a worker's record is marked as stalled */
 
 struct worker_record {
 	_Atomic nudge_id member; /* 0 until the worker has joined the bus */
 	atomic_int sockets;      /* handed to it and not yet closed */
-	atomic_uint taken;       /* sockets that it has received since it started, or lost trying */
+	atomic_uint taken;       /* sockets that have left its handover since it started */
+	atomic_bool stalled;     /* it has kept a new client waiting, and not answered since */
 };
 
 /* A connection has one from its start-up on, and its worker fills it in. */

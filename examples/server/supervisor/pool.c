@@ -15,7 +15,6 @@
 #include "common/clock.h"
 #include "common/fds.h"
 #include "common/log.h"
-#include "process/pass_fd.h"
 #include "process/refuse.h"
 #include "supervisor/handover.h"
 #include "worker.h"
@@ -27,6 +26,8 @@ enum {
 
 /* A worker that dies as soon as it starts is replaced no more often than this. */
 #define RESTART_INTERVAL (200 * MILLISECOND)
+/* A worker that takes none of its new clients for this long counts as stalled. */
+#define TIME_TO_TAKE (250 * MILLISECOND)
 
 /* What only the supervisor knows of a worker. */
 struct child {
@@ -54,7 +55,6 @@ bool pool_open(struct pool *pool, struct server *server, struct membership *memb
 		.acceptor = acceptor,
 		.children = allocate(most * sizeof(struct child)),
 		.lifeline = -1,
-		.unplaced = -1,
 	};
 	server->roster = roster_create(most, config->max_connections);
 	if (!server->roster || pipe(ends) < 0) {
@@ -69,7 +69,9 @@ bool pool_open(struct pool *pool, struct server *server, struct membership *memb
 void pool_close(struct pool *pool)
 {
 	close_fd(&pool->lifeline);
-	close_fd(&pool->unplaced);
+	for (size_t i = 0; i < pool->unplaced.size / sizeof(int); i++)
+		close(((const int *)pool->unplaced.data)[i]);
+	buffer_free(&pool->unplaced);
 	for (unsigned i = 0; i < pool->server->config->workers; i++)
 		if (pool->children[i].pid)
 			handover_end(&pool->children[i].handover);
@@ -90,31 +92,28 @@ static _Noreturn void become_worker(struct pool *pool, unsigned index, int fd)
 	exit(status);
 }
 
-/*
- * @fd is for worker_run(). @our_end is the other end of it, or -1 if @fd is a client.
- * Returns false and sets errno on failure.
- */
-static bool fork_worker(struct pool *pool, unsigned index, int fd, int our_end)
+/* The worker serves either one @client, or -1 and a @handover. Sets errno if it returns false. */
+static bool fork_worker(struct pool *pool, unsigned index, int client, struct handover handover)
 {
 	struct worker_record *record = record_at(pool, index);
 
 	record->member = 0;
-	record->sockets = our_end < 0 ? 1 : 0;
+	record->sockets = client >= 0 ? 1 : 0;
 	record->taken = 0;
+	record->stalled = false;
 	/* Until the child has joined the bus, its signal handlers would wake us in its place. */
 	block_signals(true);
 
 	pid_t pid = fork();
 
 	if (pid == 0) {
-		close_fd(&our_end);
-		become_worker(pool, index, fd);
+		close_fd(&handover.our_end);
+		become_worker(pool, index, client >= 0 ? client : handover.workers_end);
 	}
 	block_signals(false);
 	if (pid < 0)
 		return false;
-	pool->children[index] =
-		(struct child){.pid = pid, .handover.socket = our_end, .started = now()};
+	pool->children[index] = (struct child){.pid = pid, .handover = handover, .started = now()};
 	pool->living++;
 	return true;
 }
@@ -125,19 +124,18 @@ bool pool_fill(struct pool *pool)
 
 	for (unsigned i = 0; i < pool->server->config->workers; i++) {
 		struct child *child = &pool->children[i];
-		int ends[2] = {-1, -1};
+		struct handover handover = NO_HANDOVER;
 
 		if (child->pid || (child->started && now() - child->started < RESTART_INTERVAL))
 			continue;
 		child->started = now();
-		if (make_socket_pair(ends) == 0 && fork_worker(pool, i, ends[1], ends[0])) {
+		if (handover_begin(&handover) && fork_worker(pool, i, -1, handover)) {
 			log_line("started worker %d", (int)child->pid);
 		} else {
 			log_line("cannot start a worker: %s", strerror(errno));
-			close_fd(&ends[0]);
+			handover_end(&handover);
 			ok = false;
 		}
-		close_fd(&ends[1]);
 	}
 	return ok;
 }
@@ -152,6 +150,11 @@ bool pool_ready(const struct pool *pool)
 
 /* == Placing clients == */
 
+static bool is_responsive(const struct pool *pool, unsigned index)
+{
+	return pool->children[index].pid && !record_at(pool, index)->stalled;
+}
+
 /* The search starts after the last choice, so that equally busy workers take turns. */
 static unsigned least_busy(const struct pool *pool)
 {
@@ -160,29 +163,57 @@ static unsigned least_busy(const struct pool *pool)
 	for (unsigned step = 2; step <= count; step++) {
 		unsigned i = (pool->last_chosen + step) % count;
 
-		if (pool->children[i].pid &&
-		    (!pool->children[best].pid ||
+		if (is_responsive(pool, i) &&
+		    (!is_responsive(pool, best) ||
 		     record_at(pool, i)->sockets < record_at(pool, best)->sockets))
 			best = i;
 	}
 	return best;
 }
 
-/* Returns false if no worker can take @fd now. One that is stuck or has died is passed over. */
+/* Returns false if no worker can take @fd now. One that has stalled gets it only if all have. */
 static bool hand_over(struct pool *pool, int fd)
 {
 	unsigned count = pool->server->config->workers, best = least_busy(pool);
+	bool all_stalled = !is_responsive(pool, best);
 
 	for (unsigned step = 0; step < count; step++) {
 		unsigned i = (best + step) % count;
 		struct child *child = &pool->children[i];
 
-		if (child->pid && handover_send(&child->handover, record_at(pool, i), fd)) {
+		if (child->pid && (all_stalled || is_responsive(pool, i)) &&
+		    handover_send(&child->handover, record_at(pool, i), fd)) {
 			pool->last_chosen = i;
 			return true;
 		}
 	}
 	return false;
+}
+
+static void take_back_clients(struct pool *pool, unsigned index)
+{
+	struct handover *handover = &pool->children[index].handover;
+
+	for (int fd; (fd = handover_take_back(handover, record_at(pool, index))) >= 0;)
+		buffer_append(&pool->unplaced, &fd, sizeof fd);
+}
+
+static void relieve_if_stalled(struct pool *pool, unsigned index)
+{
+	static int64_t logged;
+	struct child *child = &pool->children[index];
+	struct worker_record *record = record_at(pool, index);
+
+	handover_close_taken(&child->handover, record);
+	if (!handover_pending(&child->handover) || now() - child->handover.since < TIME_TO_TAKE)
+		return;
+	if (!record->stalled) {
+		log_seldom(&logged, "worker %d is not taking new clients", (int)child->pid);
+		record->stalled = true;
+		nudge_send(pool->server->bus, record->member, REASON_PROBE);
+	}
+	if (is_responsive(pool, least_busy(pool)))
+		take_back_clients(pool, index);
 }
 
 static void fork_for_client(struct pool *pool, int fd)
@@ -193,7 +224,7 @@ static void fork_for_client(struct pool *pool, int fd)
 		index++;
 	if (index == count)
 		turn_away(fd, "--max-connections is reached");
-	else if (!fork_worker(pool, index, fd, -1))
+	else if (!fork_worker(pool, index, fd, NO_HANDOVER))
 		turn_away(fd, strerror(errno));
 	close(fd);
 }
@@ -203,13 +234,28 @@ void pool_place(struct pool *pool, int fd)
 	if (forks_per_connection(pool->server->config))
 		fork_for_client(pool, fd);
 	else if (!hand_over(pool, fd))
-		pool->unplaced = fd;
+		buffer_append(&pool->unplaced, &fd, sizeof fd);
 }
 
 void pool_retry(struct pool *pool)
 {
-	if (pool->unplaced >= 0 && hand_over(pool, pool->unplaced))
-		pool->unplaced = -1;
+	size_t placed = 0;
+
+	for (unsigned i = 0; i < pool->server->config->workers; i++)
+		relieve_if_stalled(pool, i);
+	while (placed < pool->unplaced.size / sizeof(int) &&
+	       hand_over(pool, ((const int *)pool->unplaced.data)[placed]))
+		placed++;
+	if (placed > 0)
+		buffer_consume(&pool->unplaced, placed * sizeof(int));
+}
+
+bool pool_needs_ticks(const struct pool *pool)
+{
+	for (unsigned i = 0; i < pool->server->config->workers; i++)
+		if (!pool->children[i].pid || handover_pending(&pool->children[i].handover))
+			return true;
+	return false;
 }
 
 void pool_close_taken(struct pool *pool)
@@ -236,6 +282,8 @@ static void clear_up_after(struct pool *pool, unsigned index, int status)
 		roster_remove_clients_of(server->roster, record_at(pool, index));
 	}
 	record_at(pool, index)->member = 0;
+	if (!forks_per_connection(server->config))
+		take_back_clients(pool, index);
 	handover_end(&child->handover);
 	child->pid = 0;
 	pool->living--;

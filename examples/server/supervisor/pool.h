@@ -4,6 +4,7 @@
 #ifndef SERVER_POOL_H
 #define SERVER_POOL_H
 
+#include "common/buffer.h"
 #include "process/membership.h"
 #include "supervisor/acceptor.h"
 
@@ -15,9 +16,9 @@ struct pool {
 
 	struct child *children; /* one for each worker's record in the roster */
 	unsigned living;
-	unsigned last_chosen; /* the index of the worker that got the latest client */
-	int lifeline;         /* the write end of the server's, which no worker keeps */
-	int unplaced;         /* a client that no worker could take yet, or -1 */
+	unsigned last_chosen;   /* the index of the worker that got the latest client */
+	int lifeline;           /* the write end of the server's, which no worker keeps */
+	struct buffer unplaced; /* the fds of clients that no worker could take yet, oldest first */
 };
 
 /*
@@ -33,10 +34,12 @@ bool pool_fill(struct pool *pool);
 /* Whether each of --workers has joined the bus. */
 bool pool_ready(const struct pool *pool);
 
-/* Take over a client's socket, which may become `unplaced`. There must be no other that is. */
+/* Take over a client's socket, which may become `unplaced`. */
 void pool_place(struct pool *pool, int fd);
-/* Try again to find a worker for the unplaced client, if there is one. */
+/* Find another worker for the clients that are unplaced, or that a stalled one has not taken. */
 void pool_retry(struct pool *pool);
+/* Whether pool_fill() or pool_retry() may have work that no event announces. */
+bool pool_needs_ticks(const struct pool *pool);
 /* Close our copies of the sockets that the workers have taken. */
 void pool_close_taken(struct pool *pool);
 
@@ -46,5 +49,10 @@ bool pool_reap(struct pool *pool);
 void pool_ask_to_stop(struct pool *pool);
 /* Kill the workers that are left, and wait for them. */
 void pool_kill(struct pool *pool);
+
+static inline bool pool_is_congested(const struct pool *pool)
+{
+	return pool->unplaced.size > 0;
+}
 
 #endif

@@ -16,7 +16,7 @@ enum {
 	ACCEPTS_PER_TURN = 64
 };
 
-#define RETRY_INTERVAL (20 * MILLISECOND) /* while a worker is missing or accepting is paused */
+#define RETRY_INTERVAL (20 * MILLISECOND) /* while a worker is missing or a client waits */
 #define CHECK_INTERVAL SECOND             /* for dead publishers on a named bus */
 #define TIME_TO_STOP (3 * SECOND)         /* after which the workers are killed */
 
@@ -71,7 +71,7 @@ static void check_for_dead_publishers(struct supervisor *s)
 /* Returns false if the acceptor cannot take a client that waits. */
 static bool accept_some(struct supervisor *s, int listening_fd)
 {
-	for (int i = 0; i < ACCEPTS_PER_TURN && s->pool.unplaced < 0; i++) {
+	for (int i = 0; i < ACCEPTS_PER_TURN && !pool_is_congested(&s->pool); i++) {
 		int fd = acceptor_take(&s->acceptor, listening_fd);
 
 		if (fd < 0)
@@ -85,7 +85,7 @@ static int64_t longest_wait(const struct supervisor *s)
 {
 	const struct config *config = s->server.config;
 
-	if (s->acceptor.paused || s->pool.living < config->workers)
+	if (s->acceptor.paused || pool_needs_ticks(&s->pool))
 		return RETRY_INTERVAL;
 	return config->bus ? CHECK_INTERVAL : NUDGE_FOREVER;
 }
@@ -109,7 +109,7 @@ static void turn(struct supervisor *s)
 	pool_retry(&s->pool);
 	for (int i = 0; i < count; i++)
 		can_accept &= accept_some(s, events[i].fd);
-	acceptor_set_paused(&s->acceptor, !can_accept || s->pool.unplaced >= 0);
+	acceptor_set_paused(&s->acceptor, !can_accept || pool_is_congested(&s->pool));
 }
 
 static void stop_workers(struct supervisor *s)
