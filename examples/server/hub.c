@@ -174,6 +174,14 @@ int hub_catch_up(struct hub *hub)
 	return 0;
 }
 
+void hub_discard(struct hub *hub)
+{
+	struct nudge_message message;
+
+	for (int count = 0; count < TURN_MESSAGES && nudge_receive(hub->me, &message) > 0; count++)
+		continue;
+}
+
 /* == Subscribing == */
 
 void listener_init(struct listener *listener, struct hub *hub, struct buffer *out)

@@ -60,6 +60,9 @@ int hub_receive(struct hub *hub);
 /* Deliver everything that was published before this call. */
 int hub_catch_up(struct hub *hub);
 
+/* Receive as hub_receive() does, so as to hold up no publisher, but deliver nothing. */
+void hub_discard(struct hub *hub);
+
 void listener_init(struct listener *listener, struct hub *hub, struct buffer *out);
 /* This must come before any call that names a channel. */
 void listener_set_database(struct listener *listener, const char *database);

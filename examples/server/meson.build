@@ -8,7 +8,7 @@ session_sources = files(
   'transaction.c',
   'hub.c',
   'state/backlog.c', 'state/catalog.c', 'state/settings.c', 'state/store.c',
-  'process/roster.c',
+  'process/databases.c', 'process/roster.c',
   'access/address.c', 'access/gate.c', 'access/kernel.c', 'access/local_users.c', 'access/peer.c',
   'wire/error.c', 'wire/numeric.c', 'wire/reader.c', 'wire/reply.c', 'wire/types.c',
   'wire/values.c',
@@ -17,7 +17,7 @@ server_sources = session_sources + files(
   'supervisor/acceptor.c', 'supervisor/bus.c', 'supervisor/handover.c', 'supervisor/listening.c',
   'supervisor/main.c', 'supervisor/options.c', 'supervisor/pool.c', 'supervisor/supervisor.c',
   'worker.c',
-  'client/connection.c',
+  'client/connection.c', 'client/send_queue.c',
   'process/logger.c', 'process/membership.c', 'process/pass_fd.c', 'process/refuse.c')
 server_include = include_directories('.')
 

@@ -27,6 +27,8 @@ enum {
  * needs that too: if the member that holds it up dies, only another attempt finds out.
  */
 #define TICK (100 * MILLISECOND)
+/* No event says that a client has acknowledged its last bytes. */
+#define CLOSING_TICK (20 * MILLISECOND)
 
 struct worker {
 	const struct server *server;
@@ -103,6 +105,9 @@ static int turn(struct worker *worker)
 
 	if (count < 0 && count != -ETIMEDOUT)
 		return count;
+	/* If we were stopped for long, the other workers' listeners may be gone already. */
+	if (worker->server->roster->stopping)
+		return 0;
 
 	bool tick = tick_due(worker);
 
@@ -143,11 +148,33 @@ static bool should_go_on(struct worker *worker)
 	return worker->handover >= 0 || connections_exist(&worker->connections);
 }
 
-/* Log why the worker ends, unless it was asked to, and set the error that its clients get. */
-static void explain_exit(struct worker *worker, int result)
+/*
+ * What another worker commits must reach our listeners too. So at a stop, every worker first goes
+ * quiet, and none closes a listener before the supervisor says that all have.
+ */
+static int wait_for_other_workers(struct worker *worker, int64_t deadline)
 {
-	struct error *error = &worker->state.error;
+	struct worker_record *record = worker->state.record;
+	struct hub *hub = &worker->state.hub;
+	int result = 0;
 
+	record->stage = QUIET;
+	nudge_send(hub->bus, worker->server->supervisor, REASON_WORKERS);
+	for (int64_t left; result == 0 && hub->channels.count > 0 && record->stage == QUIET &&
+	                   (left = deadline - now()) > 0;) {
+		uint64_t reasons;
+
+		result = nudge_wait(hub->me, left, &reasons);
+		if (result == 0 || result == -ETIMEDOUT)
+			result = hub_receive(hub);
+		connections_flush(&worker->connections);
+	}
+	return result;
+}
+
+/* Log why the worker ends, unless it was asked to, and set the @error that its clients get. */
+static void explain_exit(const struct worker *worker, int result, struct error *error)
+{
 	if (result < 0) {
 		log_line("cannot go on with the bus: %s", nudge_strerror(result));
 		error_set(error, SYSTEM_ERROR,
@@ -157,9 +184,52 @@ static void explain_exit(struct worker *worker, int result)
 		log_line("exiting because the supervisor is gone");
 		error_set(error, SHUTDOWN,
 		          "terminating connection due to unexpected supervisor exit");
+	} else if (worker->server->roster->moving) {
+		error_set(error, SYSTEM_ERROR,
+		          "terminating connection because of a gap: the bus was replaced, and "
+		          "notifications may have been missed");
 	} else {
 		error_set(error, SHUTDOWN, "terminating connection due to administrator command");
 	}
+}
+
+static void close_connections(struct worker *worker, const struct error *why, int64_t deadline)
+{
+	struct connections *connections = &worker->connections;
+
+	nudge_waitset_remove(connections->set, worker->server->lifeline);
+	if (worker->handover >= 0)
+		nudge_waitset_remove(connections->set, worker->handover);
+	connections_see_off(connections, why, deadline);
+	while (connections_exist(connections)) {
+		struct nudge_event event;
+		uint64_t reasons;
+		int count = nudge_waitset_wait(connections->set, CLOSING_TICK, &reasons, &event, 1);
+
+		/* A bus that has failed refuses to wait. */
+		if (count < 0 && count != -ETIMEDOUT)
+			sleep_for(CLOSING_TICK);
+		hub_discard(&worker->state.hub);
+		connections_see_off(connections, why, deadline);
+	}
+}
+
+/* Before they are disconnected, the clients get all that was committed. */
+static int finish(struct worker *worker, int result)
+{
+	bool fault = result < 0 || worker->orphaned;
+	int64_t start = now(), timeout = time_to_close(worker->server, fault);
+	struct error why;
+
+	if (!connections_exist(&worker->connections) && !fault)
+		return 0;
+	if (!fault)
+		result = wait_for_other_workers(worker, start + timeout / 2);
+	if (result == 0)
+		result = hub_catch_up(&worker->state.hub);
+	explain_exit(worker, result, &why);
+	close_connections(worker, &why, start + timeout);
+	return result;
 }
 
 static int serve(struct worker *worker, int fd)
@@ -184,12 +254,7 @@ static int serve(struct worker *worker, int fd)
 
 	while (result == 0 && should_go_on(worker))
 		result = turn(worker);
-	/* Before they are disconnected, the clients get all that was committed. */
-	if (result == 0)
-		result = hub_catch_up(&worker->state.hub);
-	explain_exit(worker, result);
-	connections_close_all(&worker->connections);
-	return result;
+	return finish(worker, result);
 }
 
 int worker_run(const struct server *server, struct worker_record *record, int fd)

@@ -20,7 +20,7 @@ def test_a_signal_stops_it_and_tells_the_clients(start_server, workers, how):
 
 
 def test_a_stopped_worker_does_not_prevent_a_stop(start_server):
-    server = start_server("--workers", 1)
+    server = start_server("--workers", 1, "--stop-timeout", 0.1)
     server.signal_worker(server.workers()[0], signal.SIGSTOP)
     assert server.stop() == 0
 

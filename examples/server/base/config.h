@@ -26,6 +26,7 @@ struct config {
 	bool existing;          /* the bus is never created, and may be another user's */
 	size_t max_backlog;     /* bytes */
 	int64_t notify_timeout;
+	int64_t stop_timeout;
 	int64_t startup_timeout;
 
 	struct repeated allowed_users, allowed_groups;

@@ -13,6 +13,11 @@ enum {
 	MAX_PARAMETERS = 65535,
 };
 
+/* For the server. */
+enum {
+	MAX_DATABASES = 256, /* that get a gap on a bus that it has moved to */
+};
+
 /* For each connection. */
 enum {
 	MAX_MESSAGE = 32 * MIB,

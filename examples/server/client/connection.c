@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "client/messages.h"
+#include "client/send_queue.h"
 #include "common/alloc.h"
 #include "common/clock.h"
 #include "common/log.h"
@@ -272,20 +273,49 @@ void connections_flush(struct connections *connections)
 		flush(caa_container_of(listener, struct connection, session.listener));
 }
 
-void connections_close_all(struct connections *connections)
+/* Returns whether the client has all that it is going to get. */
+static bool see_off(struct connection *connection, const struct error *why)
+{
+	static char unread[READ_SIZE];
+	struct session *session = &connection->session;
+	ssize_t size = recv(connection->fd, unread, sizeof unread, 0);
+
+	if (size < 0 && !would_block())
+		return true;
+	connection->input_ended |= size == 0;
+	session_check_loss(session);
+	/* An open transaction will never commit, so there is no reason left to hold anything back.
+	 */
+	session->listener.holding = false;
+
+	bool written = write_out(connection);
+
+	if (written && session->phase != ENDED) {
+		reply_error(&session->out, ERROR_RESPONSE, "FATAL", why);
+		session_end(session);
+		written = write_out(connection);
+	}
+	wait_for(connection, written ? 0 : NUDGE_WRITABLE);
+	if (connection->broken || (connection->closing && now() >= connection->deadline))
+		return true;
+	/* Input that comes to a closed TCP socket makes the kernel discard what it has not sent. */
+	return written && (connection->input_ended || session->peer.route == BY_UNIX_SOCKET ||
+	                   send_queue_is_empty(connection->fd));
+}
+
+void connections_see_off(struct connections *connections, const struct error *why, int64_t deadline)
 {
 	struct connection *connection, *next;
+	bool late = now() >= deadline;
 
 	cds_list_for_each_entry_safe(connection, next, &connections->all, all) {
-		struct session *session = &connection->session;
-
-		if (session->phase != ENDED) {
-			listener_drain_backlog(&session->listener, SIZE_MAX);
-			reply_error(&session->out, ERROR_RESPONSE, "FATAL",
-			            &connections->worker->error);
-			session_end(session);
+		if (see_off(connection, why)) {
+			destroy(connection);
+		} else if (late) {
+			log_line("disconnecting client %d: it has not read all that it was owed in "
+			         "time",
+			         connection->session.pid);
+			destroy(connection);
 		}
-		write_out(connection);
-		destroy(connection);
 	}
 }

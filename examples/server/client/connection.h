@@ -28,8 +28,12 @@ void connections_retry(struct connections *connections);
 void connections_expire(struct connections *connections);
 /* Write to each connection that has anything new, and close those that are finished. */
 void connections_flush(struct connections *connections);
-/* Tell every client the worker's error, and close. */
-void connections_close_all(struct connections *connections);
+/*
+ * Stop serving: write each client what it is owed and then @why, and close those that have it all.
+ * Call it until none exists, and nothing else meanwhile. Past @deadline it closes the rest too.
+ */
+void connections_see_off(struct connections *connections, const struct error *why,
+                         int64_t deadline);
 
 static inline bool connections_exist(struct connections *connections)
 {

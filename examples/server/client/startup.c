@@ -197,6 +197,7 @@ static bool welcome(struct session *session, struct reader pairs, unsigned minor
 		return false;
 	copy_name(session->database, *database ? database : user);
 	listener_set_database(&session->listener, session->database);
+	databases_add(&session->worker->roster->databases, session->listener.prefix);
 
 	size_t mark = reply_begin(out, AUTHENTICATION);
 

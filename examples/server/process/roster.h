@@ -10,17 +10,27 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
-#define REASON_STOP NUDGE_REASON(0)    /* the server is stopping */
-#define REASON_WORKERS NUDGE_REASON(1) /* a worker has started or ended */
+#include "process/databases.h"
+
+#define REASON_STOP NUDGE_REASON(0)    /* the server is stopping, or a worker is released */
+#define REASON_WORKERS NUDGE_REASON(1) /* a worker has started, gone quiet or ended */
 #define REASON_CANCEL NUDGE_REASON(2)  /* a client's record is marked as cancelled */
 #define REASON_TAKEN NUDGE_REASON(3)   /* a worker has taken sockets that were handed over */
 #define REASON_PROBE NUDGE_REASON(8)   /* a worker's record is marked as stalled */
+
+/* How far a worker has got with ending. */
+enum stage {
+	RUNNING,
+	QUIET,    /* it will commit nothing more */
+	RELEASED, /* the supervisor's answer: no other worker is left to wait for */
+};
 
 struct worker_record {
 	_Atomic nudge_id member; /* 0 until the worker has joined the bus */
 	atomic_int sockets;      /* handed to it and not yet closed */
 	atomic_uint taken;       /* sockets that have left its handover since it started */
-	atomic_bool stalled;     /* it has kept a new client waiting, and not answered since */
+	_Atomic enum stage stage;
+	atomic_bool stalled; /* it has kept a new client waiting, and not answered since */
 };
 
 /* A connection has one from its start-up on, and its worker fills it in. */
@@ -32,11 +42,13 @@ struct client_record {
 };
 
 struct roster {
-	atomic_bool stopping;
+	atomic_bool stopping;    /* every worker is to end */
+	atomic_bool moving;      /* and the reason is that the bus has been replaced */
 	atomic_uint next_client; /* where the search for a free record starts */
 	atomic_uint next_pid;
 	unsigned worker_count, client_count; /* of records, whether in use or not */
 	struct client_record *clients;
+	struct databases databases;
 	struct worker_record workers[];
 };
 

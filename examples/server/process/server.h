@@ -4,6 +4,7 @@
 
 #include "access/gate.h"
 #include "base/config.h"
+#include "common/clock.h"
 #include "process/roster.h"
 
 struct server {
@@ -15,5 +16,13 @@ struct server {
 	nudge_id supervisor;
 	int lifeline; /* the read end of a pipe that is closed when the supervisor ends */
 };
+
+/* How long a worker that ends may take over its clients. After a @fault, others wait for it. */
+static inline int64_t time_to_close(const struct server *server, bool fault)
+{
+	int64_t timeout = server->config->stop_timeout;
+
+	return (fault || server->roster->moving) && timeout > SECOND ? SECOND : timeout;
+}
 
 #endif

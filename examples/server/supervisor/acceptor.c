@@ -38,7 +38,9 @@ bool acceptor_watch(struct acceptor *acceptor, struct nudge_waitset *set)
 	int result = 0;
 
 	acceptor->set = set;
-	open_spare(acceptor);
+	acceptor->paused = false;
+	if (acceptor->spare_fd < 0)
+		open_spare(acceptor);
 	for (int i = 0; i < LISTENING_SOCKETS && result == 0; i++)
 		if (acceptor->sockets[i] >= 0)
 			result = nudge_waitset_add(set, acceptor->sockets[i], NUDGE_READABLE, NULL);

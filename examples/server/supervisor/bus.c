@@ -32,16 +32,23 @@ static uint32_t flags_for(int latch)
 	return latch == NUDGE_LATCH_FIFO ? NUDGE_BUS_PIPES : NUDGE_BUS_NO_EVENTFDS;
 }
 
+static struct nudge_bus_options options_for(const struct server *server)
+{
+	const struct config *config = server->config;
+
+	return (struct nudge_bus_options){
+		.size = sizeof(struct nudge_bus_options),
+		.members = 1 + server->roster->worker_count + (config->bus ? GUESTS : 0),
+		.subscriptions = forks_per_connection(config) ? FEW_CHANNELS : 0,
+		.max_batch = config->bus ? MAX_NAMED_TRANSACTION : MAX_TRANSACTION,
+	};
+}
+
 bool open_bus(struct server *server)
 {
 	const struct config *config = server->config;
 	unsigned workers = server->roster->worker_count;
-	struct nudge_bus_options options = {
-		.size = sizeof options,
-		.members = 1 + workers + (config->bus ? GUESTS : 0),
-		.subscriptions = forks_per_connection(config) ? FEW_CHANNELS : 0,
-		.max_batch = config->bus ? MAX_NAMED_TRANSACTION : MAX_TRANSACTION,
-	};
+	struct nudge_bus_options options = options_for(server);
 
 	server->latch = choose_latch(config, options.members);
 	if (config->bus) {
@@ -55,4 +62,29 @@ bool open_bus(struct server *server)
 	if (result < 0)
 		log_line("cannot create a bus for %u workers: %s", workers, nudge_strerror(result));
 	return result == 0;
+}
+
+/* Creating it here would race with whoever removed the bus in order to create it differently. */
+struct nudge_bus *open_replacement(const struct server *server)
+{
+	static int logged;
+	const struct config *config = server->config;
+	struct nudge_bus_options options = options_for(server), existing = options;
+	struct nudge_bus *bus = NULL;
+
+	existing.flags |= NUDGE_BUS_EXISTING;
+
+	int result = nudge_bus_open(config->bus, &existing, &bus);
+
+	/* That flag accepts a bus that another user has planted, which only --existing may do. */
+	if (result == 0 && !config->existing) {
+		nudge_bus_close(bus);
+		result = nudge_bus_open(config->bus, &options, &bus);
+	}
+	if (result < 0 && result != logged)
+		log_line(
+			"the bus %s was removed; staying on it until there is a new one to use: %s",
+			config->bus, nudge_strerror(result));
+	logged = result;
+	return result == 0 ? bus : NULL;
 }

@@ -38,6 +38,7 @@ static const char help[] =
 	"  --max-backlog MIB     disconnect a listener that is this far behind (32)\n"
 	"  --notify-timeout S    fail a NOTIFY that finds no room for S seconds (10)\n"
 	"  --startup-timeout S   disconnect a client that takes S seconds to start up (10)\n"
+	"  --stop-timeout S      at a stop, give clients S seconds to read what is owed (5)\n"
 	"  --help                print this and exit\n"
 	"  --version             print the version and exit\n";
 
@@ -55,6 +56,7 @@ static const struct option options[] = {
 	{"max-backlog", required_argument, NULL, 'm'},
 	{"notify-timeout", required_argument, NULL, 'n'},
 	{"startup-timeout", required_argument, NULL, 's'},
+	{"stop-timeout", required_argument, NULL, 'Z'},
 	{"help", no_argument, NULL, 'h'},
 	{"version", no_argument, NULL, 'V'},
 	{0},
@@ -155,6 +157,9 @@ static void apply(struct config *config, const struct option *option)
 	case 's':
 		config->startup_timeout = duration(name);
 		break;
+	case 'Z':
+		config->stop_timeout = duration(name);
+		break;
 	case 'h':
 		fputs(help, stdout);
 		exit(EXIT_SUCCESS);
@@ -180,6 +185,7 @@ struct config read_options(int argc, char **argv)
 		.workers = one_for_each_cpu(),
 		.max_backlog = 32 * MIB,
 		.notify_timeout = 10 * SECOND,
+		.stop_timeout = 5 * SECOND,
 		.startup_timeout = 10 * SECOND,
 	};
 

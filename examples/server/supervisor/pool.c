@@ -101,6 +101,7 @@ static bool fork_worker(struct pool *pool, unsigned index, int client, struct ha
 	record->sockets = client >= 0 ? 1 : 0;
 	record->taken = 0;
 	record->stalled = false;
+	record->stage = RUNNING;
 	/* Until the child has joined the bus, its signal handlers would wake us in its place. */
 	block_signals(true);
 
@@ -152,7 +153,9 @@ bool pool_ready(const struct pool *pool)
 
 static bool is_responsive(const struct pool *pool, unsigned index)
 {
-	return pool->children[index].pid && !record_at(pool, index)->stalled;
+	const struct worker_record *record = record_at(pool, index);
+
+	return pool->children[index].pid && !record->stalled && record->stage == RUNNING;
 }
 
 /* The search starts after the last choice, so that equally busy workers take turns. */
@@ -316,6 +319,25 @@ void pool_ask_to_stop(struct pool *pool)
 	for (unsigned i = 0; i < roster->worker_count; i++)
 		if (roster->workers[i].member)
 			nudge_send(pool->server->bus, roster->workers[i].member, REASON_STOP);
+}
+
+void pool_release(struct pool *pool)
+{
+	struct roster *roster = pool->server->roster;
+
+	for (unsigned i = 0; roster->stopping && i < roster->worker_count; i++)
+		if (pool->children[i].pid && roster->workers[i].stage == RUNNING)
+			return;
+	for (unsigned i = 0; i < roster->worker_count; i++) {
+		struct worker_record *record = &roster->workers[i];
+
+		/* A signal to the whole process group may have reached the worker before us. */
+		if (pool->children[i].pid && record->stage == QUIET &&
+		    (roster->stopping || !told_to_stop())) {
+			record->stage = RELEASED;
+			nudge_send(pool->server->bus, record->member, REASON_STOP);
+		}
+	}
 }
 
 void pool_kill(struct pool *pool)

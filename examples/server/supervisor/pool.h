@@ -47,6 +47,8 @@ void pool_close_taken(struct pool *pool);
 bool pool_reap(struct pool *pool);
 /* Ask every worker to disconnect its clients and exit. */
 void pool_ask_to_stop(struct pool *pool);
+/* Let the quiet workers close their connections: at a stop, only once all are quiet. */
+void pool_release(struct pool *pool);
 /* Kill the workers that are left, and wait for them. */
 void pool_kill(struct pool *pool);
 

@@ -17,8 +17,8 @@ enum {
 };
 
 #define RETRY_INTERVAL (20 * MILLISECOND) /* while a worker is missing or a client waits */
-#define CHECK_INTERVAL SECOND             /* for dead publishers on a named bus */
-#define TIME_TO_STOP (3 * SECOND)         /* after which the workers are killed */
+#define CHECK_INTERVAL SECOND /* of a named bus, for dead publishers and for its removal */
+#define TIME_TO_EXIT SECOND   /* for a worker whose clients' time is up, before it is killed */
 
 struct supervisor {
 	struct server server;
@@ -28,6 +28,8 @@ struct supervisor {
 	struct pool pool;
 	bool announced; /* that it is ready; before that, a worker's failure stops the server */
 	bool failed;
+	int64_t next_check;     /* for a bus that has replaced ours */
+	uint64_t last_position; /* of our bus, when it was last known to be in place */
 };
 
 static void check_bus(struct supervisor *s, int result)
@@ -50,6 +52,8 @@ static int wait_for_news(struct supervisor *s, int64_t timeout,
 	check_bus(s, count);
 	if (reasons & REASON_WORKERS && pool_reap(&s->pool) && !s->announced && !told_to_stop())
 		s->failed = true;
+	if (reasons & REASON_WORKERS)
+		pool_release(&s->pool);
 	if (reasons & REASON_TAKEN)
 		pool_close_taken(&s->pool);
 	if (reasons & NUDGE_BARRIER)
@@ -115,31 +119,111 @@ static void turn(struct supervisor *s)
 static void stop_workers(struct supervisor *s)
 {
 	struct nudge_event events[LISTENING_SOCKETS];
-	int64_t deadline = now() + TIME_TO_STOP;
+	int64_t deadline = now() + time_to_close(&s->server, false) + TIME_TO_EXIT;
 
 	acceptor_set_paused(&s->acceptor, true);
 	pool_ask_to_stop(&s->pool);
-	while (s->pool.living > 0 && now() < deadline) {
+	pool_release(&s->pool);
+	for (int64_t left; s->pool.living > 0 && (left = deadline - now()) > 0;) {
 		/* A bus that has failed will not tell us of a worker's end. */
 		if (s->failed) {
 			sleep_for(RETRY_INTERVAL);
 			pool_reap(&s->pool);
+			pool_release(&s->pool);
 		} else {
-			wait_for_news(s, deadline - now(), events);
+			wait_for_news(s, left, events);
 		}
 	}
 	pool_kill(&s->pool);
 }
 
+static bool join_bus(struct supervisor *s)
+{
+	if (membership_begin(&s->membership, &s->server, SUPERVISOR) < 0)
+		return false;
+	s->server.supervisor = nudge_self(s->membership.me);
+	return acceptor_watch(&s->acceptor, s->membership.set);
+}
+
+static uint64_t position_of(const struct nudge_bus *bus)
+{
+	struct nudge_stats stats = {.size = sizeof stats};
+
+	nudge_stats_read(bus, &stats);
+	return stats.position;
+}
+
+/* Those who came to the new bus before us have not heard what we sent to the old one since. */
+static void publish_gaps(struct supervisor *s)
+{
+	const struct databases *databases = &s->server.roster->databases;
+	int result = 0;
+
+	for (unsigned i = 0; i < MAX_DATABASES && result == 0; i++) {
+		const char *prefix = databases_at(databases, i);
+
+		if (prefix)
+			result = nudge_publish_gap(s->membership.me, prefix, NUDGE_PREFIX, SECOND);
+	}
+	if (result < 0 || databases->count > MAX_DATABASES)
+		log_line("cannot publish a gap for every database on the new bus: %s",
+		         result < 0 ? nudge_strerror(result) : "there are too many");
+}
+
+/* New workers start on the new bus, and new clients wait for them. False if it cannot be joined. */
+static bool move_to(struct supervisor *s, struct nudge_bus *bus)
+{
+	struct roster *roster = s->server.roster;
+
+	log_line("the bus %s was replaced: disconnecting every client", s->server.config->bus);
+	roster->moving = true;
+	stop_workers(s);
+	roster->moving = roster->stopping = false;
+
+	bool missed = position_of(s->server.bus) != s->last_position;
+
+	membership_end(&s->membership);
+	nudge_bus_close(s->server.bus);
+	s->server.bus = bus;
+	if (!join_bus(s))
+		return false;
+	if (missed)
+		publish_gaps(s);
+	s->last_position = position_of(bus);
+	log_line("moved to the new bus");
+	return true;
+}
+
+/* Returns false if it has left one bus and cannot join the other. */
+static bool follow_bus(struct supervisor *s)
+{
+	if (!s->server.config->bus || now() < s->next_check)
+		return true;
+	s->next_check = now() + CHECK_INTERVAL / 2;
+
+	uint64_t position = position_of(s->server.bus);
+
+	if (nudge_bus_stale(s->server.bus) <= 0) {
+		s->last_position = position;
+		return true;
+	}
+
+	struct nudge_bus *bus = open_replacement(&s->server);
+
+	return !bus || move_to(s, bus);
+}
+
 /* Join the bus and run on it, until told to stop. Returns false having logged why. */
 static bool run(struct supervisor *s)
 {
-	if (!open_bus(&s->server) || membership_begin(&s->membership, &s->server, SUPERVISOR) < 0 ||
-	    !acceptor_watch(&s->acceptor, s->membership.set))
+	if (!open_bus(&s->server) || !join_bus(s))
 		return false;
-	s->server.supervisor = nudge_self(s->membership.me);
-	while (!told_to_stop() && !s->failed)
+	while (!told_to_stop() && !s->failed) {
+		if (!follow_bus(s))
+			return false;
 		turn(s);
+	}
+	log_line("stopping");
 	stop_workers(s);
 	log_line("stopped");
 	return !s->failed;
