@@ -33,9 +33,10 @@ else
     requires_private: ['liburcu-bp'] + (kqueue_dep.found() ? ['libkqueue'] : []))
 
   utf8proc_dep = dependency('libutf8proc', required: get_option('examples'))
-  build_examples = utf8proc_dep.found()
+  yajl_dep = dependency('yajl', required: get_option('examples'))
+  build_examples = utf8proc_dep.found() and yajl_dep.found()
   if get_option('examples').auto() and not build_examples
-    warning('The examples are left out: they need utf8proc.')
+    warning('The examples are left out: they need utf8proc and YAJL.')
   endif
   build_benchmarks = get_option('benchmarks').allowed()
   if build_examples or build_benchmarks

@@ -35,19 +35,20 @@ need_zig() {
 	PATH=$out/zig/bin:$PATH
 }
 
-# own_headers ROOT: begin a root with the headers of this machine's liburcu, xxHash and utf8proc.
+# own_headers ROOT: begin a root with the headers of this machine's liburcu, xxHash, utf8proc, YAJL.
 own_headers() {
 	mkdir -p "$1"/{include,lib,pkgconfig}
 	cp -r "$(pkg-config --variable=includedir liburcu-bp)"/urcu* \
-		/usr/include/{xxhash,utf8proc}.h "$1/include"
+		/usr/include/{xxhash,utf8proc}.h /usr/include/yajl "$1/include"
 	pc_file "$1" liburcu-bp '-L/lib -lurcu-bp'
 	pc_file "$1" libxxhash ''
 	pc_file "$1" libutf8proc '-L/lib -lutf8proc'
+	pc_file "$1" yajl '-L/lib -lyajl'
 }
 
 # zig_stub ROOT TARGET NAME: make a library that has only the names of this machine's libNAME.
 zig_stub() {
-	nm -D --defined-only "$(pkg-config --variable=libdir "lib$3")/lib$3.so" |
+	nm -D --defined-only "$(gcc -print-file-name="lib$3.so")" |
 		awk '$2 == "T" { print "void " $3 "(void) {}" }' >"$1/$3.c"
 	.ci/zigcc "$2" -c "$1/$3.c" -o "$1/$3.o"
 	rm -f "$1/lib/lib$3.a"
@@ -55,13 +56,14 @@ zig_stub() {
 }
 
 # zig_build NAME SYSTEM CPU [TARGET]: compile and link the library and the programs.
-# Nothing runs, so liburcu and utf8proc are this machine's headers and a stub each.
+# Nothing runs, so liburcu, utf8proc and YAJL are this machine's headers and a stub each.
 zig_build() {
 	local root=$out/$1-root target=${4:-$3-$1}
 	need_zig
 	own_headers "$root"
 	zig_stub "$root" "$target" urcu-bp
 	zig_stub "$root" "$target" utf8proc
+	zig_stub "$root" "$target" yajl
 	cross_file "$root" "$2" "$3" "c = ['$PWD/.ci/zigcc', '$target']" "ar = '$PWD/.ci/zigar'"
 	configure "$1" --cross-file "$root/cross.ini" -Dtests=disabled -Dc_args="-I$root/include"
 	build "$1" nudge:shared_library nudge-server nudgectl nudge-bench
@@ -80,7 +82,8 @@ debian_root() (
 	cd "$1/apt" || exit
 	"${apt[@]}" update || true # as in .ci/apt.sh
 	"${apt[@]}" download check libsubunit-dev libsubunit0 liburcu-dev '?name(^liburcu[0-9])' \
-		libxxhash-dev libxxhash0 libutf8proc-dev '?name(^libutf8proc[0-9])'
+		libxxhash-dev libxxhash0 libutf8proc-dev '?name(^libutf8proc[0-9])' \
+		libyajl-dev libyajl2
 	for package in *.deb; do
 		dpkg-deb -x "$package" "$1"
 	done
@@ -129,9 +132,10 @@ step_musl() {
 	lib=$(pkg-config --variable=libdir liburcu-bp)
 	own_headers "$root"
 	cp /usr/include/check{,_stdint}.h "$root/include"
-	cp -P "$lib"/liburcu-bp.so* "$lib"/lib{check_pic,subunit,utf8proc}.a "$root/lib"
+	cp -P "$lib"/liburcu-bp.so* "$lib"/lib{check_pic,subunit,utf8proc,yajl_s}.a "$root/lib"
 	musl-gcc -shared -fPIC -Wl,-soname,$glibc .ci/glibc-names.c -o "$root/lib/$glibc"
 	pc_file "$root" check "-L/lib -lcheck_pic -lsubunit -l:$glibc"
+	pc_file "$root" yajl "-L/lib -lyajl_s -l:$glibc"
 	cross_file "$root" linux x86_64 "c = 'musl-gcc'" "ar = 'ar'"
 	configure musl --cross-file "$root/cross.ini" -Dtests=enabled -Dc_args="-I$root/include" \
 		-Dc_link_args="-Wl,--allow-shlib-undefined,--disable-new-dtags,-rpath,$root/lib"
@@ -143,13 +147,14 @@ step_rhel8() {
 	local root=$out/rhel8-root
 	local system=$root/x86_64-conda-linux-gnu/sysroot
 	need_x86_64
-	conda_root "$root" sysroot_linux-64=2.28 liburcu check libutf8proc
+	conda_root "$root" sysroot_linux-64=2.28 liburcu check libutf8proc yajl
 	mkdir -p "$root/pkgconfig"
 	cp /usr/include/xxhash.h "$root/include"
 	pc_file "$root" liburcu-bp '-L/lib -lurcu-bp'
 	pc_file "$root" check '-L/lib -lcheck'
 	pc_file "$root" libxxhash ''
 	pc_file "$root" libutf8proc '-L/lib -lutf8proc'
+	pc_file "$root" yajl '-L/lib -lyajl'
 	cross_file "$root" linux x86_64 "ar = 'ar'" \
 		"c = ['gcc', '--sysroot=$system', '-B$system/usr/lib64', '-L$system/usr/lib64']"
 	configure rhel8 --cross-file "$root/cross.ini" -Dtests=enabled -Dc_args="-I$root/include" \

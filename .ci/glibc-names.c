@@ -1,11 +1,12 @@
 /*
- * glibc-names.c: the private names of glibc that Debian's liburcu and Check call, so that those
- * binaries run on musl. libnudge and its tests are compiled for musl, and use none of these.
+ * glibc-names.c: the private names of glibc that Debian's liburcu, Check and YAJL call, so that
+ * those binaries run on musl. libnudge and its tests are compiled for musl, and use none of these.
  */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define RETURN_WITH_ARGUMENTS(call)                                                                \
 	va_list arguments;                                                                         \
@@ -38,6 +39,16 @@ int __fprintf_chk(FILE *file, int flag, const char *format, ...)
 int __snprintf_chk(char *to, size_t size, int flag, size_t room, const char *format, ...)
 {
 	RETURN_WITH_ARGUMENTS(vsnprintf(to, size, format, arguments));
+}
+
+int __sprintf_chk(char *to, int flag, size_t room, const char *format, ...)
+{
+	RETURN_WITH_ARGUMENTS(vsnprintf(to, room, format, arguments));
+}
+
+void *__memcpy_chk(void *to, const void *from, size_t size, size_t room)
+{
+	return memcpy(to, from, size);
 }
 
 void __longjmp_chk(jmp_buf place, int value)

@@ -1,17 +1,19 @@
 # Everything from the bytes of a message to the bus, which needs no socket and so can be fuzzed.
 session_sources = files(
   'client/extended.c', 'client/messages.c', 'client/query.c', 'client/startup.c',
+  'parse/catalogs.c', 'parse/parse_from.c',
   'parse/grammar.c', 'parse/keywords.c', 'parse/lexer.c', 'parse/parse_select.c',
   'parse/parse_set.c', 'parse/parser.c', 'parse/quotes.c',
   'execute/analyse.c', 'execute/assign.c', 'execute/complete.c', 'execute/execute.c',
   'execute/functions.c', 'execute/rows.c', 'execute/session.c',
+  'execute/coerce.c', 'execute/evaluate.c', 'execute/expressions.c',
   'transaction.c',
   'hub.c',
   'state/backlog.c', 'state/catalog.c', 'state/settings.c', 'state/store.c',
   'process/databases.c', 'process/roster.c',
   'access/address.c', 'access/gate.c', 'access/kernel.c', 'access/local_users.c', 'access/peer.c',
   'wire/error.c', 'wire/numeric.c', 'wire/reader.c', 'wire/reply.c', 'wire/types.c',
-  'wire/values.c',
+  'wire/array_text.c', 'wire/arrays.c', 'wire/json.c', 'wire/jsonb.c', 'wire/values.c',
   'base/arena.c', 'base/table.c', 'base/utf8.c')
 server_sources = session_sources + files(
   'supervisor/acceptor.c', 'supervisor/bus.c', 'supervisor/handover.c', 'supervisor/listening.c',
@@ -22,7 +24,7 @@ server_sources = session_sources + files(
 server_include = include_directories('.')
 
 # All that the server needs but libnudge. The lists of liburcu and xxHash are headers only.
-server_deps = [common_dep, utf8proc_dep]
+server_deps = [common_dep, utf8proc_dep, yajl_dep]
 foreach name : ['liburcu-bp', 'libxxhash']
   server_deps += dependency(name).partial_dependency(compile_args: true, includes: true)
 endforeach

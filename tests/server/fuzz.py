@@ -3,6 +3,7 @@
 Usage: fuzz.py sql|wire TARGET [LIBFUZZER OPTION ...]
 """
 
+import re
 import subprocess
 import sys
 import tempfile
@@ -17,10 +18,21 @@ def conversations():
                ([["query", step["query"]]] if "query" in step else step.get("send", []))]
 
 
+def texts(messages):
+    """Each statement, and each string or parameter, which may be an array or JSON."""
+    for kind, *fields in messages:
+        if kind in ("query", "parse"):
+            sql = fields[kind == "parse"]
+            yield sql
+            yield from re.findall(r"'([\[{][^']*)'", sql)
+        elif kind == "bind":
+            yield from (value for value in fields[2] if isinstance(value, str))
+
+
 def seeds(kind):
     for messages in conversations():
         if kind == "sql":
-            yield from (encode(m[1]) for m in messages if m[0] == "query")
+            yield from map(encode, texts(messages))
         else:
             for start in range(0, len(messages), 8):
                 yield b"\x1f" + b"".join(map(frame, messages[start:start + 12]))

@@ -32,8 +32,8 @@ def assert_refuses(client, sql, pattern, code="54000"):
 @pytest.mark.parametrize("sql", [
     "CREATE TABLE t (a int)", "insert into t values (1)", "SELECT * FROM t",
     "SELECT a, b FROM s.t WHERE a = 1", "SELECT now()", "SELECT 1 + 1", "SELECT count(*) FROM t",
-    "WITH a AS (SELECT 1) SELECT * FROM a", "SELECT (SELECT 1)", "SELECT 1 UNION SELECT 2",
-    "SELECT '{}'::json", "COPY t FROM stdin", "PREPARE TRANSACTION 'x'", "COMMIT PREPARED 'x'",
+    "WITH a AS (SELECT 1) TABLE a", "SELECT (SELECT 1)", "SELECT 1 UNION SELECT 2",
+    "SELECT '{}'::bytea", "COPY t FROM stdin", "PREPARE TRANSACTION 'x'", "COMMIT PREPARED 'x'",
     "SHOW ALL", "SELECT CASE WHEN true THEN 1 END", "SELECT DISTINCT 1", "SELECT 1e9999"])
 def test_other_sql_is_told_what_the_server_does(client, sql):
     assert_refuses(client, sql, "not a database.*LISTEN", "0A000")

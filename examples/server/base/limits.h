@@ -11,6 +11,8 @@ enum {
 	MAX_STARTUP = 10000,
 	MAX_COLUMNS = 1664,
 	MAX_PARAMETERS = 65535,
+	MAX_DIMENSIONS = 6, /* of an array */
+	MAX_VARIADIC = 100, /* arguments of concat() */
 };
 
 /* For the server. */
@@ -30,9 +32,13 @@ enum {
 	MAX_SAVEPOINTS = 50000,
 	MAX_CHANNELS = 100000,
 	MAX_SETTINGS = 1000,
-	MAX_SETTING = 4095,  /* bytes in a value */
-	MAX_TOKENS = 100000, /* in a statement */
-	MAX_NESTING = 200,
+	MAX_SETTING = 4095,       /* bytes in a value */
+	MAX_TOKENS = 100000,      /* in a statement */
+	MAX_NESTING = 200,        /* of an expression; and of JSON */
+	MAX_COMPOUND = 16 * MIB,  /* the text of an array or a JSON value */
+	MAX_ELEMENTS = 1000000,   /* in either, at any depth */
+	MAX_FROM_COLUMNS = 16,    /* and as many functions that return sets */
+	MAX_WORK = 128 * MIB,     /* of values that a statement handles, over all its rows */
 	OUTPUT_PAUSE = 64 * 1024, /* unsent bytes at which a connection's queries wait */
 };
 

@@ -93,6 +93,8 @@ static bool bind_values(struct portal *portal, struct reader *body, const char *
 		if (data && !value_from_wire(parameters->types[i], format == BINARY_FORMAT, data,
 		                             size, &portal->values[i], &portal->arena, body->error))
 			return false;
+		if (!check_work(portal->arena.size, body->error))
+			return false;
 	}
 	return true;
 }
@@ -147,7 +149,8 @@ static bool bind_portal(struct session *session, struct reader *body)
 
 	if (!portal)
 		return false;
-	if (bind_values(portal, body, formats, format_count) && bind_formats(portal, body))
+	if (bind_values(portal, body, formats, format_count) && bind_formats(portal, body) &&
+	    store_recount_portal(&session->store, portal, error))
 		return true;
 	store_drop_portal(&session->store, name);
 	return false;

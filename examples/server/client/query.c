@@ -51,7 +51,11 @@ static bool run(struct session *session, struct statement *statement, bool first
 		store_drop_portal(&session->store, "");
 		if (returns_rows(statement))
 			describe_rows(&session->out, &portal);
-		if (!execute(session, &portal, 0))
+
+		bool ok = execute(session, &portal, 0);
+
+		arena_free(&portal.arena);
+		if (!ok)
 			return false;
 	}
 	/* The last tag follows the commit, so that a client never sees both it and an error. */

@@ -7,6 +7,8 @@
 #include <inttypes.h>
 
 #include "execute/assign.h"
+#include "wire/array_text.h"
+#include "wire/json.h"
 #include "wire/types.h"
 
 static struct worker_state *worker_of(const struct call *call)
@@ -165,6 +167,33 @@ static bool concatenate(struct call *call)
 	return true;
 }
 
+static bool unnest(struct call *call)
+{
+	struct array array = {0};
+	bool ok = !call->arguments[0] ||
+	          array_parse(call->arguments[0], &array, call->set_arena, &worker_of(call)->error);
+
+	*call->set = array.elements;
+	return ok;
+}
+
+/* A jsonb is kept in its normal form, so its parts are in that form too. */
+static bool split_json(struct call *call, bool as_text)
+{
+	return !call->arguments[0] || json_elements(call->arguments[0], as_text, call->set,
+	                                            call->set_arena, &worker_of(call)->error);
+}
+
+static bool elements(struct call *call)
+{
+	return split_json(call, false);
+}
+
+static bool elements_text(struct call *call)
+{
+	return split_json(call, true);
+}
+
 static const struct function functions[] = {
 	{"pg_notify", TYPE_VOID, .run = notify, .arguments = {TYPE_TEXT, TYPE_TEXT}},
 	{"pg_listening_channels", TYPE_TEXT, .source = EACH_CHANNEL},
@@ -186,15 +215,37 @@ static const struct function functions[] = {
 	{"user", TYPE_NAME, .run = current_user},
 	{"session_user", TYPE_NAME, .run = session_user},
 	{"version", TYPE_TEXT, .run = version},
+	{"unnest", 0, EACH_ELEMENT, unnest, .arguments = {TYPE_ANY_ARRAY}},
+	{"json_array_elements", TYPE_JSON, EACH_ELEMENT, elements, {TYPE_JSON}, "value"},
+	{"jsonb_array_elements", TYPE_JSONB, EACH_ELEMENT, elements, {TYPE_JSONB}, "value"},
+	{"json_array_elements_text", TYPE_TEXT, EACH_ELEMENT, elements_text, {TYPE_JSON}, "value"},
+	{"jsonb_array_elements_text",
+         TYPE_TEXT,
+         EACH_ELEMENT,
+         elements_text,
+         {TYPE_JSONB},
+         "value"},
 	{"||", TYPE_TEXT, .run = concatenate, .arguments = {TYPE_TEXT, TYPE_TEXT}},
 };
 
-bool is_function(const char *name)
+static const struct function *first_named(const char *name)
 {
 	for (size_t i = 0; i < COUNT(functions); i++)
 		if (strcmp(functions[i].name, name) == 0)
-			return true;
-	return false;
+			return &functions[i];
+	return NULL;
+}
+
+bool is_function(const char *name)
+{
+	return first_named(name) != NULL;
+}
+
+bool returns_set(const char *name)
+{
+	const struct function *function = first_named(name);
+
+	return function && function->source != ONE_ROW;
 }
 
 const struct function *function_find(const char *name, size_t count)

@@ -1,19 +1,14 @@
 /*
- * rows.c: evaluates expressions into rows. A row is computed only when it is fetched, since
- * computing it may notify.
+ * rows.c: makes a result's rows from those of its source. A row is computed only when it is
+ * fetched, since computing it may notify.
  */
 #include "execute/rows.h"
 
 #include <stdio.h>
 
+#include "execute/evaluate.h"
 #include "execute/functions.h"
 #include "wire/values.h"
-
-struct row {
-	struct session *session;
-	const struct portal *portal;
-	const char *columns[WAKEUP_COUNTERS]; /* of the source */
-};
 
 static unsigned format_of(const struct portal *portal, size_t column)
 {
@@ -43,52 +38,21 @@ void describe_rows(struct buffer *out, const struct portal *portal)
 	reply_end(out, mark);
 }
 
-static bool within_limit(struct session *session, size_t size)
+/* As in PostgreSQL, each set is whole before the first row, so a fault in it comes before any. */
+static bool make_sets(struct session *session, struct portal *portal)
 {
-	return size <= MAX_RESULT ||
-	       fail(&session->worker->error, LIMIT_EXCEEDED,
-	            "the result exceeds the limit of %d MiB", MAX_RESULT / MIB);
-}
+	struct row row = {.session = session, .portal = portal};
+	const struct expression *call = portal->statement->sets;
+	struct list *set = arena_allocate(&portal->arena, MAX_FROM_COLUMNS * sizeof *set);
+	bool ok = true;
 
-static bool evaluate(struct row *row, const struct expression *expression, const char **value);
-
-static bool evaluate_call(struct row *row, const struct expression *expression, const char **value)
-{
-	struct call call = {.session = row->session, .result = ""};
-	const char **next = call.arguments;
-
-	for (const struct expression *each = expression->arguments; each; each = each->next)
-		if (!evaluate(row, each, next++))
-			return false;
-	if (!expression->function->run(&call))
-		return false;
-	*value = call.result;
-	return true;
-}
-
-static bool evaluate(struct row *row, const struct expression *expression, const char **value)
-{
-	struct worker_state *worker = row->session->worker;
-
-	switch (expression->kind) {
-	case PARAMETER:
-		*value = row->portal->values[expression->index - 1];
-		return true;
-	case COLUMN:
-		*value = row->columns[expression->index];
-		return true;
-	case CALL:
-		return evaluate_call(row, expression, value) &&
-		       within_limit(row->session, worker->values.size);
-	case CAST:
-		return evaluate(row, expression->arguments, value) &&
-		       value_cast(expression->arguments->type, expression->type, value,
-		                  &worker->values, &worker->error) &&
-		       within_limit(row->session, worker->values.size);
-	default:
-		*value = expression->text;
-		return true;
+	for (portal->sets = set; ok && call; call = call->next, set++) {
+		ok = evaluate_set(&row, call, set);
+		if (set->count > portal->longest_set)
+			portal->longest_set = set->count;
+		arena_reset(&session->worker->values);
 	}
+	return ok && store_recount_portal(&session->store, portal, &session->worker->error);
 }
 
 /*
@@ -99,6 +63,8 @@ static bool advance(struct session *session, struct portal *portal)
 {
 	if (portal->done || portal->statement->source == NO_ROWS)
 		return false;
+	if (portal->statement->source == EACH_ELEMENT)
+		return portal->rows < portal->longest_set;
 	if (portal->statement->source != EACH_CHANNEL)
 		return portal->rows == 0;
 
@@ -109,18 +75,37 @@ static bool advance(struct session *session, struct portal *portal)
 	return portal->channel != NULL;
 }
 
+static void read_source(struct row *row)
+{
+	const struct portal *portal = row->portal;
+	const struct list *set = portal->sets;
+	const char **field = row->fields;
+
+	if (portal->statement->source == EACH_CHANNEL)
+		*field = portal->channel->key;
+	else if (portal->statement->source == WAKEUP_STATS)
+		read_wakeup_counters(row->session, field);
+	for (const struct expression *call = portal->statement->sets; call;
+	     call = call->next, set++)
+		*field++ = portal->rows < set->count ? set->items[portal->rows] : NULL;
+}
+
+static bool evaluate_from(struct row *row)
+{
+	const struct from *from = row->portal->statement->from;
+	const char **value = row->columns;
+
+	for (const struct expression *each = from ? from->columns : NULL; each; each = each->next)
+		if (!evaluate(row, each, value++))
+			return false;
+	return true;
+}
+
 static bool put_fields(struct row *row)
 {
 	const struct statement *statement = row->portal->statement;
 	struct session *session = row->session;
 	size_t index = 0;
-
-	if (statement->source == EACH_CHANNEL)
-		row->columns[0] = row->portal->channel->key;
-	else if (statement->source == WAKEUP_STATS)
-		read_wakeup_counters(session, row->columns);
-	else if (statement->from && !evaluate(row, statement->from, &row->columns[0]))
-		return false;
 
 	for (const struct expression *column = statement->columns; column; column = column->next) {
 		unsigned format = format_of(row->portal, index++);
@@ -137,14 +122,16 @@ static bool put_fields(struct row *row)
 }
 
 /* The fields are gathered apart, because a function may write a notice to the output meanwhile. */
-static bool send_row(struct session *session, const struct portal *portal)
+static bool send_row(struct session *session, struct portal *portal)
 {
 	struct buffer *fields = &session->worker->row;
-	struct row row = {.session = session, .portal = portal};
+	const char *source_fields[MAX_FROM_COLUMNS], *from_columns[MAX_FROM_COLUMNS];
+	struct row row = {session, portal, source_fields, from_columns};
 
+	read_source(&row);
 	put_integer(fields, portal->statement->column_count, 2);
 
-	bool ok = put_fields(&row);
+	bool ok = evaluate_from(&row) && put_fields(&row);
 
 	if (ok) {
 		size_t mark = reply_begin(&session->out, DATA_ROW);
@@ -161,6 +148,8 @@ bool send_rows(struct session *session, struct portal *portal, size_t limit)
 {
 	size_t sent = 0;
 
+	if (portal->statement->sets && !portal->sets && !make_sets(session, portal))
+		return false;
 	while (advance(session, portal)) {
 		if (!send_row(session, portal))
 			return false;

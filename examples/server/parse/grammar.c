@@ -55,6 +55,11 @@ const char *take_token(struct lexer *lexer)
 	return text;
 }
 
+bool sees_any_word(const struct lexer *lexer)
+{
+	return lexer->token.kind == TOKEN_WORD || lexer->token.kind == TOKEN_QUOTED;
+}
+
 bool is_name(struct token token)
 {
 	return token.kind == TOKEN_QUOTED ||

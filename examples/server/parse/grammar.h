@@ -20,6 +20,8 @@ bool token_is(struct token token, const char *text);
 /* Move past any token, and return its text. */
 const char *take_token(struct lexer *lexer);
 
+/* Whether the token is a keyword or a name, with quotes or without. */
+bool sees_any_word(const struct lexer *lexer);
 bool is_name(struct token token);
 const char *expect_name(struct lexer *lexer);
 const char *expect_string(struct lexer *lexer);
@@ -27,7 +29,20 @@ const char *expect_string(struct lexer *lexer);
 void syntax_error(struct lexer *lexer);
 void unsupported(struct lexer *lexer);
 
+/* Move past "pg_catalog.", and return whether it was there. */
+bool skip_schema(struct lexer *lexer);
+/* Fail on what is valid SQL after an expression, but not here. */
+void refuse_more(struct lexer *lexer);
+/* @depth counts the expressions around it. */
+struct expression *parse_expression(struct lexer *lexer, unsigned depth);
+/* Starts after the function's name. */
+struct expression *parse_call(struct lexer *lexer, const char *name, unsigned depth);
+/* The columns of a SELECT, if it has any. */
+struct expression *parse_columns(struct lexer *lexer);
+
 /* Each starts after its first keyword. */
+void parse_with(struct lexer *lexer, struct statement *statement);
+void parse_from(struct lexer *lexer, struct statement *statement);
 void parse_select(struct lexer *lexer, struct statement *statement);
 void parse_set(struct lexer *lexer, struct statement *statement);
 void parse_reset(struct lexer *lexer, struct statement *statement);

@@ -90,7 +90,7 @@ bool is_database_command(const char *word)
 		"copy",     "create",  "declare",  "delete",   "do",         "drop",    "execute",
 		"explain",  "fetch",   "grant",    "import",   "insert",     "load",    "lock",
 		"merge",    "move",    "prepare",  "reassign", "refresh",    "reindex", "revoke",
-		"security", "table",   "truncate", "update",   "vacuum",     "values",  "with"};
+		"security", "table",   "truncate", "update",   "vacuum",     "values"};
 
 	return AMONG(word, words);
 }

@@ -28,7 +28,7 @@ static void fail_here(struct lexer *lexer, const char *code, const char *problem
 	size_t size = lexer->at > start ? (size_t)(lexer->at - start) : strlen(start);
 	size = utf8_span(start, size < LONGEST_QUOTATION ? size : LONGEST_QUOTATION);
 	if (size == 0)
-		error_set(lexer->error, code, "%s at end of input", problem);
+		error_set(lexer->error, code, "%s at end of input%s", problem, more);
 	else
 		error_set(lexer->error, code, "%s at or near \"%.*s\"%s", problem, (int)size, start,
 		          more);

@@ -1,6 +1,6 @@
 /*
  * parse_select.c: as much of SELECT as calling a function takes: constants, parameters, casts,
- * "||", calls, labels, and one function after FROM.
+ * "||", arrays, calls and labels. FROM is in parse_from.c.
  */
 #include <errno.h>
 #include <stdlib.h>
@@ -17,8 +17,6 @@
 static const char array_types_query[] =
 	"b.oid, b.typarray from pg_catalog.pg_type a left join pg_catalog.pg_type b on b.oid = "
 	"a.typelem where a.typcategory = 'A' group by b.oid, b.typarray order by b.oid";
-
-static struct expression *parse_expression(struct lexer *lexer, unsigned depth);
 
 static struct expression *make(struct lexer *lexer, enum expression_kind kind, uint32_t type,
                                const char *text)
@@ -47,13 +45,28 @@ static struct expression *apply(struct lexer *lexer, struct expression *outer,
 	return outer;
 }
 
-static void skip_schema(struct lexer *lexer)
+bool skip_schema(struct lexer *lexer)
 {
-	if (is_name(lexer->token) && strcmp(lexer->token.text, "pg_catalog") == 0 &&
-	    token_is(peek(lexer), ".")) {
-		lexer_next(lexer);
-		lexer_next(lexer);
+	if (!sees_any_word(lexer) || strcmp(lexer->token.text, "pg_catalog") != 0 ||
+	    !token_is(peek(lexer), "."))
+		return false;
+	lexer_next(lexer);
+	lexer_next(lexer);
+	return true;
+}
+
+/* Whether a type's name goes on as that of an array. As in PostgreSQL, a size means nothing. */
+static bool accepts_brackets(struct lexer *lexer)
+{
+	bool array = accepts(lexer, "array");
+
+	while (accepts(lexer, "[")) {
+		if (lexer->token.kind == TOKEN_INTEGER)
+			lexer_next(lexer);
+		expect(lexer, "]");
+		array = true;
 	}
+	return array;
 }
 
 static uint32_t parse_type(struct lexer *lexer)
@@ -74,7 +87,7 @@ static uint32_t parse_type(struct lexer *lexer)
 		lexer_next(lexer);
 	if (sees(lexer, "("))
 		unsupported(lexer);
-	return type;
+	return accepts_brackets(lexer) ? type_array(type) : type;
 }
 
 static struct expression *cast(struct lexer *lexer, struct expression *value, uint32_t type)
@@ -108,28 +121,58 @@ static struct expression *parse_number(struct lexer *lexer, bool negative)
 	return make(lexer, CONSTANT, value == (int32_t)value ? TYPE_INT4 : TYPE_INT8, text);
 }
 
-/* Fail on what is valid SQL after an expression, but not here. */
-static void refuse_more(struct lexer *lexer)
+void refuse_more(struct lexer *lexer)
 {
 	if (lexer->token.kind == TOKEN_OPERATOR || sees(lexer, "[") ||
 	    (lexer->token.kind == TOKEN_WORD && continues_query(lexer->token.text)))
 		unsupported(lexer);
 }
 
-static struct expression *parse_call(struct lexer *lexer, const char *name, unsigned depth)
+/* Any number of expressions, and then @closer. */
+static struct expression *parse_list(struct lexer *lexer, const char *closer, unsigned depth)
 {
-	struct expression *call = make(lexer, CALL, 0, name), *arguments = NULL;
+	struct expression *first = NULL;
 
-	call->label = name;
-	expect(lexer, "(");
-	if (!sees(lexer, ")")) {
-		struct expression *last = arguments = parse_expression(lexer, depth + 1);
+	if (!sees(lexer, closer)) {
+		struct expression *last = first = parse_expression(lexer, depth + 1);
 
 		while (accepts(lexer, ","))
 			last = last->next = parse_expression(lexer, depth + 1);
 	}
-	expect(lexer, ")");
-	return apply(lexer, call, arguments);
+	expect(lexer, closer);
+	return first;
+}
+
+/* These two take any number of arguments, of any type, which no function in the table does. */
+static enum expression_kind kind_of_call(const char *name)
+{
+	return strcmp(name, "concat") == 0     ? CONCAT
+	       : strcmp(name, "coalesce") == 0 ? COALESCE
+	                                       : CALL;
+}
+
+struct expression *parse_call(struct lexer *lexer, const char *name, unsigned depth)
+{
+	struct expression *call = make(lexer, kind_of_call(name), 0, name);
+
+	call->label = name;
+	expect(lexer, "(");
+	if (call->kind == COALESCE && sees(lexer, ")"))
+		syntax_error(lexer);
+	return apply(lexer, call, parse_list(lexer, ")", depth));
+}
+
+static struct expression *parse_array(struct lexer *lexer, unsigned depth)
+{
+	struct expression *array = make(lexer, ARRAY, 0, NULL);
+
+	array->label = "array";
+	if (sees(lexer, "("))
+		unsupported(lexer);
+	expect(lexer, "[");
+	if (sees(lexer, "["))
+		unsupported(lexer);
+	return apply(lexer, array, parse_list(lexer, "]", depth));
 }
 
 /* A call, a column, or a string that follows its type's name. */
@@ -145,7 +188,7 @@ static struct expression *parse_named(struct lexer *lexer, unsigned depth)
 		return cast(lexer, make(lexer, CONSTANT, TYPE_UNKNOWN, take_token(lexer)), type);
 	}
 	if (token_is(next, "(")) {
-		if (!is_function(lexer->token.text))
+		if (!is_function(lexer->token.text) && kind_of_call(lexer->token.text) == CALL)
 			unsupported(lexer);
 		return parse_call(lexer, take_token(lexer), depth);
 	}
@@ -172,6 +215,8 @@ static struct expression *parse_keyword(struct lexer *lexer, unsigned depth)
 		return make(lexer, CONSTANT, TYPE_UNKNOWN, NULL);
 	if (sees(lexer, "true") || sees(lexer, "false"))
 		return make(lexer, CONSTANT, TYPE_BOOL, *take_token(lexer) == 't' ? "t" : "f");
+	if (accepts(lexer, "array"))
+		return parse_array(lexer, depth);
 	if (accepts(lexer, "cast")) {
 		expect(lexer, "(");
 
@@ -236,7 +281,7 @@ static struct expression *parse_casts(struct lexer *lexer, unsigned depth)
 	return value;
 }
 
-static struct expression *parse_expression(struct lexer *lexer, unsigned depth)
+struct expression *parse_expression(struct lexer *lexer, unsigned depth)
 {
 	check_depth(lexer, depth);
 
@@ -248,11 +293,6 @@ static struct expression *parse_expression(struct lexer *lexer, unsigned depth)
 	}
 	refuse_more(lexer);
 	return value;
-}
-
-static bool sees_any_word(const struct lexer *lexer)
-{
-	return lexer->token.kind == TOKEN_WORD || lexer->token.kind == TOKEN_QUOTED;
 }
 
 static struct expression *parse_column(struct lexer *lexer)
@@ -269,31 +309,28 @@ static struct expression *parse_column(struct lexer *lexer)
 	} else if (lexer->token.kind == TOKEN_QUOTED ||
 	           (sees_any_word(lexer) && !needs_as(lexer->token.text))) {
 		column->label = take_token(lexer);
+	} else if (!column->label && column->kind == CAST) {
+		uint32_t element = type_element(column->type);
+
+		column->label = type_name(element ? element : column->type);
 	} else if (!column->label) {
-		column->label = column->kind == CAST ? type_name(column->type) : "?column?";
+		column->label = "?column?";
 	}
 	return column;
 }
 
-static void parse_from(struct lexer *lexer, struct statement *statement)
+struct expression *parse_columns(struct lexer *lexer)
 {
-	skip_schema(lexer);
-	if (!sees_any_word(lexer) && !sees(lexer, "("))
-		syntax_error(lexer);
-	else if (!is_name(lexer->token) || !is_function(lexer->token.text))
-		unsupported(lexer);
-	statement->from = parse_call(lexer, take_token(lexer), 0);
-	if (accepts(lexer, "as") || is_name(lexer->token)) {
-		statement->from->label = expect_name(lexer);
-		if (accepts(lexer, "(")) {
-			statement->from_column = expect_name(lexer);
-			if (sees(lexer, ","))
-				unsupported(lexer);
-			expect(lexer, ")");
-		}
-	}
-	if (sees(lexer, ","))
-		unsupported(lexer);
+	struct expression *first = NULL, **end = &first;
+
+	accepts(lexer, "all");
+	if (at_end(lexer) || sees(lexer, "from") || sees(lexer, ")"))
+		return NULL;
+	do {
+		*end = parse_column(lexer);
+		end = &(*end)->next;
+	} while (accepts(lexer, ","));
+	return first;
 }
 
 /* Move past the tokens of @text, if the statement goes on with all of them. */
@@ -326,13 +363,7 @@ void parse_select(struct lexer *lexer, struct statement *statement)
 		(*end)->next->label = "typarray";
 		return;
 	}
-	accepts(lexer, "all");
-	if (!at_end(lexer) && !sees(lexer, "from")) {
-		do {
-			*end = parse_column(lexer);
-			end = &(*end)->next;
-		} while (accepts(lexer, ","));
-	}
+	statement->columns = parse_columns(lexer);
 	if (accepts(lexer, "from"))
 		parse_from(lexer, statement);
 	refuse_more(lexer);

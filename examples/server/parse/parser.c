@@ -1,7 +1,8 @@
 /*
- * parser.c: parses every statement but SELECT (parse_select.c) and those for settings
- * (parse_set.c).
+ * parser.c: parses every statement but SELECT (parse_select.c, parse_from.c) and those for
+ * settings (parse_set.c).
  */
+#include "parse/catalogs.h"
 #include "parse/grammar.h"
 #include "parse/keywords.h"
 
@@ -142,6 +143,7 @@ static const struct rule {
 	{"show", SQL_SHOW, "SHOW", parse_show},
 	{"discard", SQL_DISCARD_ALL, "DISCARD ALL", parse_discard},
 	{"deallocate", SQL_DEALLOCATE, "DEALLOCATE", parse_deallocate},
+	{"with", SQL_SELECT, "SELECT", parse_with},
 	{"close", SQL_CLOSE, "CLOSE CURSOR", parse_close},
 };
 
@@ -167,11 +169,16 @@ bool parse_statement(struct lexer *lexer, struct statement *statement)
 	*statement = (struct statement){.kind = SQL_EMPTY};
 	lexer->tokens = lexer->parameters = 0;
 	lexer_skip_semicolons(lexer);
+
+	const char *start = lexer->at;
+
 	lexer_next(lexer);
 	if (lexer->token.kind != TOKEN_END)
 		parse_command(lexer, statement);
 	if (!at_end(lexer))
 		syntax_error(lexer);
+	if (lexer->failed)
+		explain_catalog_query(lexer, start);
 	lexer_skip_semicolons(lexer);
 	statement->parameter_count = lexer->parameters;
 	return !lexer->failed;

@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/limits.h"
+
 enum statement_kind {
 	SQL_EMPTY,
 	SQL_NOTIFY,
@@ -34,7 +36,13 @@ enum expression_kind {
 	COLUMN,
 	ALL_COLUMNS,
 	CALL,
-	CAST
+	CAST,
+	ARRAY,
+	COALESCE,
+	CONCAT,
+	/* Only analysis makes these. */
+	FIELD,      /* of the source's row */
+	ROW_NUMBER, /* of that row, from 1 */
 };
 
 struct expression {
@@ -43,7 +51,7 @@ struct expression {
 	const char *text;  /* a constant's value, or the name of a column or function */
 	const char *table; /* that qualifies a column, or NULL */
 	const char *label; /* as a column of the result, or NULL */
-	size_t index;      /* of a parameter, from 1; from analysis, of a column, from 0 */
+	size_t index;      /* of a parameter, from 1; from analysis, of a column or field, from 0 */
 	unsigned depth;    /* of the expressions inside it */
 	const struct function *function; /* set by analysis */
 	struct expression *arguments;
@@ -54,8 +62,20 @@ struct expression {
 enum source {
 	ONE_ROW,
 	NO_ROWS,
+	EACH_ELEMENT, /* of the statement's sets, side by side, until the longest ends */
 	EACH_CHANNEL,
 	WAKEUP_STATS
+};
+
+/* What follows FROM: a function, or a subquery. */
+struct from {
+	struct expression *call;
+	bool qualified;                      /* the call has the schema's name before it */
+	bool ordinality;                     /* WITH ORDINALITY */
+	struct expression *order;            /* ORDER BY, or NULL */
+	struct expression *columns;          /* of the subquery; analysis makes the function's */
+	const char *alias;                   /* NULL if a subquery has none */
+	const char *names[MAX_FROM_COLUMNS]; /* new ones for the first columns, up to a NULL */
 };
 
 struct assignment {
@@ -75,10 +95,10 @@ struct statement {
 	struct assignment *assignments;
 
 	struct expression *columns;
-	struct expression *from; /* a call, labelled with its alias; or NULL */
-	const char *from_column; /* the alias of its first column, or NULL */
+	struct from *from;       /* or NULL */
 	size_t parameter_count;  /* the highest that it mentions */
 	enum source source;      /* set by analysis */
+	struct expression *sets; /* set by analysis: a call for each field of EACH_ELEMENT */
 	size_t column_count;     /* set by analysis */
 };
 

@@ -151,6 +151,18 @@ struct portal *store_add_portal(struct store *store, const char *name, struct pr
 	return portal;
 }
 
+bool store_recount_portal(struct store *store, struct portal *portal, struct error *error)
+{
+	if (!portal->prepared || portal->arena.size <= portal->size)
+		return true;
+
+	size_t growth = portal->arena.size - portal->size;
+
+	portal->size += growth;
+	store->bytes += growth;
+	return !*portal->entry.key || has_room(store, 0, error);
+}
+
 struct portal *store_find_portal(const struct store *store, const char *name, struct error *error)
 {
 	struct portal *portal = find(&store->portals, name);

@@ -3,6 +3,7 @@
 #define SERVER_STORE_H
 
 #include "base/arena.h"
+#include "base/list.h"
 #include "base/table.h"
 #include "state/statement.h"
 #include "wire/error.h"
@@ -34,6 +35,9 @@ struct portal {
 	uint64_t serial;
 	size_t rows;                 /* sent so far */
 	const struct entry *channel; /* in the latest row of pg_listening_channels() */
+	struct list *sets; /* the elements of each of the statement's, once it has started */
+	size_t longest_set;
+	size_t work; /* bytes of values so far, for check_work() */
 	bool done;
 };
 
@@ -60,6 +64,8 @@ void store_drop_statements(struct store *store);
 /* Make a portal with room for @size bytes of values, replacing the unnamed one. */
 struct portal *store_add_portal(struct store *store, const char *name, struct prepared *prepared,
                                 size_t size, struct error *error);
+/* Count what @portal has grown by. Fails if it has a name, and there is no room for that. */
+bool store_recount_portal(struct store *store, struct portal *portal, struct error *error);
 struct portal *store_find_portal(const struct store *store, const char *name, struct error *error);
 void store_drop_portal(struct store *store, const char *name);
 /* Drop the portals made since the store's serial was @serial, except @spared unless NULL. */

@@ -50,6 +50,8 @@ void reply_error(struct buffer *out, enum reply type, const char *severity,
 	put_field(out, 'V', severity);
 	put_field(out, 'C', error->code);
 	put_field(out, 'M', error->message);
+	if (error->hint)
+		put_field(out, 'H', error->hint);
 	if (error->position) {
 		char digits[24];
 

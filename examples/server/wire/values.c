@@ -8,11 +8,22 @@
 
 #include "base/limits.h"
 #include "base/utf8.h"
+#include "wire/arrays.h"
+#include "wire/json.h"
+#include "wire/jsonb.h"
 #include "wire/numeric.h"
 #include "wire/reader.h"
 #include "wire/reply.h"
 
 #define SPACE " \t\n\r\f\v"
+
+bool check_work(size_t bytes, struct error *error)
+{
+	return bytes <= MAX_WORK ||
+	       fail(error, LIMIT_EXCEEDED,
+	            "the values that the statement handles exceed the limit of %d MiB",
+	            MAX_WORK / MIB);
+}
 
 unsigned digit_value(char c)
 {
@@ -87,12 +98,18 @@ static bool boolean_from_text(const char **value, struct error *error)
 
 bool value_from_text(uint32_t type, const char **value, struct arena *arena, struct error *error)
 {
-	if (!*value)
+	if (!*value || type == TYPE_TEXT)
 		return true;
 	if (type_is_integer(type))
 		return integer_from_text(type, value, arena, error);
 	if (type == TYPE_BOOL)
 		return boolean_from_text(value, error);
+	if (type == TYPE_JSON)
+		return json_walk(*value, NULL, NULL, error);
+	if (type == TYPE_JSONB)
+		return jsonb_from_text(value, arena, error);
+	if (type_element(type))
+		return array_cast(TYPE_UNKNOWN, type_element(type), value, arena, error);
 	if (type == TYPE_NAME && strlen(*value) > MAX_SQL_NAME)
 		*value = arena_copy(arena, *value, utf8_span(*value, MAX_SQL_NAME));
 	return true;
@@ -103,6 +120,8 @@ bool value_cast(uint32_t from, uint32_t to, const char **value, struct arena *ar
 {
 	if (!*value || from == to)
 		return true;
+	if (type_element(from) && type_element(to))
+		return array_cast(type_element(from), type_element(to), value, arena, error);
 	if (from == TYPE_BOOL && type_is_integer(to)) {
 		*value = **value == 't' ? "1" : "0";
 	} else if (from == TYPE_BOOL && to != TYPE_NAME) {
@@ -138,13 +157,28 @@ static bool from_binary(uint32_t type, const char *data, size_t size, const char
 	return true;
 }
 
+static bool check_jsonb_version(const char *data, size_t size, struct error *error)
+{
+	struct reader reader = {data, data + size, error, false};
+	unsigned version = read_unsigned(&reader, 1);
+
+	return !reader.failed &&
+	       (version == JSONB_VERSION ||
+	        fail(error, INTERNAL_ERROR, "unsupported jsonb version number %u", version));
+}
+
 bool value_from_wire(uint32_t type, bool binary, const char *data, size_t size, const char **value,
                      struct arena *arena, struct error *error)
 {
 	/* Analysis has made sure that the statement does not use such a parameter. */
 	if (!type_has_input(type))
 		return true;
-	if (binary && !type_is_text(type))
+	if (binary && type_element(type))
+		return array_from_binary(type_element(type), data, size, value, arena, error);
+	if (binary && type == TYPE_JSONB)
+		return check_jsonb_version(data, size, error) &&
+		       value_from_wire(type, false, data + 1, size - 1, value, arena, error);
+	if (binary && !type_is_text(type) && type != TYPE_JSON)
 		return from_binary(type, data, size, value, arena, error);
 	if (!check_text(data, size, error))
 		return false;
@@ -171,11 +205,17 @@ void put_value(struct buffer *out, uint32_t type, bool binary, const char *value
 {
 	if (!value) {
 		put_integer(out, UINT32_MAX, 4);
-	} else if (!binary || type_is_text(type) || type == TYPE_VOID) {
+	} else if (!binary || type_is_text(type) || type == TYPE_VOID || type == TYPE_JSON) {
 		size_t size = strlen(value);
 
 		put_integer(out, size, 4);
 		buffer_append(out, value, size);
+	} else if (type == TYPE_JSONB) {
+		put_integer(out, 1 + strlen(value), 4);
+		put_integer(out, JSONB_VERSION, 1);
+		buffer_append(out, value, strlen(value));
+	} else if (type_element(type)) {
+		put_array(out, type_element(type), value);
 	} else if (type == TYPE_NUMERIC) {
 		put_numeric(out, value);
 	} else {

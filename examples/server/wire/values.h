@@ -21,6 +21,9 @@ bool value_from_wire(uint32_t type, bool binary, const char *data, size_t size, 
 /* Write one field of a row. */
 void put_value(struct buffer *out, uint32_t type, bool binary, const char *value);
 
+/* Fails once a statement has handled too many @bytes of values, to bound its time and memory. */
+bool check_work(size_t bytes, struct error *error);
+
 /* The value of a digit in any base up to 16, or 16 if @c is not one. */
 unsigned digit_value(char c);
 /* Read an integer in any SQL notation and return its end. One too large reads as UINT64_MAX. */
