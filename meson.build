@@ -33,10 +33,11 @@ else
     requires_private: ['liburcu-bp'] + (kqueue_dep.found() ? ['libkqueue'] : []))
 
   utf8proc_dep = dependency('libutf8proc', required: get_option('examples'))
+  openssl_dep = dependency('openssl', version: '>=1.1.1', required: get_option('examples'))
   yajl_dep = dependency('yajl', required: get_option('examples'))
-  build_examples = utf8proc_dep.found() and yajl_dep.found()
+  build_examples = utf8proc_dep.found() and yajl_dep.found() and openssl_dep.found()
   if get_option('examples').auto() and not build_examples
-    warning('The examples are left out: they need utf8proc and YAJL.')
+    warning('The examples are left out: they need utf8proc, YAJL and OpenSSL.')
   endif
   build_benchmarks = get_option('benchmarks').allowed()
   if build_examples or build_benchmarks

@@ -35,11 +35,13 @@ need_zig() {
 	PATH=$out/zig/bin:$PATH
 }
 
-# own_headers ROOT: begin a root with the headers of this machine's liburcu, xxHash, utf8proc, YAJL.
+# own_headers ROOT: begin a root with this machine's headers of the libraries that the programs need.
 own_headers() {
 	mkdir -p "$1"/{include,lib,pkgconfig}
 	cp -r "$(pkg-config --variable=includedir liburcu-bp)"/urcu* \
 		/usr/include/{xxhash,utf8proc}.h /usr/include/yajl "$1/include"
+	cp -r /usr/include/openssl /usr/include/"$(gcc -dumpmachine)"/openssl "$1/include"
+	pc_file "$1" openssl '-L/lib -lssl -lcrypto'
 	pc_file "$1" liburcu-bp '-L/lib -lurcu-bp'
 	pc_file "$1" libxxhash ''
 	pc_file "$1" libutf8proc '-L/lib -lutf8proc'
@@ -49,14 +51,14 @@ own_headers() {
 # zig_stub ROOT TARGET NAME: make a library that has only the names of this machine's libNAME.
 zig_stub() {
 	nm -D --defined-only "$(gcc -print-file-name="lib$3.so")" |
-		awk '$2 == "T" { print "void " $3 "(void) {}" }' >"$1/$3.c"
+		awk '$2 == "T" { sub(/@.*/, "", $3); print "void " $3 "(void) {}" }' >"$1/$3.c"
 	.ci/zigcc "$2" -c "$1/$3.c" -o "$1/$3.o"
 	rm -f "$1/lib/lib$3.a"
 	zig ar rcs "$1/lib/lib$3.a" "$1/$3.o"
 }
 
 # zig_build NAME SYSTEM CPU [TARGET]: compile and link the library and the programs.
-# Nothing runs, so liburcu, utf8proc and YAJL are this machine's headers and a stub each.
+# Nothing runs, so the libraries that they need are this machine's headers and a stub each.
 zig_build() {
 	local root=$out/$1-root target=${4:-$3-$1}
 	need_zig
@@ -64,6 +66,8 @@ zig_build() {
 	zig_stub "$root" "$target" urcu-bp
 	zig_stub "$root" "$target" utf8proc
 	zig_stub "$root" "$target" yajl
+	zig_stub "$root" "$target" ssl
+	zig_stub "$root" "$target" crypto
 	cross_file "$root" "$2" "$3" "c = ['$PWD/.ci/zigcc', '$target']" "ar = '$PWD/.ci/zigar'"
 	configure "$1" --cross-file "$root/cross.ini" -Dtests=disabled -Dc_args="-I$root/include"
 	build "$1" nudge:shared_library nudge-server nudgectl nudge-bench
@@ -83,7 +87,7 @@ debian_root() (
 	"${apt[@]}" update || true # as in .ci/apt.sh
 	"${apt[@]}" download check libsubunit-dev libsubunit0 liburcu-dev '?name(^liburcu[0-9])' \
 		libxxhash-dev libxxhash0 libutf8proc-dev '?name(^libutf8proc[0-9])' \
-		libyajl-dev libyajl2
+		libyajl-dev libyajl2 libssl-dev '?name(^libssl[0-9])'
 	for package in *.deb; do
 		dpkg-deb -x "$package" "$1"
 	done
@@ -147,7 +151,7 @@ step_rhel8() {
 	local root=$out/rhel8-root
 	local system=$root/x86_64-conda-linux-gnu/sysroot
 	need_x86_64
-	conda_root "$root" sysroot_linux-64=2.28 liburcu check libutf8proc yajl
+	conda_root "$root" sysroot_linux-64=2.28 liburcu check libutf8proc yajl openssl=1.1.1
 	mkdir -p "$root/pkgconfig"
 	cp /usr/include/xxhash.h "$root/include"
 	pc_file "$root" liburcu-bp '-L/lib -lurcu-bp'
@@ -155,6 +159,7 @@ step_rhel8() {
 	pc_file "$root" libxxhash ''
 	pc_file "$root" libutf8proc '-L/lib -lutf8proc'
 	pc_file "$root" yajl '-L/lib -lyajl'
+	pc_file "$root" openssl '-L/lib -lssl -lcrypto'
 	cross_file "$root" linux x86_64 "ar = 'ar'" \
 		"c = ['gcc', '--sysroot=$system', '-B$system/usr/lib64', '-L$system/usr/lib64']"
 	configure rhel8 --cross-file "$root/cross.ini" -Dtests=enabled -Dc_args="-I$root/include" \

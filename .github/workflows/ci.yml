@@ -43,7 +43,7 @@ jobs:
     timeout-minutes: 40
     steps:
       - uses: actions/checkout@v4
-      - run: brew install bash meson pkgconf userspace-rcu xxhash utf8proc yajl check libuv pytest
+      - run: brew install bash meson pkgconf userspace-rcu xxhash utf8proc yajl openssl check libuv pytest
       - run: .ci/run tests
       - if: ${{ !cancelled() }}
         run: build-ci/native/bench/nudge-bench storm

@@ -11,7 +11,10 @@ session_sources = files(
   'hub.c',
   'state/backlog.c', 'state/catalog.c', 'state/settings.c', 'state/store.c',
   'process/databases.c', 'process/roster.c',
-  'access/address.c', 'access/gate.c', 'access/kernel.c', 'access/local_users.c', 'access/peer.c',
+  'access/address.c', 'access/auth_file.c', 'access/bulletin.c', 'access/credentials.c',
+  'access/crypto.c', 'access/gate.c', 'access/kernel.c', 'access/local_users.c', 'access/peer.c',
+  'access/saslprep.c', 'access/scram.c', 'access/strangers.c', 'access/tls.c', 'access/users.c',
+  'access/verifier.c',
   'wire/error.c', 'wire/numeric.c', 'wire/reader.c', 'wire/reply.c', 'wire/types.c',
   'wire/array_text.c', 'wire/arrays.c', 'wire/json.c', 'wire/jsonb.c', 'wire/values.c',
   'base/arena.c', 'base/table.c', 'base/utf8.c')
@@ -24,7 +27,7 @@ server_sources = session_sources + files(
 server_include = include_directories('.')
 
 # All that the server needs but libnudge. The lists of liburcu and xxHash are headers only.
-server_deps = [common_dep, utf8proc_dep, yajl_dep]
+server_deps = [common_dep, utf8proc_dep, yajl_dep, openssl_dep]
 foreach name : ['liburcu-bp', 'libxxhash']
   server_deps += dependency(name).partial_dependency(compile_args: true, includes: true)
 endforeach

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from fixtures.nats import certificate
+from fixtures.certificates import certificate
 from fixtures.network import HOST
 
 SECRET = "hunter2,x@y/z"

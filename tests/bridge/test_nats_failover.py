@@ -5,7 +5,8 @@ import os
 import pytest
 
 from fixtures.bridges import Bridge, wait_for_route
-from fixtures.nats import certificate, cluster
+from fixtures.certificates import certificate
+from fixtures.nats import cluster
 from fixtures.network import HOST
 
 LOGIN = "authorization {user: app, password: hunter2}\n"

@@ -1,15 +1,18 @@
 """Run a libFuzzer target, starting from the recorded conversations.
 
-Usage: fuzz.py sql|wire TARGET [LIBFUZZER OPTION ...]
+Usage: fuzz.py sql|wire|login|users TARGET [LIBFUZZER OPTION ...]
 """
 
 import re
 import subprocess
 import sys
 import tempfile
+from base64 import b64encode
 from pathlib import Path
 
 from conversations import FILES, encode, frame, load, sized
+
+KEY = b64encode(bytes(32))
 
 
 def conversations():
@@ -29,7 +32,26 @@ def texts(messages):
             yield from (value for value in fields[2] if isinstance(value, str))
 
 
+def login_seeds():
+    for bound, mechanism, header in [(0, b"SCRAM-SHA-256", b"n,,"), (0, b"SCRAM-SHA-256", b"y,,"),
+                                     (1, b"SCRAM-SHA-256-PLUS", b"p=tls-server-end-point,,")]:
+        first = header + b"n=,r=nonce,x=y"
+        yield bytes([bound]) + b"\xfe".join([
+            b"\x04\xd2\x16\x2f", b"\0\3\0\0user\0u\0database\0d\0\0",
+            mechanism + b"\0" + len(first).to_bytes(4, "big") + first,
+            b"c=%b,r=\xfd,x=y,p=%b" % (b64encode(header + bytes(32 * bound)), KEY)])
+    yield b"\0\x04\xd2\x16\x2e" + bytes(8)
+
+
+def users_seeds():
+    yield b'"a" "SCRAM-SHA-256$1:c2FsdA==$%b:%b" databases "d" "e"\r\n' % (KEY, KEY)
+    yield '\ufeff; one\n\n"b""" "\u2168\u00ad\u00a0" "" # two'.encode()
+
+
 def seeds(kind):
+    if kind in ("login", "users"):
+        yield from login_seeds() if kind == "login" else users_seeds()
+        return
     for messages in conversations():
         if kind == "sql":
             yield from map(encode, texts(messages))

@@ -13,7 +13,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static const char startup[] = "\0\0\0\x10\0\3\0\0user\0u\0";
 static const struct config config = {.workers = 1, .max_connections = 1, .max_backlog = MIB};
-static struct worker_state worker = {.config = &config};
+static struct gate gate;
+static struct worker_state worker = {.config = &config, .gate = &gate};
 
 static void require(bool truth)
 {
@@ -60,6 +61,7 @@ static void set_up(void)
 	struct nudge_bus *bus;
 	struct nudge_member *me;
 
+	require(gate_open(&gate, &config));
 	require((worker.roster = roster_create(1, 1)));
 	worker.record = worker.roster->workers;
 	require(nudge_bus_create(&options, &bus) == 0);

@@ -23,7 +23,7 @@ test('server-unlisten-cost', executable('unlisten-cost', 'unlisten_cost.c', coun
   suite: 'server')
 
 if get_option('fuzz')
-  foreach kind : ['sql', 'wire']
+  foreach kind : ['sql', 'wire', 'login', 'users']
     target = executable('fuzz-' + kind, 'fuzz_@0@.c'.format(kind),
       include_directories: server_include, objects: nudge_server.extract_objects(session_sources),
       dependencies: [nudge_static_dep, server_deps], link_args: '-fsanitize=fuzzer')

@@ -5,6 +5,7 @@ import select
 import pytest
 
 from fixtures.build import linux_only
+from fixtures.logins import log_in, write_secret
 from fixtures.users import STRANGER, acting_as, root_only
 from fixtures.wire import SYNC, Refused, bind, cancel_request, execute, parse, query, refused
 
@@ -101,6 +102,19 @@ def test_another_user_cannot_cancel_even_with_the_key(peer, server, listener, bl
     peer.tell("drain")
     client.finish()
     assert listener.hear(1) == ["kept"]
+
+
+@root_only
+def test_a_client_with_a_password_can_cancel_as_any_user(server, serve_bus, folder):
+    guarded = serve_bus("--notify-timeout", 600, "--auth-file",
+                        write_secret(folder / "users", '"alice" "wonder"'))
+    with acting_as(STRANGER):
+        client, request = guarded.dial(), guarded.dial()
+    log_in(client, "alice", "wonder").send(query("NOTIFY c"))
+    guarded.connect("SELECT 1")
+    request.send(cancel_request(client.key))
+    with refused("57014", "user request"):
+        client.finish()
 
 
 def test_the_death_of_the_holder_ends_the_wait(peer, listener, blocked):

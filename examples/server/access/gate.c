@@ -1,25 +1,108 @@
-/* gate.c: decides from a peer's credentials whether it needs a password. */
+/* gate.c: the rule of docs/access.md, and keeping every process's credentials the same. */
 #include "access/gate.h"
 
+#include <errno.h>
+
+#include "access/bulletin.h"
 #include "access/kernel.h"
-#include "access/local_users.h"
+#include "common/log.h"
+
+/* == Loading == */
+
+static bool make_identity(struct gate *gate)
+{
+	if (!gate->config->tls_cert)
+		return true;
+	gate->identity = tls_identity_create(&gate->credentials.chain, &gate->credentials.key);
+	return gate->identity;
+}
+
+static bool load(struct gate *gate)
+{
+	return credentials_load(&gate->credentials, gate->config, &gate->secret) &&
+	       make_identity(gate);
+}
 
 bool gate_open(struct gate *gate, const struct config *config)
 {
-	*gate = (struct gate){.config = config};
+	*gate = (struct gate){.config = config, .bulletin = bulletin_create()};
+	if (!gate->bulletin) {
+		log_line("cannot start: %s", strerror(errno));
+		return false;
+	}
 	kernel_init();
-	return find_local_users(config, &gate->uids, &gate->gids);
+	if (config->auth_file)
+		gate->secret = random_digest();
+	return load(gate);
 }
 
 void gate_close(struct gate *gate)
 {
-	buffer_free(&gate->uids);
-	buffer_free(&gate->gids);
+	credentials_free(&gate->credentials);
+	tls_identity_release(gate->identity);
 }
+
+static struct gate empty_copy(const struct gate *gate)
+{
+	struct gate copy = *gate;
+
+	copy.credentials = (struct credentials){0};
+	copy.identity = NULL;
+	return copy;
+}
+
+static void replace_if(bool good, struct gate *gate, struct gate *fresh)
+{
+	gate_close(good ? gate : fresh);
+	if (good)
+		*gate = *fresh;
+}
+
+static bool post(struct gate *gate)
+{
+	struct buffer packed = {0};
+
+	credentials_pack(&gate->credentials, &packed);
+
+	bool posted = bulletin_post(gate->bulletin, &packed, &gate->edition);
+
+	if (!posted)
+		log_line("the users and certificates are too large to pass to the workers");
+	wipe(&packed);
+	return posted;
+}
+
+void gate_reload(struct gate *gate)
+{
+	struct gate fresh = empty_copy(gate);
+	bool good = load(&fresh) && post(&fresh);
+
+	replace_if(good, gate, &fresh);
+	if (good)
+		log_line("reloaded; users with a password: %zu",
+		         users_count(&gate->credentials.users));
+	else
+		log_line("not reloaded: the old users and certificate stay in use");
+}
+
+void gate_refresh(struct gate *gate)
+{
+	struct buffer packed = {0};
+
+	if (bulletin_read(gate->bulletin, &packed, &gate->edition)) {
+		struct gate fresh = empty_copy(gate);
+
+		credentials_unpack(&fresh.credentials, packed.data);
+		replace_if(make_identity(&fresh), gate, &fresh);
+	}
+	wipe(&packed);
+}
+
+/* == Judging == */
 
 static bool is_allowed(const struct gate *gate, int fd, const struct peer *peer)
 {
-	const struct buffer *uids = &gate->uids, *gids = &gate->gids;
+	const struct buffer *uids = &gate->credentials.uids, *gids = &gate->credentials.gids;
 
 	for (size_t i = 0; !peer->unknown && i < uids->size / sizeof(uid_t); i++)
 		if (((const uid_t *)uids->data)[i] == peer->uid)
@@ -32,20 +115,44 @@ static bool is_allowed(const struct gate *gate, int fd, const struct peer *peer)
 
 void gate_identify(struct gate *gate, int fd, struct peer *peer)
 {
+	bool tcp_is_open = gate->config->private_network && !gate->config->auth_file;
+
+	gate_refresh(gate);
 	peer_identify(peer, fd);
 	peer->trusted = peer->owner || is_allowed(gate, fd, peer) ||
-	                (peer->route != BY_UNIX_SOCKET && gate->config->private_network);
+	                (tcp_is_open && peer->route != BY_UNIX_SOCKET);
 }
 
-bool gate_refuse(const struct peer *peer, struct error *error)
+static void explain_distrust(const struct peer *peer, struct error *error)
 {
-	if (!peer->unknown)
-		return fail(error, INVALID_AUTHORIZATION,
-		            "local user %lu is not allowed: start nudge-server with --allow-user "
-		            "%lu or --allow-group",
-		            (unsigned long)peer->uid, (unsigned long)peer->uid);
-	return fail(error, INVALID_AUTHORIZATION,
-	            "cannot tell which user this client is, because %s%s", peer->unknown,
-	            peer->route == BY_UNIX_SOCKET ? ""
-	                                          : ": connect to the Unix socket of --socket-dir");
+	if (peer->unknown)
+		error_set(error, INVALID_AUTHORIZATION,
+		          "cannot tell which user this client is, because %s: %sstart nudge-server "
+		          "with --auth-file and give a password",
+		          peer->unknown,
+		          peer->route == BY_UNIX_SOCKET ? ""
+		                                        : "use the socket of --socket-dir, or ");
+	else
+		error_set(
+			error, INVALID_AUTHORIZATION,
+			"local user %lu is not allowed: start nudge-server with --allow-user %lu, "
+			"--allow-group or --auth-file",
+			(unsigned long)peer->uid, (unsigned long)peer->uid);
+}
+
+enum verdict gate_judge(const struct gate *gate, const struct peer *peer, const char *user,
+                        bool encrypted, struct error *error)
+{
+	if (peer->trusted)
+		return users_find(&gate->credentials.users, user) ? ASK_PASSWORD : LET_IN;
+	if (!gate->config->auth_file) {
+		explain_distrust(peer, error);
+		return REFUSE;
+	}
+	if (peer->route == BY_NETWORK && !encrypted && !gate->config->private_network) {
+		error_set(error, INVALID_AUTHORIZATION,
+		          "a client on the network must use TLS: connect with sslmode=verify-full");
+		return REFUSE;
+	}
+	return ASK_PASSWORD;
 }

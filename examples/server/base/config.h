@@ -29,8 +29,10 @@ struct config {
 	int64_t stop_timeout;
 	int64_t startup_timeout;
 
+	struct repeated addresses; /* to listen at */
 	struct repeated allowed_users, allowed_groups;
-	bool private_network; /* whoever can reach a TCP port may be trusted */
+	const char *auth_file, *tls_cert, *tls_key; /* or NULL */
+	bool private_network;                       /* it needs neither passwords nor TLS */
 };
 
 /* Whether each connection gets a process of its own, as in PostgreSQL. */
@@ -38,5 +40,15 @@ static inline bool forks_per_connection(const struct config *config)
 {
 	return config->workers == 0;
 }
+
+/* Whether the server may listen beyond loopback, and what to tell its user if not. */
+static inline bool may_face_network(const struct config *config)
+{
+	return config->private_network || (config->auth_file && config->tls_cert);
+}
+
+#define NETWORK_NEEDS                                                                              \
+	"is not a loopback address, so it needs --auth-file, --tls-cert and --tls-key; or "        \
+	"--private-network, if nobody untrusted can reach it"
 
 #endif

@@ -20,6 +20,14 @@ enum {
 	MAX_DATABASES = 256, /* that get a gap on a bus that it has moved to */
 };
 
+/* For clients that have not logged in. */
+enum {
+	MAX_PASSWORD_MESSAGE = 1024,
+	MAX_STRANGER_INPUT = 64 * KIB, /* in all, with a TLS handshake */
+	MAX_STRANGERS = 1024,          /* in a worker that serves many */
+	MAX_FORKED_STRANGERS = 128,    /* in all, with --workers per-connection */
+};
+
 /* For each connection. */
 enum {
 	MAX_MESSAGE = 32 * MIB,

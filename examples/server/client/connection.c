@@ -14,17 +14,25 @@
 #include "client/send_queue.h"
 #include "common/alloc.h"
 #include "common/clock.h"
+#include "common/fds.h"
 #include "common/log.h"
 #include "process/refuse.h"
 
 enum {
-	READ_SIZE = 64 * KIB
+	READ_SIZE = 64 * KIB,
+	CROWD = 8, /* strangers from one origin */
 };
 
 /* How long a client has to read its last messages. */
 #define LINGER (2 * SECOND)
 /* The same for each step of a client that has one of the last files, which others wait for. */
 #define HURRY (200 * MILLISECOND)
+
+/*
+ * A TLS handshake takes about a millisecond. Once strangers have had this long in a turn, the rest
+ * wait for a later one. Those in crowds have a separate share, so that they delay only each other.
+ */
+#define STRANGER_TIME MILLISECOND
 
 struct connection {
 	struct connections *owner;
@@ -39,6 +47,9 @@ struct connection {
 	struct buffer in; /* what was read and is not handled yet */
 	struct session session;
 	struct cds_list_head all, timed, waiting; /* links in the owner's lists, or empty */
+	struct stranger stranger;
+	size_t stranger_input; /* bytes that were read while it was one */
+	bool heard;            /* something has been read */
 };
 
 /* Put a connection's @link at the end of @list, unless it is there already. */
@@ -59,20 +70,29 @@ static void set_deadline(struct connection *connection, int64_t timeout)
 	enlist(&connection->timed, &connection->owner->timed);
 }
 
-static void destroy(struct connection *connection)
+static void close_socket(struct connection *connection)
 {
 	struct connections *owner = connection->owner;
 
-	session_end(&connection->session);
+	if (connection->fd < 0)
+		return;
+	strangers_remove(&owner->strangers, &connection->stranger);
 	nudge_waitset_remove(owner->set, connection->fd);
 	owner->worker->record->sockets--;
-	close(connection->fd);
+	close_fd(&connection->fd);
+}
+
+static void destroy(struct connection *connection)
+{
+	session_end(&connection->session);
+	close_socket(connection);
 	cds_list_del(&connection->all);
 	cds_list_del(&connection->timed);
 	cds_list_del(&connection->waiting);
 	listener_cancel_flush(&connection->session.listener);
 	buffer_free(&connection->in);
 	buffer_free(&connection->session.out);
+	tls_free(connection->session.tls);
 	free(connection);
 }
 
@@ -83,17 +103,59 @@ void connections_init(struct connections *connections, struct worker_state *work
 	CDS_INIT_LIST_HEAD(&connections->all);
 	CDS_INIT_LIST_HEAD(&connections->timed);
 	CDS_INIT_LIST_HEAD(&connections->waiting);
+	strangers_init(&connections->strangers);
+}
+
+static bool write_out(struct connection *connection);
+
+/* Its socket closes now. The rest waits for the flush, as an event of this turn may point to it. */
+static void evict_stranger(struct connections *connections)
+{
+	struct connection *connection = caa_container_of(
+		strangers_first_to_go(&connections->strangers), struct connection, stranger);
+
+	if (connection->session.phase != ENDED) {
+		error_set(&connections->worker->error, TOO_MANY_CONNECTIONS,
+		          TOO_MANY_CLIENTS TOO_MANY_STRANGERS);
+		session_fatal(&connection->session);
+		write_out(connection);
+	}
+	close_socket(connection);
+	connection->events = 0;
+	connection->broken = true;
+	schedule_flush(connection);
+}
+
+static bool short_of_files(int fd)
+{
+	return nearly_out_of_files(fd) || !has_free_file();
+}
+
+/* If files are short, take a stranger's. Returns @fd, or the lower number that it has moved to. */
+static int make_room(struct connections *connections, int fd)
+{
+	if (connections->strangers.count == 0 || !short_of_files(fd))
+		return fd;
+	evict_stranger(connections);
+
+	int lower = nearly_out_of_files(fd) ? dup(fd) : -1;
+
+	if (lower < 0)
+		return fd;
+	close(fd);
+	return lower;
 }
 
 void connections_add(struct connections *connections, int fd)
 {
 	struct connection *connection = allocate(sizeof *connection);
 
+	fd = make_room(connections, fd);
 	connection->owner = connections;
 	connection->fd = fd;
 	connection->events = NUDGE_READABLE;
 	session_init(&connection->session, connections->worker);
-	connection->session.short_of_files = nearly_out_of_files(fd) || !has_free_file();
+	connection->session.short_of_files = short_of_files(fd);
 	gate_identify(connections->worker->gate, fd, &connection->session.peer);
 	cds_list_add_tail(&connection->all, &connections->all);
 	CDS_INIT_LIST_HEAD(&connection->timed);
@@ -105,6 +167,11 @@ void connections_add(struct connections *connections, int fd)
 	if (result < 0) {
 		turn_away(fd, nudge_strerror(result));
 		destroy(connection);
+	} else if (!connection->session.peer.trusted && !connection->session.short_of_files) {
+		strangers_add(&connections->strangers, &connection->stranger,
+		              &connection->session.peer);
+		if (connections->strangers.count > MAX_STRANGERS)
+			evict_stranger(connections);
 	}
 }
 
@@ -139,10 +206,78 @@ static bool would_block(void)
 	return errno == EAGAIN || errno == EINTR;
 }
 
-void connection_event(struct connection *connection, uint32_t events)
+static void end_input(struct connection *connection)
+{
+	connection->input_ended = true;
+	session_end(&connection->session);
+}
+
+static void feed_encrypted(struct connection *connection, const char *data, size_t size)
+{
+	static char plain[READ_SIZE + TLS_RECORD];
+	struct session *session = &connection->session;
+
+	if (session->phase == ENDED)
+		return;
+
+	enum tls_state state =
+		tls_decrypt(session->tls, data, &size, plain, &session->worker->error);
+
+	if (state == TLS_FAILED) {
+		session_fatal(session);
+		return;
+	}
+	feed(connection, plain, size);
+	if (state == TLS_CLOSED && !connection->paused)
+		end_input(connection);
+}
+
+/* Returns the number of bytes that it read. */
+static size_t read_in(struct connection *connection)
 {
 	static char data[READ_SIZE];
+	ssize_t size = recv(connection->fd, data, sizeof data, 0);
 
+	if (size <= 0) {
+		if (size == 0 || !would_block())
+			end_input(connection);
+		return 0;
+	}
+	if (!connection->heard)
+		handle_first_byte(&connection->session, data[0]);
+	connection->heard = true;
+	if (connection->session.tls)
+		feed_encrypted(connection, data, size);
+	else
+		feed(connection, data, size);
+	return size;
+}
+
+/* One that is passed over is still readable, so the wait set reports it again. */
+static void read_from_stranger(struct connection *connection)
+{
+	struct connections *owner = connection->owner;
+	struct session *session = &connection->session;
+	int64_t *spent = &owner->stranger_time[strangers_alike(&connection->stranger) > CROWD];
+
+	if (*spent >= STRANGER_TIME)
+		return;
+
+	int64_t start = now();
+
+	connection->stranger_input += read_in(connection);
+	*spent += now() - start;
+	if (session->pid) {
+		strangers_remove(&owner->strangers, &connection->stranger);
+	} else if (connection->stranger_input > MAX_STRANGER_INPUT) {
+		if (session->phase != ENDED)
+			log_line("disconnecting a client: it has sent too much without logging in");
+		connection->broken = true;
+	}
+}
+
+void connection_event(struct connection *connection, uint32_t events)
+{
 	schedule_flush(connection);
 	/* It is not being read, so the event is a hang-up, or room to write that may resume it. */
 	if (!(connection->events & NUDGE_READABLE)) {
@@ -154,15 +289,10 @@ void connection_event(struct connection *connection, uint32_t events)
 	}
 	if (!(events & (NUDGE_READABLE | NUDGE_HANGUP)))
 		return;
-
-	ssize_t size = recv(connection->fd, data, sizeof data, 0);
-
-	if (size > 0) {
-		feed(connection, data, size);
-	} else if (size == 0 || !would_block()) {
-		connection->input_ended = true;
-		session_end(&connection->session);
-	}
+	if (connection->stranger.origin)
+		read_from_stranger(connection);
+	else
+		read_in(connection);
 }
 
 void connections_retry(struct connections *connections)
@@ -181,13 +311,69 @@ void connections_expire(struct connections *connections)
 	cds_list_for_each_entry(connection, &connections->timed, timed) {
 		if (time < connection->deadline)
 			continue;
-		if (connection->session.phase == STARTING && connection->session.short_of_files)
+		if (connection->session.phase == STARTING && connection->session.short_of_files &&
+		    !connection->session.tls)
 			turn_away(connection->fd, OUT_OF_FILES);
 		else if (connection->session.phase == STARTING)
 			log_line("disconnecting a client: timed out waiting for its start-up "
 			         "packet");
+		else if (connection->session.phase == PROVING)
+			log_line("disconnecting a client: timed out waiting for its password");
 		connection->broken = true;
 		schedule_flush(connection);
+	}
+}
+
+static void count_sent(struct connection *connection, size_t size)
+{
+	struct buffer *out = &connection->session.out;
+
+	connection->sent += size;
+	if (connection->sent * 2 >= out->size) {
+		buffer_consume(out, connection->sent);
+		connection->sent = 0;
+	}
+}
+
+/* Encrypt only what the socket may take next, so that the rest still counts as the session's. */
+static void encrypt_some(struct connection *connection)
+{
+	struct session *session = &connection->session;
+	struct buffer *out = &session->out;
+
+	listener_drain_backlog(&session->listener, OUTPUT_PAUSE);
+
+	size_t left = out->size - connection->sent,
+	       size = left < OUTPUT_PAUSE ? left : OUTPUT_PAUSE;
+
+	if (size > 0 && !tls_encrypt(session->tls, out->data + connection->sent, size)) {
+		session_end(session);
+		size = left;
+	}
+	count_sent(connection, size);
+	if (session->phase == ENDED && out->size == 0)
+		tls_finish(session->tls);
+}
+
+static bool write_encrypted(struct connection *connection)
+{
+	struct buffer *output = tls_output(connection->session.tls);
+
+	for (;;) {
+		if (output->size == 0)
+			encrypt_some(connection);
+		if (output->size == 0)
+			return true;
+
+		ssize_t size = send(connection->fd, output->data, output->size, 0);
+
+		if (size < 0) {
+			connection->broken = !would_block();
+			return false;
+		}
+		buffer_consume(output, size);
+		if (output->size > 0)
+			return false;
 	}
 }
 
@@ -197,6 +383,8 @@ static bool write_out(struct connection *connection)
 	struct session *session = &connection->session;
 	struct buffer *out = &session->out;
 
+	if (session->tls)
+		return write_encrypted(connection);
 	for (;;) {
 		listener_drain_backlog(&session->listener, OUTPUT_PAUSE);
 		if (out->size == 0)
@@ -209,11 +397,7 @@ static bool write_out(struct connection *connection)
 			connection->broken = !would_block();
 			return false;
 		}
-		connection->sent += size;
-		if (connection->sent * 2 >= out->size) {
-			buffer_consume(out, connection->sent);
-			connection->sent = 0;
-		}
+		count_sent(connection, size);
 		if ((size_t)size < wanted)
 			return false;
 	}
@@ -269,6 +453,7 @@ static void flush(struct connection *connection)
 
 void connections_flush(struct connections *connections)
 {
+	connections->stranger_time[0] = connections->stranger_time[1] = 0;
 	for (struct listener *listener; (listener = hub_next_to_flush(&connections->worker->hub));)
 		flush(caa_container_of(listener, struct connection, session.listener));
 }
@@ -284,8 +469,7 @@ static bool see_off(struct connection *connection, const struct error *why)
 		return true;
 	connection->input_ended |= size == 0;
 	session_check_loss(session);
-	/* An open transaction will never commit, so there is no reason left to hold anything back.
-	 */
+	/* An open transaction will never commit, so nothing need be held back any longer. */
 	session->listener.holding = false;
 
 	bool written = write_out(connection);

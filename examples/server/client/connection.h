@@ -4,6 +4,7 @@
 
 #include <urcu/list.h>
 
+#include "access/strangers.h"
 #include "execute/session.h"
 
 struct connections {
@@ -12,6 +13,8 @@ struct connections {
 	struct cds_list_head all;
 	struct cds_list_head timed;   /* those that must start up or close by a deadline */
 	struct cds_list_head waiting; /* those whose commit waits for room, longest first */
+	struct strangers strangers;
+	int64_t stranger_time[2]; /* spent in this turn, by whether they came in a crowd */
 };
 
 struct connection;

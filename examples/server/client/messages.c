@@ -60,14 +60,25 @@ static enum progress serve(struct session *session, struct message *message)
 	return DONE;
 }
 
+static void log_in(struct session *session, struct message *message, bool more_follows)
+{
+	enum progress progress = session->phase == STARTING
+	                                 ? handle_startup(session, &message->body, more_follows)
+	                                 : handle_password(session, &message->body);
+
+	if (progress == FAILED)
+		session_fatal(session);
+}
+
 /* Returns false if the next message is not whole yet, or cannot be. */
 static bool next_message(struct session *session, const char *data, size_t size,
                          struct message *message)
 {
 	struct error *error = &session->worker->error;
-	enum framing framing = session->phase == STARTING
+	enum framing framing = session->phase == SERVING ? frame_message(data, size, message, error)
+	                       : session->phase == STARTING
 	                               ? frame_startup(data, size, message, error)
-	                               : frame_message(data, size, message, error);
+	                               : frame_password(data, size, message, error);
 
 	if (framing == FRAME_REFUSED) {
 		session_fatal(session);
@@ -92,9 +103,8 @@ size_t handle_input(struct session *session, const char *data, size_t size, bool
 		if (session->phase == ENDED ||
 		    !next_message(session, data + used, size - used, &message))
 			break;
-		if (session->phase == STARTING) {
-			if (handle_startup(session, &message.body) == FAILED)
-				session_fatal(session);
+		if (session->phase != SERVING) {
+			log_in(session, &message, used + message.size < size);
 		} else if ((session->out.size >= OUTPUT_PAUSE && !session->ending) ||
 		           serve(session, &message) == PENDING) {
 			*paused = true;

@@ -10,8 +10,12 @@
  */
 size_t handle_input(struct session *session, const char *data, size_t size, bool *paused);
 
+/* Call this with the first byte from the socket, which may begin TLS without asking. */
+void handle_first_byte(struct session *session, char byte);
+
 /* startup.c. A failure ends the session. */
-enum progress handle_startup(struct session *session, struct reader *body);
+enum progress handle_startup(struct session *session, struct reader *body, bool more_follows);
+enum progress handle_password(struct session *session, struct reader *body);
 
 /* query.c */
 enum progress handle_query(struct session *session, struct reader *body);

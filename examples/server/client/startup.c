@@ -1,4 +1,4 @@
-/* startup.c: handles a client's first packet. */
+/* startup.c: handles a client's first packet and its password, until it has logged in. */
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -143,11 +143,11 @@ static void preset_number(struct settings *settings, const char *name, unsigned 
 	settings_preset(settings, name, digits);
 }
 
-static bool apply_settings(struct session *session, struct reader pairs, const char *user)
+static bool apply_settings(struct session *session, struct reader pairs)
 {
 	struct settings *settings = &session->settings;
 
-	settings_preset(settings, "session_authorization", user);
+	settings_preset(settings, "session_authorization", session->user);
 	preset_number(settings, "max_connections", session->worker->config->max_connections);
 	preset_number(settings, "nudge.worker_pid", getpid());
 	notice_truncation(session, "application_name", look_up(pairs, "application_name"));
@@ -165,6 +165,9 @@ static bool join_roster(struct session *session)
 {
 	struct worker_state *worker = session->worker;
 
+	if (atomic_exchange(&worker->record->standing, LOGGED_IN) == EVICTED)
+		return fail(&worker->error, TOO_MANY_CONNECTIONS,
+		            TOO_MANY_CLIENTS TOO_MANY_STRANGERS);
 	session->record = roster_add_client(worker->roster, worker->record,
 	                                    forks_per_connection(worker->config) ? getpid() : 0);
 	if (!session->record)
@@ -175,27 +178,13 @@ static bool join_roster(struct session *session)
 	return true;
 }
 
-static bool welcome(struct session *session, struct reader pairs, unsigned minor)
+static bool welcome(struct session *session, struct reader pairs)
 {
-	const char *database = look_up(pairs, "database"),
-		   *replication = look_up(pairs, "replication");
 	struct buffer *out = &session->out;
-	char user[MAX_SQL_NAME + 1];
 
-	negotiate(out, pairs, minor);
-	copy_name(user, look_up(pairs, "user"));
-	if (!*user)
-		return fail(pairs.error, INVALID_AUTHORIZATION,
-		            "no PostgreSQL user name specified in startup packet");
-	if (*replication && scan_boolean(replication, strlen(replication)) != 0)
-		return fail(pairs.error, NOT_SUPPORTED, "replication is not supported; " PURPOSE);
-	if (session->short_of_files)
-		return fail(pairs.error, TOO_MANY_CONNECTIONS, TOO_MANY_CLIENTS OUT_OF_FILES);
-	if (!session->peer.trusted)
-		return gate_refuse(&session->peer, pairs.error);
 	if (!join_roster(session))
 		return false;
-	copy_name(session->database, *database ? database : user);
+	session->record->by_password = session->phase == PROVING;
 	listener_set_database(&session->listener, session->database);
 	databases_add(&session->worker->roster->databases, session->listener.prefix);
 
@@ -203,7 +192,7 @@ static bool welcome(struct session *session, struct reader pairs, unsigned minor
 
 	put_integer(out, 0, 4);
 	reply_end(out, mark);
-	if (!apply_settings(session, pairs, user))
+	if (!apply_settings(session, pairs))
 		return false;
 	settings_report_all(&session->settings, out);
 
@@ -216,14 +205,114 @@ static bool welcome(struct session *session, struct reader pairs, unsigned minor
 	return true;
 }
 
+static void ask_password(struct session *session, struct reader pairs)
+{
+	const struct gate *gate = session->worker->gate;
+	struct verifier verifier =
+		users_verifier(&gate->credentials.users, &gate->secret, session->user);
+	struct binding binding = session->tls ? tls_binding(session->tls) : (struct binding){0};
+
+	buffer_append(&session->pairs, pairs.at, pairs.end - pairs.at);
+	session->scram = scram_begin(&verifier, &binding, &session->out);
+	session->phase = PROVING;
+}
+
+enum progress handle_password(struct session *session, struct reader *body)
+{
+	struct gate *gate = session->worker->gate;
+	struct buffer *pairs = &session->pairs;
+	enum scram_result result = scram_step(session->scram, body, &session->out);
+
+	if (result == SCRAM_WRONG_PASSWORD)
+		error_set(body->error, INVALID_PASSWORD,
+		          "password authentication failed for user \"%s\"", session->user);
+	if (result != SCRAM_PROVED)
+		return done_if(result == SCRAM_GOES_ON);
+	gate_refresh(gate);
+	if (!users_may_use(&gate->credentials.users, session->user, session->database))
+		return done_if(fail(body->error, NO_PRIVILEGE,
+		                    "permission denied for database \"%s\": --auth-file does not "
+		                    "give it to user \"%s\"",
+		                    session->database, session->user));
+
+	bool ok = welcome(session, (struct reader){pairs->data, pairs->data + pairs->size,
+	                                           body->error, false});
+
+	scram_free(session->scram);
+	session->scram = NULL;
+	buffer_free(pairs);
+	return done_if(ok);
+}
+
+static bool admit(struct session *session, struct reader pairs, unsigned minor)
+{
+	const char *database = look_up(pairs, "database"),
+		   *replication = look_up(pairs, "replication");
+
+	negotiate(&session->out, pairs, minor);
+	copy_name(session->user, look_up(pairs, "user"));
+	copy_name(session->database, *database ? database : session->user);
+	if (!*session->user)
+		return fail(pairs.error, INVALID_AUTHORIZATION,
+		            "no PostgreSQL user name specified in startup packet");
+	if (*replication && scan_boolean(replication, strlen(replication)) != 0)
+		return fail(pairs.error, NOT_SUPPORTED, "replication is not supported; " PURPOSE);
+	if (session->short_of_files)
+		return fail(pairs.error, TOO_MANY_CONNECTIONS, TOO_MANY_CLIENTS OUT_OF_FILES);
+
+	enum verdict verdict = gate_judge(session->worker->gate, &session->peer, session->user,
+	                                  session->tls, pairs.error);
+
+	if (verdict == ASK_PASSWORD)
+		ask_password(session, pairs);
+	return verdict == LET_IN ? welcome(session, pairs) : verdict == ASK_PASSWORD;
+}
+
 static void cancel(struct session *session, struct reader *body)
 {
 	int pid = (int)read_unsigned(body, 4);
 	unsigned secret = read_unsigned(body, 4);
 
-	if (read_end(body) && session->peer.trusted)
-		roster_cancel(session->worker->roster, session->worker->hub.bus, pid, secret);
+	if (read_end(body))
+		roster_cancel(session->worker->roster, session->worker->hub.bus, pid, secret,
+		              session->peer.trusted);
 	session_end(session);
+}
+
+static bool offers_tls(const struct session *session)
+{
+	return session->worker->gate->identity && !session->tls &&
+	       session->peer.route != BY_UNIX_SOCKET;
+}
+
+static void begin_tls(struct session *session, bool direct)
+{
+	struct buffer *out = &session->out;
+
+	session->tls = tls_begin(session->worker->gate->identity, direct);
+	/* What we have said so far goes out as it is, ahead of the handshake. */
+	buffer_append(tls_output(session->tls), out->data, out->size);
+	out->size = 0;
+}
+
+void handle_first_byte(struct session *session, char byte)
+{
+	gate_refresh(session->worker->gate);
+	if (byte == TLS_FIRST_BYTE && offers_tls(session))
+		begin_tls(session, true);
+}
+
+/* Anyone on the way could have added what follows, and it would pass for having been encrypted. */
+static bool accept_tls(struct session *session, struct reader *body, bool more_follows)
+{
+	if (more_follows)
+		return fail(body->error, PROTOCOL_VIOLATION,
+		            "received unencrypted data after SSL request");
+	if (!read_end(body))
+		return false;
+	buffer_append(&session->out, "S", 1);
+	begin_tls(session, false);
+	return true;
 }
 
 /* Say no if @code asks for encryption. Each kind may be asked for once. */
@@ -238,7 +327,7 @@ static bool decline(struct session *session, uint32_t code)
 	return true;
 }
 
-enum progress handle_startup(struct session *session, struct reader *body)
+enum progress handle_startup(struct session *session, struct reader *body, bool more_follows)
 {
 	uint32_t code = read_unsigned(body, 4);
 	struct reader pairs = *body;
@@ -247,6 +336,9 @@ enum progress handle_startup(struct session *session, struct reader *body)
 		cancel(session, body);
 		return DONE;
 	}
+	gate_refresh(session->worker->gate);
+	if (code == SSL_REQUEST && offers_tls(session))
+		return done_if(accept_tls(session, body, more_follows));
 	if (decline(session, code))
 		return DONE;
 	if (code >> 16 != MAJOR_VERSION)
@@ -256,5 +348,5 @@ enum progress handle_startup(struct session *session, struct reader *body)
 		             code >> 16, code & 0xffff, MINOR_VERSION));
 	for (struct pair pair; read_pair(body, &pair);)
 		continue;
-	return done_if(read_end(body) && welcome(session, pairs, code & 0xffff));
+	return done_if(read_end(body) && admit(session, pairs, code & 0xffff));
 }

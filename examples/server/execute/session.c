@@ -32,6 +32,8 @@ void session_end(struct session *session)
 	listener_free(&session->listener);
 	settings_free(&session->settings);
 	store_free(&session->store);
+	scram_free(session->scram);
+	buffer_free(&session->pairs);
 	if (session->record)
 		roster_remove_client(session->record);
 	session->waiting_since = 0;

@@ -37,6 +37,7 @@ enum ending {
 
 enum phase {
 	STARTING,
+	PROVING, /* that it knows the password */
 	SERVING,
 	ENDED
 };
@@ -72,10 +73,14 @@ struct session {
 	char tag[32];          /* for the CommandComplete that follows the commit, or empty */
 
 	struct peer peer;
+	char user[MAX_SQL_NAME + 1];
+	struct tls *tls;     /* through which the connection passes `out` and the input, or NULL */
+	struct scram *scram; /* while it is PROVING */
+	struct buffer pairs; /* of the start-up packet, which take effect after that */
 };
 
 void session_init(struct session *session, struct worker_state *worker);
-/* Free all but the output, which the caller still has to send and free. */
+/* Free all but the output and `tls`, which the caller still has to send and free. */
 void session_end(struct session *session);
 /* Tell the client and the log the worker's error, and end. */
 void session_fatal(struct session *session);

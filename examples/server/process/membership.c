@@ -11,13 +11,20 @@
 
 static struct nudge_bus *bus;
 static nudge_id self;
-static volatile sig_atomic_t stop;
+static volatile sig_atomic_t stop, reload;
 
 static void on_signal(int number)
 {
 	if (number != SIGCHLD)
 		stop = true;
 	nudge_send(bus, self, number == SIGCHLD ? REASON_WORKERS : REASON_STOP);
+}
+
+static void on_hangup(int number)
+{
+	(void)number;
+	reload = true;
+	nudge_send(bus, self, REASON_RELOAD);
 }
 
 /* The host-signal latch leaves its signal's handler to us. It only has to interrupt the wait. */
@@ -41,12 +48,21 @@ void block_signals(bool block)
 	sigaddset(&signals, SIGTERM);
 	sigaddset(&signals, SIGINT);
 	sigaddset(&signals, SIGCHLD);
+	sigaddset(&signals, SIGHUP);
 	sigprocmask(block ? SIG_BLOCK : SIG_UNBLOCK, &signals, NULL);
 }
 
 bool told_to_stop(void)
 {
 	return stop;
+}
+
+bool told_to_reload(void)
+{
+	if (!reload)
+		return false;
+	reload = false;
+	return true;
 }
 
 int membership_begin(struct membership *membership, const struct server *server, enum role role)
@@ -82,6 +98,7 @@ int membership_begin(struct membership *membership, const struct server *server,
 	handle(SIGTERM, on_signal);
 	handle(SIGINT, on_signal);
 	handle(SIGCHLD, on_signal);
+	handle(SIGHUP, role == SUPERVISOR ? on_hangup : SIG_IGN);
 	block_signals(false);
 	return 0;
 }

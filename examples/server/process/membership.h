@@ -16,15 +16,17 @@ struct membership {
 };
 
 /*
- * Join the bus, and unblock SIGTERM, SIGINT and SIGCHLD, which from then on arrive as reasons.
- * Returns 0, or a negative errno that it has logged.
+ * Join the bus, and unblock SIGTERM, SIGINT, SIGHUP and SIGCHLD, which from then on arrive as
+ * reasons. Returns 0, or a negative errno that it has logged.
  */
 int membership_begin(struct membership *membership, const struct server *server, enum role role);
 /* Block those signals again, and leave the bus. */
 void membership_end(struct membership *membership);
-/* Block or unblock those three signals. */
+/* Block or unblock those four signals. */
 void block_signals(bool block);
 /* Whether this process has had SIGTERM or SIGINT. */
 bool told_to_stop(void);
+/* Whether the supervisor has had SIGHUP since it last asked. */
+bool told_to_reload(void);
 
 #endif

@@ -56,6 +56,7 @@ struct client_record *roster_add_client(struct roster *roster, struct worker_rec
 void roster_remove_client(struct client_record *client)
 {
 	client->pid = 0;
+	client->by_password = false;
 	client->worker = NULL;
 }
 
@@ -66,13 +67,15 @@ void roster_remove_clients_of(struct roster *roster, const struct worker_record 
 			roster_remove_client(&roster->clients[i]);
 }
 
-void roster_cancel(struct roster *roster, struct nudge_bus *bus, int pid, unsigned secret)
+void roster_cancel(struct roster *roster, struct nudge_bus *bus, int pid, unsigned secret,
+                   bool trusted)
 {
 	for (unsigned i = 0; i < roster->client_count; i++) {
 		struct client_record *client = &roster->clients[i];
 		const struct worker_record *worker = client->worker;
 
-		if (worker && client->pid == pid && client->secret == secret) {
+		if (worker && client->pid == pid && client->secret == secret &&
+		    (trusted || client->by_password)) {
 			client->cancelled = true;
 			nudge_send(bus, worker->member, REASON_CANCEL);
 		}

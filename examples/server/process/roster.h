@@ -16,6 +16,7 @@
 #define REASON_WORKERS NUDGE_REASON(1) /* a worker has started, gone quiet or ended */
 #define REASON_CANCEL NUDGE_REASON(2)  /* a client's record is marked as cancelled */
 #define REASON_TAKEN NUDGE_REASON(3)   /* a worker has taken sockets that were handed over */
+#define REASON_RELOAD NUDGE_REASON(4)  /* the supervisor has had SIGHUP */
 #define REASON_PROBE NUDGE_REASON(8)   /* a worker's record is marked as stalled */
 
 /* How far a worker has got with ending. */
@@ -25,11 +26,19 @@ enum stage {
 	RELEASED, /* the supervisor's answer: no other worker is left to wait for */
 };
 
+/* How far the client of a per-connection worker has got. It leaves the first state only once. */
+enum standing {
+	LOGGING_IN,
+	LOGGED_IN,
+	EVICTED /* by the supervisor, which is about to kill the worker */
+};
+
 struct worker_record {
 	_Atomic nudge_id member; /* 0 until the worker has joined the bus */
 	atomic_int sockets;      /* handed to it and not yet closed */
 	atomic_uint taken;       /* sockets that have left its handover since it started */
 	_Atomic enum stage stage;
+	_Atomic enum standing standing;
 	atomic_bool stalled; /* it has kept a new client waiting, and not answered since */
 };
 
@@ -38,6 +47,7 @@ struct client_record {
 	struct worker_record *_Atomic worker; /* NULL if this record is free */
 	atomic_int pid;                       /* a cancel request must have this and the secret */
 	atomic_uint secret;
+	atomic_bool by_password; /* it logged in so, and a cancel request need not be trusted */
 	atomic_bool cancelled;
 };
 
@@ -62,6 +72,7 @@ void roster_remove_client(struct client_record *client);
 /* Remove the clients of a worker that has died. */
 void roster_remove_clients_of(struct roster *roster, const struct worker_record *worker);
 /* Mark the client that has @pid and @secret as cancelled, and wake its worker. */
-void roster_cancel(struct roster *roster, struct nudge_bus *bus, int pid, unsigned secret);
+void roster_cancel(struct roster *roster, struct nudge_bus *bus, int pid, unsigned secret,
+                   bool trusted);
 
 #endif

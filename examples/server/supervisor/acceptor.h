@@ -12,22 +12,22 @@
 #include "supervisor/listening.h"
 
 enum {
-	TCP_SOCKET,
-	UNIX_SOCKET,
-	LISTENING_SOCKETS
+	LISTENING_SOCKETS = MAX_REPEATS + 1
 };
 
 struct acceptor {
-	int sockets[LISTENING_SOCKETS]; /* or -1 */
-	unsigned port;
-	struct sockaddr_un unix_address;
+	int sockets[LISTENING_SOCKETS];
+	int count;
+	struct sockaddr_un unix_address; /* of the socket that we made, or with an empty path */
 	int spare_fd; /* closed to make room for a client, who is then told that there is none */
 	struct nudge_waitset *set;
 	bool paused;
 };
 
-/* These two return false having logged why. Either way, acceptor_close() must follow. */
+/* These three return false having logged why. Either way, acceptor_close() must follow. */
 bool acceptor_open(struct acceptor *acceptor, const struct config *config);
+/* Take over a socket that listens already, if @config allows its address. */
+bool acceptor_adopt(struct acceptor *acceptor, const struct config *config, int fd);
 /* Have @set report a listening socket whenever a client waits there. */
 bool acceptor_watch(struct acceptor *acceptor, struct nudge_waitset *set);
 

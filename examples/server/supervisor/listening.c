@@ -1,4 +1,4 @@
-/* listening.c: a TCP socket on 127.0.0.1, and a Unix socket in a directory. */
+/* listening.c: a TCP socket at an address, and a Unix socket in a directory. */
 #include "supervisor/listening.h"
 
 #include <errno.h>
@@ -26,6 +26,9 @@ static int listen_at(const struct sockaddr *address, socklen_t size, const char 
 
 	if (fd >= 0) {
 		setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
+		/* So that :: means the same on every system, and can stand beside 0.0.0.0. */
+		if (address->sa_family == AF_INET6)
+			setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &(int){1}, sizeof(int));
 		if (bind(fd, address, size) == 0 && listen(fd, ACCEPT_QUEUE) == 0)
 			return fd;
 	}
@@ -34,21 +37,12 @@ static int listen_at(const struct sockaddr *address, socklen_t size, const char 
 	return -1;
 }
 
-int listen_on_loopback(unsigned *port)
+int listen_on_tcp(const union address *address)
 {
-	struct sockaddr_in address = {.sin_family = AF_INET,
-	                              .sin_port = htons(*port),
-	                              .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
-	socklen_t size = sizeof address;
-	char name[32];
+	char name[ADDRESS_NAME_SIZE];
 
-	snprintf(name, sizeof name, "127.0.0.1:%u", *port);
-
-	int fd = listen_at((struct sockaddr *)&address, size, name);
-
-	if (fd >= 0 && getsockname(fd, (struct sockaddr *)&address, &size) == 0)
-		*port = ntohs(address.sin_port);
-	return fd;
+	address_name(address, name);
+	return listen_at(&address->any, address_size(address), name);
 }
 
 /* A server that was killed leaves a socket that nobody answers. */
@@ -80,7 +74,7 @@ int listen_in_directory(const char *directory, unsigned port, struct sockaddr_un
 	}
 	remove_if_stale(address);
 
-	/* As in PostgreSQL, the directory's permissions decide who may connect. */
+	/* Whoever can reach the directory may connect, and is then judged by the gate. */
 	mode_t mask = umask(0);
 	int fd = listen_at((struct sockaddr *)address, sizeof *address, address->sun_path);
 

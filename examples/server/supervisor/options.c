@@ -8,6 +8,7 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "access/address.h"
 #include "common/clock.h"
 #include "common/log.h"
 #include "common/number.h"
@@ -23,10 +24,15 @@ static const char help[] =
 	"By default it listens on loopback, and lets in only its own user and root.\n"
 	"\n"
 	"  --port N              the TCP port; 0 picks a free one (5432)\n"
+	"  --listen ADDRESS      an IPv4 or IPv6 address; may be repeated (127.0.0.1)\n"
 	"  --socket-dir DIR      also listen on a Unix socket in DIR\n"
 	"  --allow-user USER     also let in this local user; may be repeated\n"
 	"  --allow-group GROUP   also let in the members of this group; may be repeated\n"
-	"  --private-network     trust everyone who can reach the TCP port\n"
+	"  --auth-file FILE      let in the users in FILE by their passwords\n"
+	"  --tls-cert FILE       offer TLS with this certificate and its chain\n"
+	"  --tls-key FILE        the key of that certificate\n"
+	"  --private-network     listen beyond loopback without TLS; and without\n"
+	"                        --auth-file, let in everyone who can reach the port\n"
 	"  --workers N           share connections among N processes (one per CPU)\n"
 	"  --workers per-connection\n"
 	"                        fork a process for each connection\n"
@@ -37,7 +43,7 @@ static const char help[] =
 	"  --max-connections N   refuse clients beyond N (20000; per-connection 4000)\n"
 	"  --max-backlog MIB     disconnect a listener that is this far behind (32)\n"
 	"  --notify-timeout S    fail a NOTIFY that finds no room for S seconds (10)\n"
-	"  --startup-timeout S   disconnect a client that takes S seconds to start up (10)\n"
+	"  --startup-timeout S   disconnect a client that takes S seconds to log in (10)\n"
 	"  --stop-timeout S      at a stop, give clients S seconds to read what is owed (5)\n"
 	"  --help                print this and exit\n"
 	"  --version             print the version and exit\n";
@@ -45,6 +51,10 @@ static const char help[] =
 static const struct option options[] = {
 	{"port", required_argument, NULL, 'p'},
 	{"socket-dir", required_argument, NULL, 'k'},
+	{"listen", required_argument, NULL, 'L'},
+	{"auth-file", required_argument, NULL, 'A'},
+	{"tls-cert", required_argument, NULL, 'C'},
+	{"tls-key", required_argument, NULL, 'K'},
 	{"allow-user", required_argument, NULL, 'U'},
 	{"allow-group", required_argument, NULL, 'G'},
 	{"private-network", no_argument, NULL, 'N'},
@@ -121,6 +131,18 @@ static void apply(struct config *config, const struct option *option)
 	case 'k':
 		config->socket_dir = path(name);
 		break;
+	case 'L':
+		repeat(name, &config->addresses);
+		break;
+	case 'A':
+		config->auth_file = path(name);
+		break;
+	case 'C':
+		config->tls_cert = path(name);
+		break;
+	case 'K':
+		config->tls_key = path(name);
+		break;
 	case 'U':
 		repeat(name, &config->allowed_users);
 		break;
@@ -178,6 +200,28 @@ static unsigned one_for_each_cpu(void)
 	return cpus < MOST_WORKERS ? cpus : MOST_WORKERS;
 }
 
+static void check_access(struct config *config)
+{
+	struct repeated *addresses = &config->addresses;
+	union address address;
+
+	if (!config->tls_cert != !config->tls_key)
+		usage_error("--tls-cert and --tls-key need each other");
+	if (addresses->count == 0)
+		addresses->values[addresses->count++] = "127.0.0.1";
+	for (unsigned i = 0; i < addresses->count; i++) {
+		const char *text = addresses->values[i];
+
+		if (!address_parse(text, 0, &address))
+			usage_error(
+				"--listen takes an IP address without a port, such as 127.0.0.1, "
+				"::1, or 0.0.0.0 and :: for all; not '%s'",
+				text);
+		if (!address_is_loopback(&address) && !may_face_network(config))
+			usage_error("--listen: %s " NETWORK_NEEDS, text);
+	}
+}
+
 struct config read_options(int argc, char **argv)
 {
 	struct config config = {
@@ -199,6 +243,7 @@ struct config read_options(int argc, char **argv)
 	}
 	if (optind < argc)
 		usage_error("unexpected argument '%s'", argv[optind]);
+	check_access(&config);
 	if (config.existing && !config.bus)
 		usage_error("--existing needs --bus");
 	if (!config.max_connections)

@@ -34,6 +34,7 @@ struct child {
 	pid_t pid; /* 0 while there is no worker at this index */
 	struct handover handover;
 	int64_t started;
+	struct stranger stranger;
 };
 
 static struct worker_record *record_at(const struct pool *pool, unsigned index)
@@ -56,6 +57,7 @@ bool pool_open(struct pool *pool, struct server *server, struct membership *memb
 		.children = allocate(most * sizeof(struct child)),
 		.lifeline = -1,
 	};
+	strangers_init(&pool->strangers);
 	server->roster = roster_create(most, config->max_connections);
 	if (!server->roster || pipe(ends) < 0) {
 		log_line("cannot start: %s", strerror(errno));
@@ -75,6 +77,8 @@ void pool_close(struct pool *pool)
 	for (unsigned i = 0; i < pool->server->config->workers; i++)
 		if (pool->children[i].pid)
 			handover_end(&pool->children[i].handover);
+	while (pool->strangers.count > 0)
+		strangers_remove(&pool->strangers, strangers_first_to_go(&pool->strangers));
 	free(pool->children);
 }
 
@@ -102,6 +106,7 @@ static bool fork_worker(struct pool *pool, unsigned index, int client, struct ha
 	record->taken = 0;
 	record->stalled = false;
 	record->stage = RUNNING;
+	record->standing = LOGGING_IN;
 	/* Until the child has joined the bus, its signal handlers would wake us in its place. */
 	block_signals(true);
 
@@ -219,16 +224,61 @@ static void relieve_if_stalled(struct pool *pool, unsigned index)
 		take_back_clients(pool, index);
 }
 
+static void clear_up_after(struct pool *pool, unsigned index, int status);
+
+/* Kill the worker of the stranger who is first to go, unless that has only just logged in. */
+static void evict_stranger(struct pool *pool)
+{
+	static int64_t logged;
+	struct stranger *stranger = strangers_first_to_go(&pool->strangers);
+	struct child *child = caa_container_of(stranger, struct child, stranger);
+	unsigned index = child - pool->children;
+	enum standing standing = LOGGING_IN;
+	int status;
+
+	strangers_remove(&pool->strangers, stranger);
+	if (child->pid <= 0 ||
+	    !atomic_compare_exchange_strong(&record_at(pool, index)->standing, &standing, EVICTED))
+		return;
+	log_seldom(&logged, "disconnecting clients: " TOO_MANY_STRANGERS);
+	kill(child->pid, SIGKILL);
+	if (waitpid(child->pid, &status, 0) == child->pid)
+		clear_up_after(pool, index, status);
+}
+
+static bool is_crowded(const struct pool *pool)
+{
+	return pool->strangers.count > 0 && (pool->strangers.count >= MAX_FORKED_STRANGERS ||
+	                                     pool->living == pool->server->roster->worker_count);
+}
+
+/* Strangers must not take up the processes that others need. */
+static void make_room(struct pool *pool)
+{
+	if (!is_crowded(pool))
+		return;
+	for (unsigned i = 0; i < pool->server->roster->worker_count; i++)
+		if (pool->children[i].stranger.origin && record_at(pool, i)->standing == LOGGED_IN)
+			strangers_remove(&pool->strangers, &pool->children[i].stranger);
+	while (is_crowded(pool))
+		evict_stranger(pool);
+}
+
 static void fork_for_client(struct pool *pool, int fd)
 {
 	unsigned index = 0, count = pool->server->roster->worker_count;
+	struct peer peer;
 
+	gate_identify(pool->server->gate, fd, &peer);
+	make_room(pool);
 	while (index < count && pool->children[index].pid)
 		index++;
 	if (index == count)
 		turn_away(fd, "--max-connections is reached");
 	else if (!fork_worker(pool, index, fd, NO_HANDOVER))
 		turn_away(fd, strerror(errno));
+	else if (!peer.trusted)
+		strangers_add(&pool->strangers, &pool->children[index].stranger, &peer);
 	close(fd);
 }
 
@@ -275,9 +325,10 @@ static void clear_up_after(struct pool *pool, unsigned index, int status)
 	struct child *child = &pool->children[index];
 	bool may_exit = forks_per_connection(server->config) || server->roster->stopping;
 
-	if (WIFSIGNALED(status))
+	strangers_remove(&pool->strangers, &child->stranger);
+	if (WIFSIGNALED(status) && record_at(pool, index)->standing != EVICTED)
 		log_line("worker %d was killed by signal %d", (int)child->pid, WTERMSIG(status));
-	else if (status != 0 || !may_exit)
+	else if (WIFEXITED(status) && (status != 0 || !may_exit))
 		log_line("worker %d exited with status %d", (int)child->pid, WEXITSTATUS(status));
 	/* Only a worker that exits with 0 is sure to have left the bus and the roster. */
 	if (status != 0) {

@@ -4,6 +4,7 @@
 #ifndef SERVER_POOL_H
 #define SERVER_POOL_H
 
+#include "access/strangers.h"
 #include "common/buffer.h"
 #include "process/membership.h"
 #include "supervisor/acceptor.h"
@@ -19,6 +20,8 @@ struct pool {
 	unsigned last_chosen;   /* the index of the worker that got the latest client */
 	int lifeline;           /* the write end of the server's, which no worker keeps */
 	struct buffer unplaced; /* the fds of clients that no worker could take yet, oldest first */
+	struct strangers
+		strangers; /* per-connection workers' clients; some may have logged in since */
 };
 
 /*

@@ -110,6 +110,8 @@ static void turn(struct supervisor *s)
 
 	if (s->server.config->bus)
 		check_for_dead_publishers(s);
+	if (told_to_reload())
+		gate_reload(&s->gate);
 	pool_retry(&s->pool);
 	for (int i = 0; i < count; i++)
 		can_accept &= accept_some(s, events[i].fd);

@@ -24,8 +24,10 @@
 #define FAILED_TRANSACTION "25P02"
 #define UNKNOWN_STATEMENT "26000"
 #define INVALID_AUTHORIZATION "28000"
+#define INVALID_PASSWORD "28P01"
 #define UNKNOWN_PORTAL "34000"
 #define UNKNOWN_SAVEPOINT "3B001"
+#define NO_PRIVILEGE "42501"
 #define SYNTAX_ERROR "42601"
 #define NAME_TOO_LONG "42622"
 #define AMBIGUOUS_COLUMN "42702"
@@ -67,6 +69,7 @@ void error_set(struct error *error, const char *code, const char *format, ...) P
 #define fail(...) (error_set(__VA_ARGS__), false)
 
 #define TOO_MANY_CLIENTS "sorry, too many clients already: "
+#define TOO_MANY_STRANGERS "too many have yet to log in"
 #define OUT_OF_FILES "too many open files"
 
 /* Ends the message for any SQL that is left out. */

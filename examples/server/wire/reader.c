@@ -49,6 +49,18 @@ enum framing frame_startup(const char *data, size_t size, struct message *messag
 	return frame(data, size, 0, 8, MAX_STARTUP + 4, message, error);
 }
 
+enum framing frame_password(const char *data, size_t size, struct message *message,
+                            struct error *error)
+{
+	if (size == 0)
+		return FRAME_PARTIAL;
+	if (data[0] == 'p')
+		return frame(data, size, 1, 4, MAX_PASSWORD_MESSAGE, message, error);
+	error_set(error, PROTOCOL_VIOLATION, "expected SASL response, got message type %d",
+	          (unsigned char)data[0]);
+	return FRAME_REFUSED;
+}
+
 enum framing frame_message(const char *data, size_t size, struct message *message,
                            struct error *error)
 {

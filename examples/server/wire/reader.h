@@ -29,6 +29,8 @@ enum framing {
 /* Find the message that starts the @size bytes at @data. A client's first one has no type. */
 enum framing frame_startup(const char *data, size_t size, struct message *message,
                            struct error *error);
+enum framing frame_password(const char *data, size_t size, struct message *message,
+                            struct error *error);
 enum framing frame_message(const char *data, size_t size, struct message *message,
                            struct error *error);
 

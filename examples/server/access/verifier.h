@@ -1,0 +1,33 @@
+/* verifier.h: what is kept of a password, which is enough to check it but not to log in. */
+#ifndef SERVER_VERIFIER_H
+#define SERVER_VERIFIER_H
+
+#include "access/crypto.h"
+
+#define VERIFIER_PREFIX "SCRAM-SHA-256$"
+
+enum {
+	MAX_SALT = 2 * DIGEST_SIZE,
+	/* These two are PostgreSQL's. */
+	USUAL_SALT = 16,
+	USUAL_ITERATIONS = 4096,
+	/* A client hashes the password as it is, or after SASLprep, and either form will do. */
+	PASSWORD_FORMS = 2,
+};
+
+struct verifier {
+	unsigned iterations, salt_size;
+	unsigned char salt[MAX_SALT];
+	struct {
+		struct digest stored, server;
+	} keys[PASSWORD_FORMS];
+};
+
+/* One that no password fits. Its salt depends only on @secret and the user's @name. */
+struct verifier verifier_made_up(const struct digest *secret, const char *name);
+/* Make @password, which is valid UTF-8, fit @verifier. This takes milliseconds. */
+void verifier_set_password(struct verifier *verifier, const char *password);
+/* Read PostgreSQL's form, which starts with VERIFIER_PREFIX. Returns false if it is malformed. */
+bool verifier_parse(struct verifier *verifier, const char *text);
+
+#endif
