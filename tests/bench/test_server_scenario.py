@@ -49,6 +49,10 @@ def test_both_worker_modes():
         assert "necessary_wakeups" in record
 
 
+def test_the_cost_of_tls():
+    assert "nudge" in measure_server("nudge,nudge-tls")[1]["ratios"]
+
+
 def test_bars():
     measure("server --contenders nudge")
     done = bench("server", "--contenders", "nudge", "--duration", "0.02", "--runs", "1")

@@ -51,6 +51,7 @@ struct client {
 
 static struct workload work;
 static int job_count, server_port;
+static bool use_tls;
 
 static struct {
 	struct load_result result;
@@ -91,8 +92,8 @@ static void connect_client(struct client *client, int channel)
 
 	snprintf(target, sizeof target,
 	         "hostaddr=127.0.0.1 port=%d user=" SERVER_ROLE
-	         " dbname=postgres sslmode=disable gssencmode=disable",
-	         server_port);
+	         " dbname=postgres sslmode=%s gssencmode=disable",
+	         server_port, use_tls ? "require" : "disable");
 	client->connection = PQconnectdb(target);
 	must_pq(PQstatus(client->connection) == CONNECTION_OK, client);
 	client->channel = channel;
@@ -330,7 +331,7 @@ static void run_job(int job)
 	close(poller);
 }
 
-const struct load_result *load_run(const struct workload *workload, int jobs, int port,
+const struct load_result *load_run(const struct workload *workload, int jobs, int port, bool tls,
                                    struct outcome *outcome)
 {
 	struct crew_times times;
@@ -338,6 +339,7 @@ const struct load_result *load_run(const struct workload *workload, int jobs, in
 	work = *workload;
 	job_count = jobs;
 	server_port = port;
+	use_tls = tls;
 	shared = crew_memory(sizeof *shared + jobs * sizeof(struct tally));
 	for (int job = 0; job < jobs; job++)
 		crew_add(run_job, job);

@@ -40,7 +40,7 @@ static inline int64_t workload_connections(const struct workload *workload)
  * Run @workload from @jobs processes against the server on loopback @port.
  * Return: the result, valid until the trial ends; or NULL, and @outcome says why.
  */
-const struct load_result *load_run(const struct workload *workload, int jobs, int port,
+const struct load_result *load_run(const struct workload *workload, int jobs, int port, bool tls,
                                    struct outcome *outcome);
 
 #endif

@@ -8,6 +8,7 @@
 
 #include "harness/fatal.h"
 #include "harness/program.h"
+#include "harness/scratch.h"
 #include "servers.h"
 
 const char *nudge_server_path;
@@ -35,10 +36,31 @@ static const char *find_server(const struct server_kind *kind)
 	return built ? built : find_beside_self("nudge-server");
 }
 
+static char certificate[PATH_MAX], key[PATH_MAX];
+
+/* Return: whether there is one. It is made once, and signs itself. */
+static bool make_certificate(void)
+{
+	static bool tried, made;
+
+	if (tried)
+		return made;
+	tried = true;
+	scratch_path(certificate, "server.crt");
+	scratch_path(key, "server.key");
+	made = program_run(&(struct program){
+		.argv = ARGV("openssl", "req", "-x509", "-nodes", "-newkey", "ec", "-pkeyopt",
+	                     "ec_paramgen_curve:prime256v1", "-subj", "/CN=localhost", "-out",
+	                     certificate, "-keyout", key),
+		.stop_signal = SIGTERM,
+	});
+	return made;
+}
+
 int nudge_server_start(const struct server_kind *kind, int connections, struct outcome *outcome)
 {
 	char limit[16];
-	const char *argv[10] = {find_server(kind), "--port", "0", "--max-connections", limit};
+	const char *argv[14] = {find_server(kind), "--port", "0", "--max-connections", limit};
 	int argc = 5;
 
 	if (!argv[0]) {
@@ -54,6 +76,16 @@ int nudge_server_start(const struct server_kind *kind, int connections, struct o
 	if (kind->latch) {
 		argv[argc++] = "--latch";
 		argv[argc++] = kind->latch;
+	}
+	if (kind->tls) {
+		if (!make_certificate()) {
+			outcome->skipped = "the program openssl made no certificate";
+			return 0;
+		}
+		argv[argc++] = "--tls-cert";
+		argv[argc++] = certificate;
+		argv[argc++] = "--tls-key";
+		argv[argc++] = key;
 	}
 
 	struct program server = {.argv = argv, .stop_signal = SIGTERM};

@@ -33,6 +33,7 @@ enum {
 /* The groups of contests: one compares the server's kinds of worker, the other its coalescing. */
 #define WORKERS 0x1u
 #define COALESCING 0x2u
+#define BY_NAME 0x4u /* no contest has these unless they are asked for */
 
 /* Each preset is a series: a contest for every row with its number. */
 /* clang-format off */
@@ -113,7 +114,8 @@ static void trial(const struct contender *contender, struct outcome *outcome)
 {
 	const struct server_kind *kind = contender->driver;
 	int port = kind->start(kind, (int)workload_connections(&workload), outcome);
-	const struct load_result *result = port ? load_run(&workload, jobs, port, outcome) : NULL;
+	const struct load_result *result =
+		port ? load_run(&workload, jobs, port, kind->tls, outcome) : NULL;
 
 	if (result)
 		record(result, outcome->values);
@@ -147,7 +149,7 @@ static void hold(unsigned group)
 	                       {"sleep_exp", .number = workload.sleep_exp},
 	                       {"jobs", .number = jobs}},
 		/* A contender that was asked for by name enters whatever its group. */
-		.group = options.contenders ? WORKERS | COALESCING : group,
+		.group = options.contenders ? WORKERS | COALESCING | BY_NAME : group,
 	});
 }
 
@@ -180,6 +182,7 @@ static void hold_contests(void)
 
 static const struct server_kind postgres = {.start = postgres_start};
 static const struct server_kind pooled = {.start = nudge_server_start};
+static const struct server_kind encrypting = {.start = nudge_server_start, .tls = true};
 static const struct server_kind forking = {.start = nudge_server_start,
                                            .workers = "per-connection"};
 static const struct server_kind coalescing = {
@@ -192,6 +195,7 @@ static const struct server_kind uncoalesced = {.start = nudge_server_start,
 static const struct contender contenders[] = {
 	{"postgres", &postgres, .groups = WORKERS | COALESCING},
 	{"nudge", &pooled, .groups = WORKERS, .rivals = {"postgres"}},
+	{"nudge-tls", &encrypting, .groups = BY_NAME, .rivals = {"nudge"}},
 	{"nudge-per-connection", &forking, .groups = WORKERS, .rivals = {"postgres"}},
 	{"nudge-uncoalesced", &uncoalesced, .groups = COALESCING, .rivals = {"postgres"}},
 	{"nudge-coalesced", &coalescing, .groups = COALESCING,

@@ -14,6 +14,7 @@ struct server_kind {
 	const char *workers;
 	const char *latch;
 	bool uncoalesced; /* the build that makes a system call for every wake-up */
+	bool tls;         /* its clients use TLS */
 };
 
 /* From the command line, or NULL. */
