@@ -114,11 +114,12 @@ def test_a_client_that_has_gone_is_not_taken_for_root(stack, serve, ending):
     listener = server.connect("LISTEN c")
     worker, = server.workers()
     server.pause_worker(worker)
-    gone = server.dial()
-    address = gone.sock.getsockname()
-    gone.send(startup() + query("NOTIFY c, 'forged'"))
+    # Binding gives it a port that no other connection shares.
+    gone = socket.create_connection((HOST, server.port), source_address=(HOST, 0))
+    address = gone.getsockname()
+    gone.sendall(startup() + query("NOTIFY c, 'forged'"))
     if ending != "close":
-        gone.sock.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+        gone.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
     gone.close()
     if "listens" in ending:
         stack.enter_context(socket.create_server(address))
