@@ -104,6 +104,7 @@ def test_another_user_cannot_cancel_even_with_the_key(peer, server, listener, bl
     assert listener.hear(1) == ["kept"]
 
 
+@linux_only
 @root_only
 def test_a_client_with_a_password_can_cancel_as_any_user(server, serve_bus, folder):
     guarded = serve_bus("--notify-timeout", 600, "--auth-file",

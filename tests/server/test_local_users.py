@@ -11,7 +11,7 @@ from fixtures.build import installed, linux_only
 from fixtures.network import HOST
 from fixtures.processes import run
 from fixtures.server import server_command
-from fixtures.users import STRANGER, acting_as, root_only
+from fixtures.users import STRANGER, acting_as, launcher_as, root_only
 from fixtures.wire import Client, assert_closed, query, refused, startup
 
 pytestmark = linux_only
@@ -60,9 +60,7 @@ def test_another_user_is_refused_and_told_the_option(serve, dial, workers):
 
 @root_only
 def test_an_ordinary_users_server_lets_in_that_user_and_root(serve, dial):
-    # The capability only lets it reach a build directory in root's home.
-    server = serve(launcher=[installed("setpriv"), f"--reuid={NOBODY.pw_uid}",
-                             "--inh-caps=+dac_read_search", "--ambient-caps=+dac_read_search"])
+    server = serve(launcher=launcher_as(NOBODY.pw_uid))
     dial(server).start()
     dial(server, NOBODY.pw_uid).start()
     with refused("28000", "not allowed"):

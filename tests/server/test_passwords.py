@@ -9,7 +9,7 @@ from fixtures.build import installed, linux_only
 from fixtures.logins import Login, first_message, log_in, verifier, write_secret
 from fixtures.processes import run
 from fixtures.server import libpq_environment, server_command
-from fixtures.users import STRANGER, acting_as, root_only
+from fixtures.users import STRANGER, acting_as, launcher_as, root_only
 from fixtures.wire import Client, assert_closed, query, refused, sized
 
 USERS = f'''"alice" "wonder"
@@ -89,6 +89,17 @@ def test_a_file_that_others_can_use_is_refused(file, mode):
 def test_a_file_of_another_user_is_refused(file):
     os.chown(file, STRANGER, -1)
     assert "must belong to" in failure_to_start(file)
+
+
+@linux_only
+@root_only
+def test_root_can_share_its_file_with_the_servers_group_only(start_server, file):
+    file.chmod(0o640)
+    server = start_server("--workers", 1, "--auth-file", file, launcher=launcher_as(STRANGER))
+    log_in(server.dial(), "alice", "wonder")
+    file.chmod(0o644)
+    assert not server.reload()
+    assert server.logged("chmod it to 640")
 
 
 def test_what_is_not_a_file_is_refused(folder):
