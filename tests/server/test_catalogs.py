@@ -1,25 +1,57 @@
-"""A query of the system catalogs is told that there are none, and what to set."""
+"""A query of the system catalogs is told that there are none, and what to set.
+
+start_ups.json has the queries that each client was seen to send, up to its first of a catalog.
+Npgsql was not run: its query is an outline of the one in its source.
+"""
+
+import asyncio
+import json
+from pathlib import Path
 
 import pytest
 
+from fixtures.network import HOST
 from fixtures.server import Server
-from fixtures.wire import Refused, parse, refused
+from fixtures.wire import parse, refused
+
+
+START_UPS = json.loads(Path(__file__).with_name("start_ups.json").read_text(encoding="utf-8"))
 
 
 @pytest.fixture(scope="module")
-def client(module_stack):
-    return Server(module_stack, "--workers", 1).connect()
+def server(module_stack):
+    return Server(module_stack, "--workers", 1)
 
 
-def assert_explained(client, sql, catalog):
-    """In both protocols. Returns the hint."""
-    for send in client.run, lambda sql: client.pipeline(parse("", sql)):
-        with pytest.raises(Refused) as caught:
-            send(sql)
-        assert str(caught.value) == (f"ERROR 0A000: cannot read {catalog}: "
-                                     "nudge-server has no system catalogs")
-        assert client.run("SELECT 1") == [["1"]]
-    return caught.value.hint
+@pytest.fixture
+def client(server):
+    return server.connect()
+
+
+@pytest.mark.parametrize("start_up", START_UPS, ids=lambda start_up: start_up["client"])
+def test_a_client_gets_as_far_as_the_catalogs_and_is_told_what_to_do(client, start_up):
+    *before, last = start_up["queries"]
+    for sql in before:
+        client.run(sql)
+    with refused("0A000", f"cannot read {start_up['catalog']}: .* no system catalogs") as caught:
+        client.run(last)
+    assert start_up["advice"] in caught.value.hint
+
+
+def test_asyncpg_is_told_which_arrays_need_no_catalog(server, client):
+    asyncpg = pytest.importorskip("asyncpg")
+    sql = "SELECT pg_notify('jobs', p::text) FROM unnest($1::{}[]) p"
+
+    async def scenario():
+        sender = await asyncpg.connect(host=HOST, port=server.port, user="u", database="postgres")
+        with pytest.raises(asyncpg.FeatureNotSupportedError, match=r"(?s)no system cat.*text\[]"):
+            await sender.execute(sql.format("int"), [1])
+        await sender.execute(sql.format("text"), ["a", None, "b c"])
+        await sender.close()
+
+    client.run("LISTEN jobs")
+    asyncio.run(scenario())
+    assert client.hear(3) == ["a", "", "b c"]
 
 
 @pytest.mark.parametrize("sql, catalog", [
@@ -37,7 +69,10 @@ def assert_explained(client, sql, catalog):
     ("SELECT " + "(" * 1000 + "SELECT 1 FROM pg_am" + ")" * 1000, "pg_am")],
     ids=lambda text: text[:50])
 def test_wherever_the_catalog_stands(client, sql, catalog):
-    assert "Set the client" in assert_explained(client, sql, catalog)
+    for send in client.run, lambda sql: client.pipeline(parse("", sql)):
+        with refused("0A000", f"^cannot read {catalog}: nudge-server has no system catalogs$"):
+            send(sql)
+        assert client.run("SELECT 1") == [["1"]]
 
 
 @pytest.mark.parametrize("sql", [

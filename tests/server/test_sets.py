@@ -109,6 +109,18 @@ def test_the_sets_of_open_portals_count_as_their_memory(client):
     assert client.pipeline(bind("p", "large") + execute("p")) == [[]]
 
 
+def test_a_portal_whose_set_failed_cannot_go_on_with_a_part_of_it(client):
+    client.run("BEGIN")
+    client.pipeline(parse("", r"""SELECT json_array_elements_text('["a", "\u0000"]')""")
+                    + bind("p", ""))
+    client.run("SAVEPOINT s")
+    with refused("22P05", "u0000"):
+        client.pipeline(execute("p"))
+    client.run("ROLLBACK TO s")
+    with refused("34000", "does not exist"):
+        client.pipeline(execute("p"))
+
+
 def test_columns_after_from(client):
     assert client.run(f"SELECT * FROM unnest({repeated('ARRAY[1]', 16)})") == [["1"] * 16]
 

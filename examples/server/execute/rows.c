@@ -52,7 +52,12 @@ static bool make_sets(struct session *session, struct portal *portal)
 			portal->longest_set = set->count;
 		arena_reset(&session->worker->values);
 	}
-	return ok && store_recount_portal(&session->store, portal, &session->worker->error);
+	if (ok && store_recount_portal(&session->store, portal, &session->worker->error))
+		return true;
+	/* Else a savepoint could keep the portal, with a part of its sets and all their memory. */
+	if (portal->prepared)
+		store_drop_portal(&session->store, portal->entry.key);
+	return false;
 }
 
 /*

@@ -11,10 +11,10 @@
 
 /* docs/server.md has the same for every client that was tried. */
 static const char hint[] =
-	"Set the client not to load types or schemas. Npgsql: Server Compatibility "
-	"Mode=NoTypeLoading. SQLAlchemy with psycopg2: use_native_hstore=False. asyncpg: use no "
-	"array type but text[]. An ORM with no such setting, such as Active Record or Sequelize, "
-	"cannot connect: use its driver directly.";
+	"Set the client not to load types. Npgsql: Server Compatibility Mode=NoTypeLoading. "
+	"SQLAlchemy: use_native_hstore=False. Django: leave django.contrib.postgres out. asyncpg: "
+	"pass arrays as text[]. Active Record and Sequelize have no such setting: use the pg driver "
+	"directly.";
 
 static bool is_word(struct token token)
 {

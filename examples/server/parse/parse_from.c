@@ -43,7 +43,8 @@ static void parse_function(struct lexer *lexer, struct from *from)
 	from->qualified = skip_schema(lexer);
 	if (!sees_any_word(lexer))
 		syntax_error(lexer);
-	else if (!is_name(lexer->token) || !is_function(lexer->token.text) ||
+	else if (!(is_name(lexer->token) || sees(lexer, "current_schema")) ||
+	         !is_function(lexer->token.text) ||
 	         !token_is(peek(lexer), "("))
 		unsupported(lexer);
 	from->call = parse_call(lexer, take_token(lexer), 0);

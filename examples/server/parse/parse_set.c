@@ -1,5 +1,6 @@
 /* parse_set.c: SET, RESET, SHOW and transaction modes, which all come down to named settings. */
 #include <ctype.h>
+#include <fnmatch.h>
 #include <strings.h>
 
 #include "common/buffer.h"
@@ -147,6 +148,26 @@ static void parse_values(struct lexer *lexer, struct assignment *to)
 	to->value = finish(lexer, &list);
 }
 
+/* An offset from UTC, in the one form that ORMs send: INTERVAL '+05:30' HOUR TO MINUTE. */
+static const char *parse_zone_offset(struct lexer *lexer)
+{
+	const char *text = expect_string(lexer);
+
+	if (fnmatch("[+-][0-9][0-9]:[0-5][0-9]", text, 0) != 0)
+		unsupported(lexer);
+	if (accepts(lexer, "hour") && !accepts_pair(lexer, "to", "minute"))
+		unsupported(lexer);
+	if (lexer->failed)
+		return "";
+
+	/* PostgreSQL shows it as a POSIX zone, whose own sign is the opposite. */
+	bool west = *text == '-' && strcmp(text, "-00:00") != 0;
+	int size = strcmp(text + 3, ":00") == 0 ? 2 : 5;
+
+	return arena_format(lexer->arena, "<%c%.*s>%c%.*s", west ? '-' : '+', size, text + 1,
+	                    west ? '+' : '-', size, text + 1);
+}
+
 /* The settings that have a form of their own, with no TO or "=". Returns NULL for the others. */
 static struct assignment *parse_special(struct lexer *lexer)
 {
@@ -170,8 +191,10 @@ static struct assignment *parse_special(struct lexer *lexer)
 
 	struct assignment *made = assignment(lexer, name, NULL);
 
-	if (sees(lexer, "interval"))
-		unsupported(lexer);
+	if (strcmp(name, "timezone") == 0 && accepts(lexer, "interval")) {
+		made->value = parse_zone_offset(lexer);
+		return made;
+	}
 	if (strcmp(name, "timezone") == 0 && accepts(lexer, "local"))
 		return made;
 	if (strcmp(name, "client_encoding") == 0 && at_end(lexer))
