@@ -53,6 +53,7 @@ settings = {
   'kqueue': use_kqueue,
   'assertions': assertions,
   'libnats': dependency('libnats', required: false).found(),
+  'libsystemd': dependency('libsystemd', required: false).found(),
   'libpq': dependency('libpq', required: false).found(),
 }
 sections = configuration_data()

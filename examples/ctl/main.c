@@ -41,10 +41,12 @@ static const struct command {
          "    Delete a bus.\n"
          "    --force              even if it has members; succeed if it is missing\n"},
 	{"members", run_members, 0, 0, 0, "", "    List the members.\n"},
-	{"stats", run_stats, 0, 0, HAS(WATCH) | HAS(INTERVAL) | HAS(COUNT) | HAS(RESET), "",
+	{"stats", run_stats, 0, 0,
+         HAS(WATCH) | HAS(INTERVAL) | HAS(COUNT) | HAS(RESET) | HAS(PROMETHEUS), "",
          "    Print the counters and limits.\n"
          "    --watch              again every --interval SECONDS (1), --count N times\n"
-         "    --reset              first set the counters to zero\n"},
+         "    --reset              first set the counters to zero\n"
+         "    --prometheus         in the text format of Prometheus\n"},
 	{"listen", run_listen, 1, INT_MAX,
          HAS(COUNT) | HAS(TIMEOUT) | HAS(DROP) | HAS(RAW) | HAS(NAME), " CHANNEL...",
          "    Print messages. A CHANNEL that ends in / . or : is a prefix.\n"

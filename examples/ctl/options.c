@@ -51,6 +51,7 @@ static const struct rule {
 	[OPT_MEMBERS] = {"members", NUMBER, 1, 32768},
 	[OPT_MODE] = {"mode", MODE, 0600, 0777},
 	[OPT_NAME] = {"name", TEXT, 1, NUDGE_MAX_NAME},
+	[OPT_PROMETHEUS] = {.name = "prometheus"},
 	[OPT_QUEUE_SIZE] = {"queue-size", SIZE, 32 * KIB, 128 * MIB},
 	[OPT_RAW] = {.name = "raw"},
 	[OPT_RESET] = {.name = "reset"},

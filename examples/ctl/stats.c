@@ -4,52 +4,39 @@
 #include <stdlib.h>
 
 #include "commands.h"
+#include "common/bus_figures.h"
 #include "common/clock.h"
 #include "common/macros.h"
+#include "output.h"
 #include "session.h"
 
-static int print_stats(const struct nudge_bus *bus, bool json)
+static void print_metrics(const struct bus_figure figures[BUS_FIGURES], const char *path)
 {
-	struct nudge_bus_options limits = {.size = sizeof limits};
-	struct nudge_stats stats = {.size = sizeof stats};
-	int error = nudge_stats_read(bus, &stats);
+	struct buffer text = {0};
+
+	bus_figures_export(&text, figures, path);
+	fwrite(text.data, 1, text.size, stdout);
+	buffer_free(&text);
+}
+
+static int print_stats(const struct nudge_bus *bus, const struct request *request)
+{
+	struct bus_figure figures[BUS_FIGURES];
+	bool json = request->given[OPT_JSON];
+	int error = bus_figures_read(bus, figures);
 
 	if (error < 0)
 		return error;
-	nudge_bus_limits(bus, &limits);
-
-	const struct {
-		const char *name;
-		uint64_t value;
-	} fields[] = {
-		{"members", stats.members},
-		{"position", stats.position},
-		{"queue_used", stats.queue_used},
-		{"queue_capacity", stats.queue_capacity},
-		{"backlog_used", stats.backlog_used},
-		{"blocks_held", stats.blocks_held},
-		{"wake_calls", stats.wake_calls},
-		{"necessary_wakeups", stats.necessary_wakeups},
-		{"unnecessary_wakeups", stats.unnecessary_wakeups},
-		{"signaled_needed", stats.signaled_needed},
-		{"signaled_uncertain", stats.signaled_uncertain},
-		{"avoided_wakeups", stats.avoided_wakeups},
-		{"already_advancing", stats.already_advancing},
-		{"already_ahead", stats.already_ahead},
-		{"max_members", limits.members},
-		{"subscriptions", limits.subscriptions},
-		{"max_payload", limits.max_payload},
-		{"max_batch", limits.max_batch},
-		{"queue_size", limits.queue_size},
-		{"backlog_limit", limits.backlog_limit},
-		{"backlog_size", limits.backlog_size},
-	};
-
-	for (size_t i = 0; i < COUNT(fields); i++) {
+	if (request->given[OPT_PROMETHEUS]) {
+		print_metrics(figures, request->path);
+		return 0;
+	}
+	for (size_t i = 0; i < BUS_FIGURES; i++) {
 		if (json)
-			printf("%c\"%s\":%" PRIu64, i ? ',' : '{', fields[i].name, fields[i].value);
+			printf("%c\"%s\":%" PRIu64, i ? ',' : '{', figures[i].name,
+			       figures[i].value);
 		else
-			printf("%-20s %" PRIu64 "\n", fields[i].name, fields[i].value);
+			printf("%-20s %" PRIu64 "\n", figures[i].name, figures[i].value);
 	}
 	if (json)
 		puts("}");
@@ -61,6 +48,12 @@ int run_stats(const struct request *request)
 	const char *const *given = request->given;
 	bool watch = given[OPT_WATCH] || given[OPT_INTERVAL] || given[OPT_COUNT];
 	int64_t interval = given[OPT_INTERVAL] ? (int64_t)request->value[OPT_INTERVAL] : SECOND;
+
+	if (given[OPT_PROMETHEUS] && (watch || given[OPT_JSON]))
+		return complain(EXIT_USAGE,
+		                "--prometheus prints its own format, once: leave out %s",
+		                watch ? "--watch, --interval and --count" : "--json");
+
 	struct nudge_bus *bus = session_open(request->path);
 
 	if (!bus)
@@ -69,7 +62,7 @@ int run_stats(const struct request *request)
 	int error = given[OPT_RESET] ? nudge_stats_reset(bus) : 0;
 
 	for (uint64_t round = 1; error == 0; round++) {
-		error = print_stats(bus, given[OPT_JSON]);
+		error = print_stats(bus, request);
 		if (!watch || round == request->value[OPT_COUNT] || fflush(stdout) != 0)
 			break;
 		sleep_for(interval);

@@ -96,11 +96,17 @@ static void deliver(struct hub *hub, struct channel *channel, const struct nudge
 		} else if (keeps_up(listener)) {
 			buffer_append(listener->out, hub->encoded.data, hub->encoded.size);
 			listener_schedule_flush(listener);
+			hub->delivered++;
 		} else if (listener->backlog.bytes >= hub->max_backlog) {
 			mark_lost(listener, LOST_TO_BACKLOG);
 		} else {
 			shared = shared ? shared : notification_create(&hub->encoded);
 			backlog_add(&listener->backlog, shared, &subscription->share);
+			hub->delivered++;
+			if (listener->shown_backlog)
+				atomic_store_explicit(listener->shown_backlog,
+				                      listener->backlog.bytes,
+				                      memory_order_relaxed);
 		}
 	}
 	if (shared)
@@ -197,6 +203,7 @@ void listener_set_database(struct listener *listener, const char *database)
 
 	database_prefix(prefix, database);
 	listener->prefix = duplicate(prefix);
+	listener->changed = true;
 }
 
 _Static_assert(MAX_DATABASE_PREFIX + MAX_SQL_NAME <= NUDGE_MAX_CHANNEL,
@@ -288,6 +295,7 @@ void listener_apply(struct listener *listener, const struct listen_action *actio
 	struct subscription *subscription;
 	size_t start = count;
 
+	listener->changed |= count > 0;
 	/* The actions before the last UNLISTEN * have no effect. */
 	while (start > 0 && *actions[start - 1].channel)
 		start--;

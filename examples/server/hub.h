@@ -9,6 +9,7 @@
 #define SERVER_HUB_H
 
 #include <nudge.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <urcu/list.h>
 
@@ -25,6 +26,7 @@ struct hub {
 	struct cds_list_head to_flush;   /* listeners that have something to send, or were lost */
 	struct buffer encoded;           /* the notification that is being delivered */
 	struct nudge_batch *spare_batch; /* transaction.c keeps an empty batch here, or NULL */
+	uint64_t notified, delivered; /* notifications, since the worker last took these counts */
 };
 
 enum loss {
@@ -42,6 +44,8 @@ struct listener {
 	struct backlog backlog;     /* the notifications that wait for a place in `out` */
 	struct table subscriptions; /* by the channel's name in SQL */
 	char *prefix;               /* of its database's channels on the bus */
+	bool changed; /* its database or its channels, since its session last looked */
+	atomic_size_t *shown_backlog; /* unless NULL, is told when the backlog grows */
 };
 
 /* A LISTEN or an UNLISTEN. */

@@ -260,6 +260,7 @@ enum commit_result transaction_commit(struct transaction *transaction, struct er
 		bus_error(transaction, result, error);
 		return COMMIT_FAILED;
 	}
+	transaction->listener->hub->notified += count_notifications(transaction);
 	settings_commit(transaction->settings);
 	finish(transaction);
 	return COMMITTED;

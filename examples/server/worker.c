@@ -92,6 +92,14 @@ static bool tick_due(struct worker *worker)
 	return true;
 }
 
+/* Only we write to @total, so this needs no atomic addition. */
+static void move_count(uint64_t *count, _Atomic uint64_t *total)
+{
+	*count += atomic_load_explicit(total, memory_order_relaxed);
+	atomic_store_explicit(total, *count, memory_order_relaxed);
+	*count = 0;
+}
+
 /* Returns 0, or a negative errno if the bus cannot be used any more. */
 static int turn(struct worker *worker)
 {
@@ -129,6 +137,8 @@ static int turn(struct worker *worker)
 	bool barrier = reasons & NUDGE_BARRIER;
 	int result = barrier ? hub_catch_up(hub) : hub_receive(hub);
 
+	move_count(&hub->notified, &worker->state.record->notified);
+	move_count(&hub->delivered, &worker->state.record->delivered);
 	if (tick)
 		connections_expire(connections);
 	connections_flush(connections);

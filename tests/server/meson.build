@@ -14,6 +14,11 @@ test('server-catch-up', executable('catch-up', 'catch_up.c', include_directories
   dependencies: [nudge_static_dep, server_deps]),
   suite: 'server')
 
+test('server-torn-activity', executable('torn-activity', 'torn_activity.c',
+  include_directories: server_include,
+  objects: nudge_server.extract_objects('process/activity.c'), dependencies: common_dep),
+  suite: 'server')
+
 counted = files('../../examples/server/hub.c', '../../examples/server/state/backlog.c',
   '../../examples/server/base/table.c')
 test('server-unlisten-cost', executable('unlisten-cost', 'unlisten_cost.c', counted,

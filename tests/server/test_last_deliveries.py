@@ -8,7 +8,9 @@ import threading
 import pytest
 
 from fixtures.build import linux_only
+from fixtures.certificates import certificate
 from fixtures.compare import difference
+from fixtures.logins import encrypt
 from fixtures.wire import Client, Refused, assert_closed, query
 
 PATIENT = "--stop-timeout", 600
@@ -16,17 +18,19 @@ PATIENT = "--stop-timeout", 600
 
 def notify(server, count):
     sender, sent = server.connect(), [f"{number}{'x' * 7000}" for number in range(count)]
-    for payload in sent:
-        sender.run(f"NOTIFY c, '{payload}'")
+    sender.run("".join(f"NOTIFY c, '{payload}';" for payload in sent))
     return sender, sent
 
 
-@pytest.mark.parametrize("kind", ["tcp", "unix", "in a transaction"])
+@pytest.mark.parametrize("workers, kind", [
+    (2, "tcp"), (2, "unix"), (2, "tls"), (2, "in a transaction"), ("per-connection", "tcp")])
 def test_a_listener_gets_more_than_its_socket_holds(stack, start_server, workers, folder, kind):
-    server = start_server("--workers", workers, "--socket-dir", folder, *PATIENT)
-    listener = (Client(stack, f"{folder}/.s.PGSQL.{server.port}").start() if kind == "unix"
-                else server.connect())
-    listener.run("LISTEN c")
+    cert, key = certificate(folder, "DNS:localhost")
+    server = start_server("--workers", workers, "--socket-dir", folder, *PATIENT,
+                          "--tls-cert", cert, "--tls-key", key)
+    listener = (Client(stack, f"{folder}/.s.PGSQL.{server.port}") if kind == "unix"
+                else encrypt(server.dial(), cert) if kind == "tls" else server.dial())
+    listener.start().run("LISTEN c")
     if kind == "in a transaction":
         listener.run("BEGIN")
     sender, sent = notify(server, 1500)

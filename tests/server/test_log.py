@@ -82,3 +82,12 @@ def test_a_line_that_is_too_long_keeps_both_its_ends(start_server):
     server = start_server("--bus", "/" + "\1" * 3000, may_fail=True)
     assert server.wait() == 1
     assert server.logged(r"cannot open the bus /.*\.\.\..*: .*long")
+
+
+def test_a_line_names_the_client_whose_text_stays_text(start_server):
+    server = start_server("--workers", 1)
+    client = server.connect("SET application_name = 'mailer'", database='a"] b\n\x1b')
+    client.send(b"?\0\0\0\4")
+    who, = server.wait_for_log(f"disconnecting client {client.pid}: (.*)] invalid")
+    assert who == (f"[host=127.0.0.1 port={client.sock.getsockname()[1]} uid={os.geteuid()} "
+                   r'''user="postgres" database="a""] b\x0a\x1b" application="mailer"''')

@@ -14,7 +14,7 @@ def remove(bus, server):
     server.wait_for_log("was removed; staying")
 
 
-@pytest.mark.parametrize("options", [[], ["--existing"]], ids=["plain", "existing"])
+@pytest.mark.parametrize("workers, options", [(2, []), ("per-connection", ["--existing"])])
 def test_it_moves_and_its_listeners_learn_of_the_gap(start_server, workers, bus, options):
     server = start_server("--workers", workers, "--bus", bus.path, *options)
     listener = server.connect("LISTEN c")

@@ -20,6 +20,8 @@ struct config {
 	unsigned port;
 	unsigned workers; /* 0 for one to each connection */
 	unsigned max_connections;
+	bool metrics; /* are served, at metrics_port */
+	unsigned metrics_port;
 	int latch;
 	const char *socket_dir; /* or NULL */
 	const char *bus;        /* the path of a named bus, or NULL */

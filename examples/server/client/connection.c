@@ -15,7 +15,7 @@
 #include "common/alloc.h"
 #include "common/clock.h"
 #include "common/fds.h"
-#include "common/log.h"
+#include "execute/profile.h"
 #include "process/refuse.h"
 
 enum {
@@ -271,7 +271,7 @@ static void read_from_stranger(struct connection *connection)
 		strangers_remove(&owner->strangers, &connection->stranger);
 	} else if (connection->stranger_input > MAX_STRANGER_INPUT) {
 		if (session->phase != ENDED)
-			log_line("disconnecting a client: it has sent too much without logging in");
+			log_dismissal(session, "it has sent too much without logging in");
 		connection->broken = true;
 	}
 }
@@ -315,10 +315,10 @@ void connections_expire(struct connections *connections)
 		    !connection->session.tls)
 			turn_away(connection->fd, OUT_OF_FILES);
 		else if (connection->session.phase == STARTING)
-			log_line("disconnecting a client: timed out waiting for its start-up "
-			         "packet");
+			log_dismissal(&connection->session,
+			              "timed out waiting for its start-up packet");
 		else if (connection->session.phase == PROVING)
-			log_line("disconnecting a client: timed out waiting for its password");
+			log_dismissal(&connection->session, "timed out waiting for its password");
 		connection->broken = true;
 		schedule_flush(connection);
 	}
@@ -436,6 +436,7 @@ static void flush(struct connection *connection)
 
 	bool written = !connection->broken && write_out(connection);
 
+	profile_show_state(session, session->out.size - connection->sent);
 	if (connection->broken || (written && connection->input_ended)) {
 		destroy(connection);
 	} else if (session->phase == ENDED) {
@@ -496,9 +497,8 @@ void connections_see_off(struct connections *connections, const struct error *wh
 		if (see_off(connection, why)) {
 			destroy(connection);
 		} else if (late) {
-			log_line("disconnecting client %d: it has not read all that it was owed in "
-			         "time",
-			         connection->session.pid);
+			log_client(&connection->session,
+			           "it has not read all that it was owed in time");
 			destroy(connection);
 		}
 	}

@@ -1,7 +1,7 @@
 /* messages.c: which handler gets a message, and what follows when it succeeds or fails. */
 #include "client/messages.h"
 
-#include "common/log.h"
+#include "execute/profile.h"
 
 static enum progress dispatch(struct session *session, struct message *message)
 {
@@ -83,7 +83,7 @@ static bool next_message(struct session *session, const char *data, size_t size,
 	if (framing == FRAME_REFUSED) {
 		session_fatal(session);
 	} else if (framing == FRAME_GARBAGE) {
-		log_line("disconnecting a client: %s", error->message);
+		log_dismissal(session, error->message);
 		session_end(session);
 	}
 	return framing == FRAME_WHOLE;

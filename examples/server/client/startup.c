@@ -201,6 +201,7 @@ static bool welcome(struct session *session, struct reader pairs)
 	put_integer(out, session->record->secret, 4);
 	reply_end(out, mark);
 	session->phase = SERVING;
+	session->worker->roster->events[CLIENT_ADMITTED]++;
 	session_ready(session);
 	return true;
 }

@@ -4,6 +4,7 @@
  */
 #include "execute/analyse.h"
 
+#include "execute/activity_view.h"
 #include "execute/expressions.h"
 #include "execute/functions.h"
 #include "state/catalog.h"
@@ -107,6 +108,10 @@ static bool analyse_function(struct scope *scope, struct from *from)
 		return add_set(scope, add_column(scope, from, *call));
 	case EACH_CHANNEL:
 		add_field(scope, from, call->label, call->type);
+		return true;
+	case EACH_CLIENT:
+		for (size_t i = 0; i < ACTIVITY_COLUMNS; i++)
+			add_field(scope, from, activity_columns[i].name, activity_columns[i].type);
 		return true;
 	case WAKEUP_STATS:
 		for (size_t i = 0; i < WAKEUP_COUNTERS; i++)

@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 #include "common/clock.h"
-#include "common/log.h"
+#include "execute/profile.h"
 #include "state/catalog.h"
 
 /* Say that a commit has timed out, and name the member of the bus that held it up. */
@@ -24,7 +24,8 @@ static void explain_timeout(struct session *session)
 	          "too many notifications in the NOTIFY queue: timed out after %g s waiting for "
 	          "room%s",
 	          (double)worker->config->notify_timeout / SECOND, culprit);
-	log_line("client %d: %s", session->pid, worker->error.message);
+	log_client(session, worker->error.message);
+	worker->roster->events[COMMIT_TIMED_OUT]++;
 }
 
 /* Whether a commit that has just found no room should be tried again. */

@@ -168,7 +168,7 @@ static bool analyse_column_call(struct scope *scope, struct expression *call)
 
 	if (source == ONE_ROW)
 		return true;
-	if (!allowed || source == WAKEUP_STATS ||
+	if (!allowed || source == WAKEUP_STATS || source == EACH_CLIENT ||
 	    (statement->source != ONE_ROW && statement->source != source))
 		return left_out(scope, "calling this function other than as SELECT * FROM f()");
 	if (source == EACH_ELEMENT)

@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 
+#include "execute/activity_view.h"
 #include "execute/assign.h"
 #include "wire/array_text.h"
 #include "wire/json.h"
@@ -197,6 +198,7 @@ static bool elements_text(struct call *call)
 static const struct function functions[] = {
 	{"pg_notify", TYPE_VOID, .run = notify, .arguments = {TYPE_TEXT, TYPE_TEXT}},
 	{"pg_listening_channels", TYPE_TEXT, .source = EACH_CHANNEL},
+	{ACTIVITY_VIEW, TYPE_TEXT, .source = EACH_CLIENT},
 	{"pg_notification_queue_usage", TYPE_FLOAT8, .run = queue_usage},
 	{"pg_get_async_wakeup_stats", TYPE_INT8, .source = WAKEUP_STATS},
 	{"pg_reset_async_wakeup_stats", TYPE_VOID, .run = reset_wakeup_counters},

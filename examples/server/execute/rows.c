@@ -6,6 +6,7 @@
 
 #include <stdio.h>
 
+#include "execute/activity_view.h"
 #include "execute/evaluate.h"
 #include "execute/functions.h"
 #include "wire/values.h"
@@ -70,6 +71,8 @@ static bool advance(struct session *session, struct portal *portal)
 		return false;
 	if (portal->statement->source == EACH_ELEMENT)
 		return portal->rows < portal->longest_set;
+	if (portal->statement->source == EACH_CLIENT)
+		return portal->rows < portal->activity_count;
 	if (portal->statement->source != EACH_CHANNEL)
 		return portal->rows == 0;
 
@@ -88,6 +91,8 @@ static void read_source(struct row *row)
 
 	if (portal->statement->source == EACH_CHANNEL)
 		*field = portal->channel->key;
+	else if (portal->statement->source == EACH_CLIENT)
+		activity_view_read(row->session, portal, field);
 	else if (portal->statement->source == WAKEUP_STATS)
 		read_wakeup_counters(row->session, field);
 	for (const struct expression *call = portal->statement->sets; call;
@@ -154,6 +159,9 @@ bool send_rows(struct session *session, struct portal *portal, size_t limit)
 	size_t sent = 0;
 
 	if (portal->statement->sets && !portal->sets && !make_sets(session, portal))
+		return false;
+	if (portal->statement->source == EACH_CLIENT && !portal->activity &&
+	    !activity_view_open(session, portal))
 		return false;
 	while (advance(session, portal)) {
 		if (!send_row(session, portal))

@@ -1,7 +1,7 @@
 /* session.c: how a session starts and ends, and what it tells its client besides results. */
 #include "execute/session.h"
 
-#include "common/log.h"
+#include "execute/profile.h"
 
 void worker_state_free(struct worker_state *worker)
 {
@@ -44,10 +44,7 @@ void session_fatal(struct session *session)
 {
 	const struct error *error = &session->worker->error;
 
-	if (session->pid)
-		log_line("disconnecting client %d: %s", session->pid, error->message);
-	else
-		log_line("refusing a client: %s", error->message);
+	log_dismissal(session, error->message);
 	reply_error(&session->out, ERROR_RESPONSE, "FATAL", error);
 	session_end(session);
 }
@@ -58,6 +55,8 @@ void session_check_loss(struct session *session)
 
 	if (!session->listener.loss || session->phase == ENDED)
 		return;
+	session->worker->roster
+		->events[session->listener.loss == LOST_TO_GAP ? LOST_BY_GAP : LOST_BY_BACKLOG]++;
 	if (session->listener.loss == LOST_TO_GAP)
 		error_set(error, SYSTEM_ERROR,
 		          "terminating connection because of a gap on one of its channels: "
@@ -116,6 +115,8 @@ void session_ready(struct session *session)
 		hub_catch_up(listener->hub);
 		listener_drain_backlog(listener, SIZE_MAX);
 	}
+	if (listener->changed || session->settings.unreported)
+		profile_show(session);
 	settings_report_changes(&session->settings, &session->out);
 
 	size_t mark = reply_begin(&session->out, READY_FOR_QUERY);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/limits.h"
+#include "execute/activity_view.h"
 #include "execute/functions.h"
 #include "parse/grammar.h"
 
@@ -41,11 +42,17 @@ static void parse_subquery(struct lexer *lexer, struct from *from)
 static void parse_function(struct lexer *lexer, struct from *from)
 {
 	from->qualified = skip_schema(lexer);
+	/* The one view runs as a function that needs no brackets. */
+	if (is_name(lexer->token) && strcmp(lexer->token.text, ACTIVITY_VIEW) == 0) {
+		from->alias = take_token(lexer);
+		from->call = arena_allocate(lexer->arena, sizeof *from->call);
+		*from->call = (struct expression){.kind = CALL, .text = from->alias};
+		return;
+	}
 	if (!sees_any_word(lexer))
 		syntax_error(lexer);
 	else if (!(is_name(lexer->token) || sees(lexer, "current_schema")) ||
-	         !is_function(lexer->token.text) ||
-	         !token_is(peek(lexer), "("))
+	         !is_function(lexer->token.text) || !token_is(peek(lexer), "("))
 		unsupported(lexer);
 	from->call = parse_call(lexer, take_token(lexer), 0);
 	from->alias = from->call->text;

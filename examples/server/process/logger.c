@@ -103,12 +103,15 @@ static _Noreturn void run_logger(void)
 {
 	char text[2 * PIPE_BUF];
 	size_t size = 0;
+	sigset_t no_signals;
 
 	/* A signal to the whole process group must not cost the lines that it causes. */
 	signal(SIGTERM, SIG_IGN);
 	signal(SIGINT, SIG_IGN);
 	signal(SIGHUP, SIG_IGN);
 	sigaction(SIGALRM, &(struct sigaction){.sa_handler = on_alarm}, NULL);
+	sigemptyset(&no_signals);
+	sigprocmask(SIG_SETMASK, &no_signals, NULL);
 	log_through(write_report);
 	for (ssize_t got = 1; got > 0;) {
 		char *line = text, *end;

@@ -5,6 +5,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "access/address.h"
 #include "common/log.h"
 #include "wire/reply.h"
 
@@ -27,6 +28,22 @@ bool has_free_file(void)
 	return fd >= 0 && close(fd) == 0;
 }
 
+static void log_refusal(int fd, const char *reason)
+{
+	union address peer;
+	char host[INET6_ADDRSTRLEN];
+
+	if (!address_of_peer(fd, &peer)) {
+		log_line("refusing a client: [host=unknown] %s", reason);
+	} else if (peer.any.sa_family == AF_UNIX) {
+		log_line("refusing a client: [host=local] %s", reason);
+	} else {
+		address_host(&peer, host);
+		log_line("refusing a client: [host=%s port=%u] %s", host, address_port(&peer),
+		         reason);
+	}
+}
+
 void turn_away(int fd, const char *why)
 {
 	struct buffer out = {0};
@@ -34,7 +51,7 @@ void turn_away(int fd, const char *why)
 	char unread[1024];
 
 	error_set(&error, TOO_MANY_CONNECTIONS, TOO_MANY_CLIENTS "%s", why);
-	log_line("refusing a client: %s", error.message);
+	log_refusal(fd, error.message);
 	reply_error(&out, ERROR_RESPONSE, "FATAL", &error);
 	/* Closing a socket with unread input resets it, which could cost the client this reply. */
 	recv(fd, unread, sizeof unread, 0);

@@ -17,7 +17,7 @@ enum {
 struct roster *roster_create(unsigned workers, unsigned clients)
 {
 	size_t size = sizeof(struct roster) + workers * sizeof(struct worker_record) +
-	              clients * sizeof(struct client_record);
+	              clients * (sizeof(struct activity) + sizeof(struct client_record));
 	struct roster *roster =
 		mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANON, -1, 0);
 
@@ -25,7 +25,8 @@ struct roster *roster_create(unsigned workers, unsigned clients)
 		return NULL;
 	roster->worker_count = workers;
 	roster->client_count = clients;
-	roster->clients = (struct client_record *)(roster->workers + workers);
+	roster->activities = (struct activity *)(roster->workers + workers);
+	roster->clients = (struct client_record *)(roster->activities + clients);
 	/* Servers that share a bus should not make up the same pids. */
 	roster->next_pid = (unsigned)random_number();
 	return roster;
@@ -45,6 +46,7 @@ struct client_record *roster_add_client(struct roster *roster, struct worker_rec
 		    !atomic_compare_exchange_strong(&client->worker, &nobody, worker))
 			continue;
 		roster->next_client = index + 1;
+		roster->activities[index].backlog = roster->activities[index].unsent = 0;
 		client->secret = (unsigned)random_number();
 		client->pid =
 			pid ? pid : FIRST_MADE_UP_PID + (int)(roster->next_pid++ % MADE_UP_PIDS);

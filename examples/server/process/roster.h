@@ -10,6 +10,8 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
+#include "process/activity.h"
+#include "process/counters.h"
 #include "process/databases.h"
 
 #define REASON_STOP NUDGE_REASON(0)    /* the server is stopping, or a worker is released */
@@ -34,11 +36,12 @@ enum standing {
 };
 
 struct worker_record {
-	_Atomic nudge_id member; /* 0 until the worker has joined the bus */
-	atomic_int sockets;      /* handed to it and not yet closed */
-	atomic_uint taken;       /* sockets that have left its handover since it started */
+	_Alignas(64) _Atomic nudge_id member; /* 0 until the worker has joined the bus */
+	atomic_int sockets;                   /* handed to it and not yet closed */
+	atomic_uint taken; /* sockets that have left its handover since it started */
 	_Atomic enum stage stage;
 	_Atomic enum standing standing;
+	_Atomic uint64_t notified, delivered; /* by every worker that has had this record */
 	atomic_bool stalled; /* it has kept a new client waiting, and not answered since */
 };
 
@@ -58,6 +61,8 @@ struct roster {
 	atomic_uint next_pid;
 	unsigned worker_count, client_count; /* of records, whether in use or not */
 	struct client_record *clients;
+	struct activity *activities; /* one for each client's record */
+	_Atomic uint64_t events[EVENTS];
 	struct databases databases;
 	struct worker_record workers[];
 };
@@ -68,6 +73,12 @@ struct roster *roster_create(unsigned workers, unsigned clients);
 /* Add a client under @pid, or under a made-up one if that is 0. Returns NULL if it is full. */
 struct client_record *roster_add_client(struct roster *roster, struct worker_record *worker,
                                         int pid);
+static inline struct activity *roster_activity(const struct roster *roster,
+                                               const struct client_record *client)
+{
+	return &roster->activities[client - roster->clients];
+}
+
 void roster_remove_client(struct client_record *client);
 /* Remove the clients of a worker that has died. */
 void roster_remove_clients_of(struct roster *roster, const struct worker_record *worker);

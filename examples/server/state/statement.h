@@ -64,6 +64,7 @@ enum source {
 	NO_ROWS,
 	EACH_ELEMENT, /* of the statement's sets, side by side, until the longest ends */
 	EACH_CHANNEL,
+	EACH_CLIENT,
 	WAKEUP_STATS
 };
 

@@ -37,6 +37,8 @@ struct portal {
 	const struct entry *channel; /* in the latest row of pg_listening_channels() */
 	struct list *sets; /* the elements of each of the statement's, once it has started */
 	size_t longest_set;
+	const struct activity_row *activity; /* of pg_stat_activity, once it has started */
+	size_t activity_count;
 	size_t work; /* bytes of values so far, for check_work() */
 	bool done;
 };

@@ -12,6 +12,7 @@
 #include "common/fds.h"
 #include "common/log.h"
 #include "process/refuse.h"
+#include "supervisor/service.h"
 #include "wire/error.h"
 
 /* Returns NULL, or why the server cannot listen at @fd. */
@@ -46,14 +47,13 @@ bool acceptor_adopt(struct acceptor *acceptor, const struct config *config, int 
 	return true;
 }
 
-bool acceptor_open(struct acceptor *acceptor, const struct config *config)
+static bool open_own_sockets(struct acceptor *acceptor, const struct config *config)
 {
 	unsigned port = config->port;
 	union address address;
 	struct sockaddr_un path;
 	int fd;
 
-	*acceptor = (struct acceptor){.spare_fd = -1};
 	for (unsigned i = 0; i < config->addresses.count; i++) {
 		if (!address_parse(config->addresses.values[i], port, &address) ||
 		    (fd = listen_on_tcp(&address)) < 0 || !acceptor_adopt(acceptor, config, fd))
@@ -68,6 +68,19 @@ bool acceptor_open(struct acceptor *acceptor, const struct config *config)
 		return false;
 	acceptor->unix_address = path;
 	return acceptor_adopt(acceptor, config, fd);
+}
+
+bool acceptor_open(struct acceptor *acceptor, const struct config *config)
+{
+	int first, passed = service_sockets(&first);
+
+	*acceptor = (struct acceptor){.spare_fd = -1};
+	if (passed == 0)
+		return open_own_sockets(acceptor, config);
+	for (int i = 0; i < passed; i++)
+		if (!acceptor_adopt(acceptor, config, first + i))
+			return false;
+	return passed > 0;
 }
 
 static void open_spare(struct acceptor *acceptor)

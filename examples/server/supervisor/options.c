@@ -44,6 +44,7 @@ static const char help[] =
 	"  --max-backlog MIB     disconnect a listener that is this far behind (32)\n"
 	"  --notify-timeout S    fail a NOTIFY that finds no room for S seconds (10)\n"
 	"  --startup-timeout S   disconnect a client that takes S seconds to log in (10)\n"
+	"  --metrics-port N      serve counters for Prometheus at 127.0.0.1:N/metrics\n"
 	"  --stop-timeout S      at a stop, give clients S seconds to read what is owed (5)\n"
 	"  --help                print this and exit\n"
 	"  --version             print the version and exit\n";
@@ -66,6 +67,7 @@ static const struct option options[] = {
 	{"max-backlog", required_argument, NULL, 'm'},
 	{"notify-timeout", required_argument, NULL, 'n'},
 	{"startup-timeout", required_argument, NULL, 's'},
+	{"metrics-port", required_argument, NULL, 'M'},
 	{"stop-timeout", required_argument, NULL, 'Z'},
 	{"help", no_argument, NULL, 'h'},
 	{"version", no_argument, NULL, 'V'},
@@ -178,6 +180,10 @@ static void apply(struct config *config, const struct option *option)
 		break;
 	case 's':
 		config->startup_timeout = duration(name);
+		break;
+	case 'M':
+		config->metrics = true;
+		config->metrics_port = number(name, 0, 65535, "");
 		break;
 	case 'Z':
 		config->stop_timeout = duration(name);

@@ -43,7 +43,7 @@ static struct worker_record *record_at(const struct pool *pool, unsigned index)
 }
 
 bool pool_open(struct pool *pool, struct server *server, struct membership *membership,
-               struct acceptor *acceptor)
+               struct acceptor *acceptor, struct scrapers *scrapers)
 {
 	const struct config *config = server->config;
 	unsigned most = forks_per_connection(config) ? config->max_connections + SPARE_WORKERS
@@ -54,6 +54,7 @@ bool pool_open(struct pool *pool, struct server *server, struct membership *memb
 		.server = server,
 		.membership = membership,
 		.acceptor = acceptor,
+		.scrapers = scrapers,
 		.children = allocate(most * sizeof(struct child)),
 		.lifeline = -1,
 	};
@@ -88,6 +89,7 @@ static _Noreturn void become_worker(struct pool *pool, unsigned index, int fd)
 {
 	membership_end(pool->membership);
 	acceptor_close(pool->acceptor);
+	scrapers_close(pool->scrapers);
 	pool_close(pool);
 
 	int status = worker_run(pool->server, record_at(pool, index), fd);
@@ -324,14 +326,16 @@ static void clear_up_after(struct pool *pool, unsigned index, int status)
 	const struct server *server = pool->server;
 	struct child *child = &pool->children[index];
 	bool may_exit = forks_per_connection(server->config) || server->roster->stopping;
+	bool evicted = record_at(pool, index)->standing == EVICTED;
 
 	strangers_remove(&pool->strangers, &child->stranger);
-	if (WIFSIGNALED(status) && record_at(pool, index)->standing != EVICTED)
+	if (WIFSIGNALED(status) && !evicted)
 		log_line("worker %d was killed by signal %d", (int)child->pid, WTERMSIG(status));
 	else if (WIFEXITED(status) && (status != 0 || !may_exit))
 		log_line("worker %d exited with status %d", (int)child->pid, WEXITSTATUS(status));
 	/* Only a worker that exits with 0 is sure to have left the bus and the roster. */
 	if (status != 0) {
+		server->roster->events[evicted ? CLIENT_REFUSED : WORKER_FAILED]++;
 		nudge_reap(server->bus, child->pid);
 		roster_remove_clients_of(server->roster, record_at(pool, index));
 	}

@@ -8,12 +8,14 @@
 #include "common/buffer.h"
 #include "process/membership.h"
 #include "supervisor/acceptor.h"
+#include "supervisor/scrapers.h"
 
 struct pool {
 	struct server *server;
-	/* These two are the supervisor's. A new worker closes its copies of them. */
+	/* These three are the supervisor's. A new worker closes its copies of them. */
 	struct membership *membership;
 	struct acceptor *acceptor;
+	struct scrapers *scrapers;
 
 	struct child *children; /* one for each worker's record in the roster */
 	unsigned living;
@@ -29,7 +31,7 @@ struct pool {
  * Returns false having logged why. Either way, pool_close() must follow.
  */
 bool pool_open(struct pool *pool, struct server *server, struct membership *membership,
-               struct acceptor *acceptor);
+               struct acceptor *acceptor, struct scrapers *scrapers);
 void pool_close(struct pool *pool);
 
 /* Start those of --workers that are missing. Returns false, having logged why, on failure. */

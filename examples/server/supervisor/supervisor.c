@@ -11,6 +11,7 @@
 #include "common/log.h"
 #include "supervisor/bus.h"
 #include "supervisor/pool.h"
+#include "supervisor/service.h"
 
 enum {
 	ACCEPTS_PER_TURN = 64
@@ -25,6 +26,7 @@ struct supervisor {
 	struct gate gate;
 	struct membership membership;
 	struct acceptor acceptor;
+	struct scrapers scrapers;
 	struct pool pool;
 	bool announced; /* that it is ready; before that, a worker's failure stops the server */
 	bool failed;
@@ -41,15 +43,23 @@ static void check_bus(struct supervisor *s, int result)
 	s->failed = true;
 }
 
-/* Wait, and act on the reasons that came. Returns the number of events, or a negative errno. */
+/* Wait, and act on all but new clients. Returns how many @events tell of those. */
 static int wait_for_news(struct supervisor *s, int64_t timeout,
                          struct nudge_event events[LISTENING_SOCKETS])
 {
 	uint64_t reasons = 0;
 	int count =
 		nudge_waitset_wait(s->membership.set, timeout, &reasons, events, LISTENING_SOCKETS);
+	int clients = 0;
 
 	check_bus(s, count);
+	scrapers_resume(&s->scrapers);
+	for (int i = 0; i < count; i++) {
+		if (events[i].data)
+			scrapers_event(&s->scrapers, &events[i], &s->server);
+		else
+			events[clients++] = events[i];
+	}
 	if (reasons & REASON_WORKERS && pool_reap(&s->pool) && !s->announced && !told_to_stop())
 		s->failed = true;
 	if (reasons & REASON_WORKERS)
@@ -58,7 +68,7 @@ static int wait_for_news(struct supervisor *s, int64_t timeout,
 		pool_close_taken(&s->pool);
 	if (reasons & NUDGE_BARRIER)
 		nudge_barrier_ack(s->membership.me, nudge_barrier_due(s->membership.me));
-	return count;
+	return clients;
 }
 
 /*
@@ -89,7 +99,7 @@ static int64_t longest_wait(const struct supervisor *s)
 {
 	const struct config *config = s->server.config;
 
-	if (s->acceptor.paused || pool_needs_ticks(&s->pool))
+	if (s->acceptor.paused || s->scrapers.paused || pool_needs_ticks(&s->pool))
 		return RETRY_INTERVAL;
 	return config->bus ? CHECK_INTERVAL : NUDGE_FOREVER;
 }
@@ -103,6 +113,7 @@ static void turn(struct supervisor *s)
 		s->failed = true;
 	if (!s->announced && pool_ready(&s->pool)) {
 		acceptor_announce(&s->acceptor);
+		service_ready();
 		s->announced = true;
 	}
 
@@ -110,8 +121,11 @@ static void turn(struct supervisor *s)
 
 	if (s->server.config->bus)
 		check_for_dead_publishers(s);
-	if (told_to_reload())
+	if (s->announced && told_to_reload()) {
+		service_reloading();
 		gate_reload(&s->gate);
+		service_ready();
+	}
 	pool_retry(&s->pool);
 	for (int i = 0; i < count; i++)
 		can_accept &= accept_some(s, events[i].fd);
@@ -144,7 +158,8 @@ static bool join_bus(struct supervisor *s)
 	if (membership_begin(&s->membership, &s->server, SUPERVISOR) < 0)
 		return false;
 	s->server.supervisor = nudge_self(s->membership.me);
-	return acceptor_watch(&s->acceptor, s->membership.set);
+	return acceptor_watch(&s->acceptor, s->membership.set) &&
+	       scrapers_watch(&s->scrapers, s->membership.set);
 }
 
 static uint64_t position_of(const struct nudge_bus *bus)
@@ -192,6 +207,7 @@ static bool move_to(struct supervisor *s, struct nudge_bus *bus)
 	if (missed)
 		publish_gaps(s);
 	s->last_position = position_of(bus);
+	roster->events[BUS_REPLACED]++;
 	log_line("moved to the new bus");
 	return true;
 }
@@ -221,11 +237,12 @@ static bool run(struct supervisor *s)
 	if (!open_bus(&s->server) || !join_bus(s))
 		return false;
 	while (!told_to_stop() && !s->failed) {
-		if (!follow_bus(s))
-			return false;
 		turn(s);
+		if (!told_to_stop() && !s->failed && !follow_bus(s))
+			return false;
 	}
 	log_line("stopping");
+	service_stopping();
 	stop_workers(s);
 	log_line("stopped");
 	return !s->failed;
@@ -238,11 +255,14 @@ int supervise(const struct config *config)
 
 	/* A signal that comes while we start is kept until we have joined the bus. */
 	block_signals(true);
-	if (pool_open(&s.pool, &s.server, &s.membership, &s.acceptor)) {
-		ok = acceptor_open(&s.acceptor, config) && gate_open(&s.gate, config) && run(&s);
+	scrapers_init(&s.scrapers);
+	if (pool_open(&s.pool, &s.server, &s.membership, &s.acceptor, &s.scrapers)) {
+		ok = acceptor_open(&s.acceptor, config) && scrapers_open(&s.scrapers, config) &&
+		     gate_open(&s.gate, config) && run(&s);
 		acceptor_unlink(&s.acceptor);
 		membership_end(&s.membership);
 		acceptor_close(&s.acceptor);
+		scrapers_close(&s.scrapers);
 	}
 	pool_close(&s.pool);
 	gate_close(&s.gate);
