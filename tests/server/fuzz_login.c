@@ -61,11 +61,8 @@ static void send_message(struct session *session, const uint8_t *body, const uin
 /* No handshake can be fuzzed here, so begin the exchange again as it would begin after one. */
 static void offer_binding(struct session *session)
 {
-	struct verifier verifier = verifier_made_up(&gate.secret, session->user);
-
 	scram_free(session->scram);
-	session->scram =
-		scram_begin(&verifier, &(struct binding){.size = DIGEST_SIZE}, &session->out);
+	session->scram = scram_begin(&(struct binding){.size = DIGEST_SIZE}, &session->out);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

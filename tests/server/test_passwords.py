@@ -229,10 +229,18 @@ def test_a_reload_reaches_every_worker_and_a_bad_one_none(serve, file, workers):
     check()
 
 
-def test_a_user_that_is_removed_during_its_login_stays_out(serve, file):
+@pytest.mark.parametrize("text", ["", '"alice" "new"'], ids=["removed", "changed"])
+def test_a_password_that_is_withdrawn_during_a_login_no_longer_fits(serve, file, text):
     server = serve()
     login = Login(server.dial(), "alice").begin()
-    write_secret(file, "")
+    write_secret(file, text)
     assert server.reload()
-    with refused("42501", "permission denied"):
+    with wrong_password("alice"):
         login.prove("wonder")
+
+
+def test_a_reload_does_not_disturb_a_login_whose_password_stays(serve):
+    server = serve()
+    login = Login(server.dial(), "alice").begin()
+    assert server.reload()
+    assert login.prove("wonder").run("SELECT 1") == [["1"]]

@@ -14,8 +14,7 @@ enum route {
 
 struct peer {
 	enum route route;
-	char host[INET6_ADDRSTRLEN]; /* its IP address; empty on the Unix socket, or after a reset
-	                              */
+	char host[INET6_ADDRSTRLEN]; /* empty on the Unix socket, or after a reset */
 	unsigned port;               /* or 0 */
 	const char *unknown; /* why its user cannot be known, or NULL if `uid` is that user */
 	uid_t uid;

@@ -31,7 +31,6 @@ enum {
 };
 
 struct scram {
-	struct verifier verifier;
 	struct binding binding;
 	struct buffer transcript; /* the messages so far, which the proof signs */
 	/* How the client's second message must start. They are empty until its first has come. */
@@ -51,13 +50,11 @@ static size_t begin_message(struct buffer *out, int kind)
 	return mark;
 }
 
-struct scram *scram_begin(const struct verifier *verifier, const struct binding *binding,
-                          struct buffer *out)
+struct scram *scram_begin(const struct binding *binding, struct buffer *out)
 {
 	struct scram *scram = allocate(sizeof *scram);
 	size_t mark = begin_message(out, SASL);
 
-	scram->verifier = *verifier;
 	scram->binding = *binding;
 	if (binding->size > 0)
 		put_string(out, BOUND);
@@ -172,15 +169,15 @@ static bool read_first(struct scram *scram, struct reader *body)
 	return read_nonce(scram, body);
 }
 
-static void challenge(struct scram *scram, struct buffer *out)
+static void challenge(struct scram *scram, const struct verifier *verifier, struct buffer *out)
 {
 	size_t mark = begin_message(out, SASL_CONTINUE), start = out->size;
 	char iterations[16];
 
 	buffer_append(out, scram->nonce.data, scram->nonce.size);
 	append(out, "s=");
-	base64_append(out, scram->verifier.salt, scram->verifier.salt_size);
-	snprintf(iterations, sizeof iterations, ",i=%u", scram->verifier.iterations);
+	base64_append(out, verifier->salt, verifier->salt_size);
+	snprintf(iterations, sizeof iterations, ",i=%u", verifier->iterations);
 	append(out, iterations);
 	reply_end(out, mark);
 	buffer_append(&scram->transcript, out->data + start, out->size - start);
@@ -232,21 +229,22 @@ static void sign(const struct scram *scram, const struct digest *key, struct buf
 	reply_end(out, mark);
 }
 
-enum scram_result scram_step(struct scram *scram, struct reader *body, struct buffer *out)
+enum scram_result scram_step(struct scram *scram, const struct verifier *verifier,
+                             struct reader *body, struct buffer *out)
 {
 	struct digest proof;
 
 	if (scram->nonce.size == 0) {
 		if (!read_first(scram, body))
 			return SCRAM_BROKEN;
-		challenge(scram, out);
+		challenge(scram, verifier, out);
 		return SCRAM_GOES_ON;
 	}
 	if (!read_proof(scram, body, &proof))
 		return SCRAM_BROKEN;
 	for (int form = 0; form < PASSWORD_FORMS; form++) {
-		if (proves(scram, &proof, &scram->verifier.keys[form].stored)) {
-			sign(scram, &scram->verifier.keys[form].server, out);
+		if (proves(scram, &proof, &verifier->keys[form].stored)) {
+			sign(scram, &verifier->keys[form].server, out);
 			return SCRAM_PROVED;
 		}
 	}

@@ -20,11 +20,14 @@ enum scram_result {
 
 struct scram;
 
-/* Ask in @out for the password that fits @verifier. */
-struct scram *scram_begin(const struct verifier *verifier, const struct binding *binding,
-                          struct buffer *out);
-/* Take the client's next message, and answer in @out unless it has failed. */
-enum scram_result scram_step(struct scram *scram, struct reader *body, struct buffer *out);
+/* Ask in @out for a password. */
+struct scram *scram_begin(const struct binding *binding, struct buffer *out);
+/*
+ * Take the client's next message, and answer in @out unless it has failed. @verifier is the user's
+ * present one, so a password that was changed or removed since the last step no longer fits.
+ */
+enum scram_result scram_step(struct scram *scram, const struct verifier *verifier,
+                             struct reader *body, struct buffer *out);
 /* @scram may be NULL. */
 void scram_free(struct scram *scram);
 

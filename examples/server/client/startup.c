@@ -208,13 +208,10 @@ static bool welcome(struct session *session, struct reader pairs)
 
 static void ask_password(struct session *session, struct reader pairs)
 {
-	const struct gate *gate = session->worker->gate;
-	struct verifier verifier =
-		users_verifier(&gate->credentials.users, &gate->secret, session->user);
 	struct binding binding = session->tls ? tls_binding(session->tls) : (struct binding){0};
 
 	buffer_append(&session->pairs, pairs.at, pairs.end - pairs.at);
-	session->scram = scram_begin(&verifier, &binding, &session->out);
+	session->scram = scram_begin(&binding, &session->out);
 	session->phase = PROVING;
 }
 
@@ -222,14 +219,18 @@ enum progress handle_password(struct session *session, struct reader *body)
 {
 	struct gate *gate = session->worker->gate;
 	struct buffer *pairs = &session->pairs;
-	enum scram_result result = scram_step(session->scram, body, &session->out);
+
+	gate_refresh(gate);
+
+	struct verifier verifier =
+		users_verifier(&gate->credentials.users, &gate->secret, session->user);
+	enum scram_result result = scram_step(session->scram, &verifier, body, &session->out);
 
 	if (result == SCRAM_WRONG_PASSWORD)
 		error_set(body->error, INVALID_PASSWORD,
 		          "password authentication failed for user \"%s\"", session->user);
 	if (result != SCRAM_PROVED)
 		return done_if(result == SCRAM_GOES_ON);
-	gate_refresh(gate);
 	if (!users_may_use(&gate->credentials.users, session->user, session->database))
 		return done_if(fail(body->error, NO_PRIVILEGE,
 		                    "permission denied for database \"%s\": --auth-file does not "

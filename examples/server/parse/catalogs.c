@@ -14,7 +14,7 @@ static const char hint[] =
 	"Set the client not to load types. Npgsql: Server Compatibility Mode=NoTypeLoading. "
 	"SQLAlchemy: use_native_hstore=False. Django: leave django.contrib.postgres out. asyncpg: "
 	"pass arrays as text[]. Active Record and Sequelize have no such setting: use the pg "
-        "driver "
+	"driver "
 	"directly.";
 
 static bool is_word(struct token token)
