@@ -40,6 +40,15 @@ conda_root() {
 	micromamba create -q -y -p "$1" -c conda-forge "${@:2}"
 }
 
+# Debian's node-pg cannot be installed beside a Node.js from elsewhere, and it has no Sequelize.
+# Without npm, the tests of these two say that they were skipped.
+get_node_clients() {
+	command -v npm >/dev/null || return 0
+	export NODE_PATH=$out/node/node_modules
+	[ -d "$NODE_PATH/sequelize" ] ||
+		npm install --silent --no-audit --ignore-scripts --prefix "$out/node" pg@8 sequelize@6
+}
+
 configure_gcc() { CC=gcc configure gcc -Dtests=enabled; }
 # Unlike gcc's, clang's warnings need no optimiser.
 configure_clang() { CC=clang configure clang -Dtests=enabled -Dbuildtype=debug; }
@@ -54,6 +63,7 @@ step_tests() {
 		configure_gcc
 		directory=$out/gcc
 	fi
+	get_node_clients
 	BUILD_DIR=$directory count_tests "$directory" tests/run
 }
 
@@ -71,6 +81,7 @@ step_asan() {
 	configure asan -Dtests=enabled -Db_sanitize=address,undefined -Doptimization=1 \
 		-Dc_args=-fno-sanitize-recover=all
 	build asan
+	get_node_clients
 	run_tests asan --no-suite models --no-suite ship
 }
 

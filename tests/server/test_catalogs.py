@@ -1,21 +1,14 @@
-"""A query of the system catalogs is told that there are none, and what to set.
-
-start_ups.json has the queries that each client was seen to send, up to its first of a catalog.
-Npgsql was not run: its query is an outline of the one in its source.
-"""
+"""A query of the system catalogs is told that there are none, and what to set."""
 
 import asyncio
-import json
-from pathlib import Path
 
 import pytest
 
+from fixtures.build import node_with, ruby_with
 from fixtures.network import HOST
-from fixtures.server import Server
+from fixtures.processes import run
+from fixtures.server import Server, libpq_environment
 from fixtures.wire import parse, refused
-
-
-START_UPS = json.loads(Path(__file__).with_name("start_ups.json").read_text(encoding="utf-8"))
 
 
 @pytest.fixture(scope="module")
@@ -28,14 +21,48 @@ def client(server):
     return server.connect()
 
 
-@pytest.mark.parametrize("start_up", START_UPS, ids=lambda start_up: start_up["client"])
-def test_a_client_gets_as_far_as_the_catalogs_and_is_told_what_to_do(client, start_up):
-    *before, last = start_up["queries"]
-    for sql in before:
-        client.run(sql)
-    with refused("0A000", f"cannot read {start_up['catalog']}: .* no system catalogs") as caught:
-        client.run(last)
-    assert start_up["advice"] in caught.value.hint
+def test_sqlalchemy_is_told_the_setting_with_which_it_works(server, client):
+    pytest.importorskip("psycopg2")
+    sqlalchemy = pytest.importorskip("sqlalchemy")
+
+    def notify(**settings):
+        engine = sqlalchemy.create_engine(f"postgresql+psycopg2://u@{HOST}:{server.port}/postgres",
+                                          poolclass=sqlalchemy.pool.NullPool, **settings)
+        with engine.begin() as connection:
+            connection.execute(sqlalchemy.text("NOTIFY orm, 'sent'"))
+
+    client.run("LISTEN orm")
+    with pytest.raises(sqlalchemy.exc.NotSupportedError, match="use_native_hstore=False"):
+        notify()
+    notify(use_native_hstore=False)
+    assert client.hear(1) == ["sent"]
+
+
+def test_active_record_is_told_to_use_its_driver(server):
+    script = "ActiveRecord::Base.establish_connection('postgresql:///postgres').connection"
+    log = run(*ruby_with("logger", "pg", "active_record"), "-e", script, status=1,
+              env=libpq_environment(server.port)).log
+    assert "no system catalogs" in log and "Active Record and Sequelize have no such" in log
+
+
+def test_sequelize_is_told_to_use_its_driver(server):
+    script = (f"new (require('sequelize'))('postgres://u@{HOST}:{server.port}/postgres')"
+              ".authenticate()")
+    log = run(node_with("pg", "sequelize"), "-e", script, status=1).log
+    assert "no system catalogs" in log and "Active Record and Sequelize have no such" in log
+
+
+def test_npgsql_is_told_its_setting(client):
+    """Npgsql is not run. This is an outline of the batch with which its source loads types."""
+    with refused("0A000", "cannot read pg_type: .* no system catalogs") as caught:
+        client.run("""SELECT version();
+            SELECT ns.nspname, t.oid FROM (
+                -- a comment
+                SELECT typ.oid, CASE WHEN typ.typtype='d' THEN typ.typbasetype END AS elemtypoid
+                FROM pg_type AS typ LEFT JOIN pg_class AS cls ON (cls.oid = typ.typrelid)
+            ) AS t JOIN pg_namespace AS ns ON (ns.oid = typnamespace);
+            SELECT pg_type.oid, enumlabel FROM pg_enum JOIN pg_type ON pg_type.oid=enumtypid;""")
+    assert "Server Compatibility Mode=NoTypeLoading" in caught.value.hint
 
 
 def test_asyncpg_is_told_which_arrays_need_no_catalog(server, client):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from fixtures.build import installed
+from fixtures.build import installed, node_with
 from fixtures.certificates import certificate
 from fixtures.logins import verifier, write_secret
 from fixtures.processes import run, scratch_folder
@@ -63,9 +63,7 @@ def asyncpg():
 
 
 def node():
-    if subprocess.run([installed("node"), "-e", "require('pg')"], capture_output=True).returncode:
-        pytest.skip("node's pg is not installed: NODE_PATH may name its node_modules")
-    return output_of(installed("node"), HERE / "hear.js")
+    return output_of(node_with("pg"), HERE / "hear.js")
 
 
 def jdbc():
@@ -114,10 +112,18 @@ def test_scram_under_verify_full(aim, client):
     assert "heard" in client()
 
 
-@pytest.mark.parametrize("client", [psql, psycopg, asyncpg, node])  # Java starts slowly
+@every_client
 def test_a_wrong_password_is_reported(aim, client):
     aim("bob", "verify-full", PGPASSWORD="guess")
     with pytest.raises(Denied, match="password authentication failed"):
+        client()
+
+
+@every_client
+def test_a_certificate_of_another_signer_is_not_believed(aim, client, folder):
+    """Without this, a client that checked nothing would pass for one under verify-full."""
+    aim("bob", "verify-full", PGSSLROOTCERT=certificate(folder, "DNS:localhost")[0])
+    with pytest.raises(Denied, match="(?i)certificate|PKIX"):
         client()
 
 
