@@ -1,5 +1,9 @@
 """The counters of wake-ups, as SQL shows them."""
 
+from fixtures.logins import log_in, write_secret
+from fixtures.users import STRANGER, acting_as, root_only
+from fixtures.wire import refused
+
 COUNTERS = ["signaled_needed", "signaled_uncertain", "avoided_wakeups", "already_advancing",
             "already_ahead", "necessary_wakeups", "unnecessary_wakeups"]
 
@@ -22,3 +26,15 @@ def test_wakeups_are_counted_and_reset(start_server):
     assert counted["avoided_wakeups"] == 50
     listener.run("SELECT pg_reset_async_wakeup_stats()")
     assert counters(sender) == dict.fromkeys(COUNTERS, 0)
+
+
+@root_only
+def test_a_password_is_not_enough_to_reset_them(start_server, folder):
+    server = start_server("--workers", 1,
+                          "--auth-file", write_secret(folder / "users", '"alice" "wonder"'))
+    with acting_as(STRANGER):
+        client = server.dial()
+    log_in(client, "alice", "wonder")
+    with refused("42501", "trusted local user"):
+        client.run("SELECT pg_reset_async_wakeup_stats()")
+    assert list(counters(client)) == COUNTERS

@@ -75,8 +75,13 @@ void read_wakeup_counters(struct session *session, const char *values[WAKEUP_COU
 		values[i] = arena_format(&session->worker->values, "%" PRIu64, counters[i]);
 }
 
+/* The counters are the whole bus's, so a user who is held to a database must not change them. */
 static bool reset_wakeup_counters(struct call *call)
 {
+	if (!call->session->peer.trusted)
+		return fail(&worker_of(call)->error, NO_PRIVILEGE,
+		            "permission denied for function pg_reset_async_wakeup_stats: it needs "
+		            "a trusted local user, and a password is not enough");
 	nudge_stats_reset(worker_of(call)->hub.bus);
 	return true;
 }
