@@ -45,6 +45,7 @@ def failure_to_start(file):
     ids=["plain", "no last newline", "CRLF", "BOM", "comments", "tabs and a third field"])
 def test_each_spelling_of_the_file_gives_the_same_users(serve, text):
     server = serve(text=text)
+    assert server.logged(r"users with a password: (\d+)") == ["3"]
     for user, password, database in [("alice", "wonder", "any"), ("bob", "builder", "any"),
                                      ('o"neil', 'a "b" ;#c', "two words")]:
         client = log_in(server.dial(), user, password, database)

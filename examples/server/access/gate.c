@@ -33,7 +33,11 @@ bool gate_open(struct gate *gate, const struct config *config)
 	kernel_init();
 	if (config->auth_file)
 		gate->secret = random_digest();
-	return load(gate);
+	if (!load(gate))
+		return false;
+	if (config->auth_file)
+		log_line("users with a password: %zu", users_count(&gate->credentials.users));
+	return true;
 }
 
 void gate_close(struct gate *gate)
