@@ -1,7 +1,7 @@
 #!/usr/bin/python3
 """Measure everything that docs/benchmarks.md shows, and write it to one JSON file.
 
-Run it while nothing else does. It takes up to nine minutes on two processors.
+Run it while nothing else does. It takes up to ten minutes on two processors.
 """
 
 import argparse
@@ -31,6 +31,8 @@ PLAN = {
     "server-channels": "server --channels 1000 --duration 2",
     "latency": "server --preset 4 --duration 1",
     "coalescing": "server --preset 1 --contenders nudge-uncoalesced,nudge-coalesced --duration 0.4",
+    "tls-few": "server --preset 2 --contenders nudge,nudge-tls --duration 1",
+    "tls-channels": "server --channels 1000 --contenders nudge,nudge-tls --duration 2",
 }
 
 
@@ -94,7 +96,9 @@ def main() -> int:
 
     machine = describe_machine(bench, arguments.postgres)
     # The figures that are kept still come from the PostgreSQL that was used for them.
-    if "PostgreSQL" in results.machine and not any("server" in PLAN[name] for name in names):
+    runs_postgres = any("server" in PLAN[name] and "--contenders" not in PLAN[name]
+                        for name in names)
+    if "PostgreSQL" in results.machine and not runs_postgres:
         del machine["PostgreSQL"]
     results.machine |= machine
     print(f"The machine is {machine['Idle before the start']} idle.", file=sys.stderr)

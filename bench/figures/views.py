@@ -93,6 +93,8 @@ VIEWS = {
                            "Notifiers to listeners", server_row),
     "coalescing": View("Notifications a second to one listener", "coalescing", {"per_second": ""},
                        "Notifiers", itemgetter("notifiers"), chart="lines"),
+    "tls": View("Notifications sent a second", "tls", {"per_second": ""},
+                "Notifiers to listeners", server_row),
     "decades": View("Notifications by latency", "latency", DECADES),
     "counters": View("Wake-up counters", "latency",
                      {key: key.replace("_", " ") for key in COUNTERS}),
