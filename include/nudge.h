@@ -117,9 +117,12 @@ NUDGE_API int nudge_bus_create(const struct nudge_bus_options *options, struct n
  * could have planted is refused, unless the options ask to share: with NUDGE_BUS_EXISTING, with a
  * mode that lets others in, or with NUDGE_BUS_GROUP and the group that the bus has.
  *
+ * A bus of release 1.0.0 is converted, unless a process of that release has it open.
+ *
  * Return: 0, -ENOSPC if its memory cannot be reserved, -EACCES, -ENOTDIR, -ENODEV if the file
- *         system cannot carry a bus, -EPROTO if the segment there is no bus, -EPROTONOSUPPORT if
- *         it is of another format version, or -ERANGE if it is truncated.
+ *         system cannot carry a bus, -EPROTO if the segment there is no bus, -ERANGE if it is
+ *         truncated, -EPROTONOSUPPORT if it is of a later format or of an earlier one that may be
+ *         in use, or -ETXTBSY if a process has been stopped while converting it.
  */
 NUDGE_API int nudge_bus_open(const char *path, const struct nudge_bus_options *options,
                              struct nudge_bus **bus);
@@ -316,7 +319,8 @@ NUDGE_API int nudge_wait(struct nudge_member *me, int64_t timeout, uint64_t *rea
  * or give it O_ASYNC.
  *
  * When it is readable, call nudge_take() or nudge_dispatch(), then nudge_receive() until that
- * returns 0. It stays readable while any message is unread.
+ * returns 0 or you have had enough for one turn. While any message is unread the fd stays readable,
+ * and each take or dispatch gives it a new edge, so the loop may be level- or edge-triggered.
  *
  * Return: the fd, or -ENOTSUP if the latch has none.
  */
@@ -489,8 +493,8 @@ NUDGE_API int nudge_receive(struct nudge_member *me, struct nudge_message *messa
 /**
  * Publish one message, without waiting or allocating.
  *
- * After -EAGAIN, NUDGE_ROOM tells when to try again and nudge_held_by() who is behind. If that
- * member dies it sends nothing: watch it, or also retry on a timer.
+ * After -EAGAIN, nudge_held_by() tells who is behind, and NUDGE_ROOM when to try again. That comes
+ * when there may be room, and after 100 ms in any case, since the member in the way may have died.
  *
  * Return: 0, or the number of subscribers that will get it but could not be woken, as
  *         nudge_send() can fail to. Nothing was published after -EAGAIN, -ENAMETOOLONG, -EMSGSIZE,
@@ -607,8 +611,8 @@ NUDGE_API int nudge_barrier_ack(struct nudge_member *me, uint64_t barrier);
  * Find which other members are late, which is to say have not acknowledged @barrier. Those that
  * it lists are alive, and if all the late are dead it reaps them and returns 0.
  *
- * While some are late, one NUDGE_ACKED tells when to test again. A death sends nothing by itself:
- * watch the late, or also test on a timer.
+ * While some are late, one NUDGE_ACKED tells when to test again. It comes when a member
+ * acknowledges or goes, and after 100 ms in any case, since the late may have died.
  *
  * Return: how many are late; the first @capacity are in @late.
  */

@@ -58,8 +58,8 @@ static int check_unused(const char *path)
 	struct nudge_bus_options options = {.size = sizeof options, .flags = NUDGE_BUS_EXISTING};
 	struct nudge_bus *bus;
 	struct member_row *rows;
-
 	int error = nudge_bus_open(path, &options, &bus);
+
 	if (error == -EPROTONOSUPPORT || error == -ETXTBSY)
 		return complain(EXIT_FAILURE,
 		                "the bus %s may be in use by another release; stop the processes "

@@ -49,9 +49,8 @@ const char *nudge_strerror(int error)
 	case -ESRCH:
 		return "no such member";
 	case -ETXTBSY:
-		return "a process that is converting the bus is stopped: resume it, or try again "
-		       "in "
-		       "a minute";
+		return "a process that is converting the bus is stopped: resume it, or try "
+		       "again in a minute";
 	case -EUSERS:
 		return "the bus is full: every member's slot is taken";
 	case -EXDEV:

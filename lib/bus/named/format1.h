@@ -18,9 +18,9 @@
 
 #define FORMAT1_HEADER_SIZE 448 /* without the padding before the slots */
 #define FORMAT1_MOVED 0x65766f6du
-#define FORMAT1_ALIGNMENT                                                                          \
-	(256 << 10) /* of the segment's offset: the largest page that there is                     \
-	             */
+
+/* The segment's offset is a multiple of this, which is the largest page that there is. */
+#define FORMAT1_ALIGNMENT (256 << 10)
 
 struct format1_header {
 	char magic[8];
