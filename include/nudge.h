@@ -117,7 +117,7 @@ NUDGE_API int nudge_bus_create(const struct nudge_bus_options *options, struct n
  * could have planted is refused, unless the options ask to share: with NUDGE_BUS_EXISTING, with a
  * mode that lets others in, or with NUDGE_BUS_GROUP and the group that the bus has.
  *
- * A bus of release 1.0.0 is converted, unless a process of that release has it open.
+ * A bus of release 1.0.0 is converted when its owner or root opens it, if nobody has it open.
  *
  * Return: 0, -ENOSPC if its memory cannot be reserved, -EACCES, -ENOTDIR, -ENODEV if the file
  *         system cannot carry a bus, -EPROTO if the segment there is no bus, -ERANGE if it is

@@ -39,7 +39,8 @@ bool nu_locks_outlast_fds(int fd);
 /*
  * Returns 1 if any process has the file of @fd open or mapped for writing, and 0 if none has. @fd
  * is open for reading only. It takes a lease for a moment, during which an open for writing gives
- * EAGAIN. That needs Linux, and the file's owner or root: others get an error.
+ * EAGAIN. Only the file's owner and root may: others get -EACCES. Any other error means that the
+ * system has no leases.
  */
 int nu_locks_has_writers(int fd);
 

@@ -91,18 +91,22 @@ static void expect_conversion(void)
 	EXPECT_EQ(old_open(), -EPROTONOSUPPORT);
 }
 
-/* One of the bus's group, who may take no lease on it. */
-static void as_friend(void (*act)(void))
+/* As on macOS and the BSDs. */
+static void have_no_leases(void)
 {
-	struct peer friend;
+	refuse_calls_with("fcntl", EINVAL, 1, F_SETLEASE);
+}
 
-	give_to_owner_and_group();
-	if (spawn(&friend)) {
-		become_user(FRIEND, GROUP);
+static void without_leases(void (*act)(void))
+{
+	struct peer opener;
+
+	if (spawn(&opener)) {
+		have_no_leases();
 		act();
 		finish();
 	}
-	await_exit(&friend);
+	await_exit(&opener);
 }
 
 static void expect_refusal(void)
@@ -204,10 +208,10 @@ TEST(without_a_lease_a_member_is_found)
 
 	struct peer user = start_user(become_member, 0);
 
-	as_friend(expect_refusal);
+	without_leases(expect_refusal);
 	reach(2);
 	await_exit(&user);
-	as_friend(expect_conversion);
+	without_leases(expect_conversion);
 }
 
 TEST(without_a_lease_a_handle_is_missed_and_cannot_join_afterwards)
@@ -215,8 +219,12 @@ TEST(without_a_lease_a_handle_is_missed_and_cannot_join_afterwards)
 	make_old_bus();
 
 	struct peer user = start_user(do_nothing, -EUSERS);
+	off_t old_size = segment_status().st_size;
 
-	as_friend(expect_conversion);
+	without_leases(expect_conversion);
+
+	/* On a full tmpfs, reading a hole would kill that handle's process. */
+	EXPECT_THAT(segment_status().st_blocks * 512, >, old_size + 128 * KIB);
 	reach(2);
 	await_exit(&user);
 }
@@ -224,7 +232,7 @@ TEST(without_a_lease_a_handle_is_missed_and_cannot_join_afterwards)
 TEST(without_a_lease_nothing_is_converted_on_overlayfs)
 {
 	make_old_bus_on_overlay();
-	as_friend(expect_refusal);
+	without_leases(expect_refusal);
 }
 
 /* Runs the traced @converter until it has changed the version word so many @times. */
@@ -245,9 +253,8 @@ TEST(a_missed_handle_that_joins_before_the_seals_keeps_the_bus)
 	struct peer converter;
 
 	make_old_bus();
-	give_to_owner_and_group();
 	if (spawn(&converter)) {
-		become_user(FRIEND, GROUP);
+		have_no_leases();
 		ready_to_be_traced(NULL);
 		EXPECT_EQ(nudge_bus_open("bus", EXISTING, &bus), -EPROTONOSUPPORT);
 		finish();
@@ -302,7 +309,7 @@ static struct peer start_racer(void (*race)(void), bool traced, int done)
 
 	if (spawn(&racer)) {
 		if (race == new_racer && !races[row].has_lease)
-			become_user(FRIEND, GROUP);
+			have_no_leases();
 		if (traced)
 			ready_to_be_traced(NULL);
 		else
@@ -358,8 +365,6 @@ TEST(only_one_release_gets_the_bus_wherever_the_other_is_halted, EACH(races))
 	results = shared_memory(sizeof *results);
 	for (int point = 0, more = true; more; point++) {
 		make_old_bus();
-		if (!races[row].has_lease)
-			give_to_owner_and_group();
 		more = race_at(point);
 		old_wins += results->old_join == 0;
 		old_losses += results->old_join != 0;

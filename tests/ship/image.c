@@ -137,7 +137,7 @@ TEST(its_log_goes_on_from_any_position, EACH(positions))
 static const struct {
 	const char *name;
 	uid_t user;
-} converters[] = {{"root", 0}, {"its owner", OWNER}, {"one of its group", FRIEND}};
+} converters[] = {{"root", 0}, {"its owner", OWNER}};
 
 TEST(it_keeps_its_owner_group_and_mode_whoever_converts_it, EACH(converters))
 {
@@ -205,21 +205,26 @@ TEST(a_reader_of_the_file_is_no_user_and_a_writer_is)
 	open_bus("bus", NULL);
 }
 
-TEST(only_a_lease_proves_a_member_dead_that_had_no_lock)
+TEST(one_of_its_group_cannot_see_its_users_and_leaves_it_to_the_owner)
 {
 	struct peer friend;
 
 	need_leases();
 	install_image();
-	patch(FIRST_SLOT_OFFSET, UINT32_C(1) << 31 | 12345, 4);
 	give_to_owner_and_group();
 	if (spawn(&friend)) {
 		become_user(FRIEND, GROUP);
 		expect_untouched(EXISTING, -EPROTONOSUPPORT);
+		EXPECT(strstr(nudge_strerror(-EPROTONOSUPPORT), "as its owner"));
+		ready(NULL);
+		await_step(1);
+		open_bus("bus", EXISTING);
+		expect_converted();
 		finish();
 	}
-	await_exit(&friend);
 	open_bus("bus", EXISTING);
+	reach(1);
+	await_exit(&friend);
 }
 
 TEST(an_open_that_is_refused_converts_nothing)
@@ -298,6 +303,22 @@ TEST(it_needs_room_for_one_segment_and_is_left_as_it_was_without)
 	carry_queues(3);
 }
 
+TEST(only_a_lease_proves_a_member_dead_that_had_no_lock)
+{
+	struct peer opener;
+
+	need_leases();
+	install_image();
+	patch(FIRST_SLOT_OFFSET, UINT32_C(1) << 31 | 12345, 4);
+	if (spawn(&opener)) {
+		refuse_calls_with("fcntl", EINVAL, 1, F_SETLEASE);
+		expect_untouched(EXISTING, -EPROTONOSUPPORT);
+		finish();
+	}
+	await_exit(&opener);
+	open_bus("bus", EXISTING);
+}
+
 /* Not by an open, which would break it. */
 static bool has_lease(pid_t pid)
 {
@@ -360,6 +381,48 @@ TEST(a_lease_leaves_the_hosts_own_signal_pending)
 	open_bus("bus", NULL);
 	OK(sigpending(&set));
 	EXPECT(sigismember(&set, SIGWINCH));
+}
+
+TEST(a_lease_leaves_a_members_wake_up_with_its_thread)
+{
+	struct nudge_bus *converted;
+
+	need_leases();
+	install_image();
+	OK(nudge_bus_create(NULL, &bus));
+	start_thread(idle);
+
+	struct nudge_member *me =
+		join_as(MEMBER_OPTIONS(.latch = NUDGE_LATCH_SIGNALFD, .signal = SIGWINCH));
+	int fd = pollable_fd(me);
+
+	OK(nudge_send(bus, nudge_self(me), RELOAD));
+	OK(nudge_bus_open("bus", NULL, &converted));
+	EXPECT(readable(fd));
+	nudge_bus_close(converted);
+}
+
+TEST(an_opener_that_saw_it_unfinished_spares_it_once_it_has_been_converted)
+{
+	struct peer late;
+
+	need_leases();
+	install_image();
+	patch(STORAGE_OFFSET, 0, 4);
+	if (spawn(&late)) {
+		ready_to_be_traced(NULL);
+		open_bus("bus", NULL);
+		expect_converted();
+		finish();
+	}
+	run_until_it_has_a_lease(&late);
+	while (has_lease(late.pid))
+		trace_to_system_call(late.pid);
+	patch(STORAGE_OFFSET, 1, 4);
+	open_bus("bus", NULL);
+	trace_release(late.pid);
+	await_exit(&late);
+	expect_converted();
 }
 
 TEST(a_converter_that_is_stopped_with_its_lease_is_reported)

@@ -287,5 +287,5 @@ int nu_storage_extend(const struct nudge_bus *bus, size_t end)
 		error = nu_files_fill_holes(fd, offset + (off_t)bus->layout.reserved,
 		                            offset + (off_t)end);
 	/* Where storage cannot be had in advance, the next best is to see that there is room. */
-	return error == -EOPNOTSUPP ? check_room(fd, end) : error;
+	return error == -EOPNOTSUPP ? check_room(fd, offset + end) : error;
 }

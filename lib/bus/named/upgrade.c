@@ -10,6 +10,7 @@
 #include "bus/named/format1.h"
 #include "bus/named/storage.h"
 #include "os/files.h"
+#include "os/fork.h"
 #include "os/lifeline.h"
 #include "os/locks.h"
 #include "os/process.h"
@@ -59,6 +60,11 @@ struct step {
 static bool is_closed(uint32_t version)
 {
 	return (version & ~CLOSING_NUMBER) == CLOSED;
+}
+
+static bool is_unfinished(uint32_t storage)
+{
+	return storage == STORAGE_RESERVING || storage == STORAGE_ABANDONED;
 }
 
 static bool read_if_due(int fd, struct format1_header *old)
@@ -134,13 +140,16 @@ static enum use look_for_members(const struct step *step)
 
 /*
  * Every user has the file open for writing, and a lease tells whether anybody has. A converter
- * that has it so hides the answer, and one that stays so for long is taken to be stopped.
+ * that has it so hides the answer, and one that stays so for long is taken to be stopped. We do not
+ * guess if the file's owner could know.
  */
 static enum use look_for_users(const struct step *step)
 {
 	for (int naps = 0, unmarked = 0; naps < PATIENT_NAPS; naps++, usleep(NAP)) {
 		int writers = nu_locks_has_writers(step->file->fd.number); /* [upgrade] */
 
+		if (writers == -EACCES)
+			return IN_USE;
 		if (writers < 0)
 			break;
 		if (!writers)
@@ -194,11 +203,14 @@ static void stop_writing(struct step *step)
 static int change_version(struct step *step, uint32_t version)
 {
 	uint32_t seen = step->seen.version;
+
+	nu_fork_lock(); /* a child that kept the writable file would look like a user */
 	int error = start_writing(step);
 
 	if (!error)
 		CAS(step->old->header.version, seen, version, seq_cst); /* [upgrade] */
 	stop_writing(step);
+	nu_fork_unlock();
 	return error;
 }
 
@@ -260,7 +272,10 @@ static int set_up_segment(const struct step *step, uint64_t offset)
 	return 0;
 }
 
-/* The old segment's storage is given up first, so that a file system need not have room for two. */
+/*
+ * The old segment's storage is given up first, so that a file system need not have room for two.
+ * That is not done if a handle may have been missed, which a hole on a full tmpfs would kill.
+ */
 static int move_segment(const struct step *step)
 {
 	struct format1_header *old = &step->old->header;
@@ -269,7 +284,8 @@ static int move_segment(const struct step *step)
 
 	if (offset != step->offset)
 		return RACED;
-	nu_files_make_hole(fd, slots_end(step), offset);
+	if (step->seen.version == DESERTED)
+		nu_files_make_hole(fd, slots_end(step), offset);
 	int error = nu_storage_grow(fd, offset, &step->layout);
 
 	if (!error)
@@ -304,7 +320,7 @@ static int find_offset(struct step *step, uint64_t size)
 	                  limits->backlog_size / BLOCK_SIZE;
 
 	step->offset = step->seen.offset ? step->seen.offset : round_up(size, FORMAT1_ALIGNMENT);
-	if (step->seen.storage == STORAGE_RESERVING || step->seen.storage == STORAGE_ABANDONED)
+	if (is_unfinished(step->seen.storage))
 		return step->seen.version == 1 ? 0 : -EBADMSG;
 	if (size < blocks * BLOCK_SIZE)
 		return -ERANGE;
@@ -322,7 +338,8 @@ static int discard_unfinished(struct step *step)
 
 	if (!error) {
 		CAS(step->old->header.storage, state, STORAGE_ABANDONED, seq_cst); /* [storage] */
-		error = state == STORAGE_READY ? RACED : nu_storage_discard(&step->writable, RACED);
+		/* Since we looked, it may have been finished, and even converted. */
+		error = is_unfinished(state) ? nu_storage_discard(&step->writable, RACED) : RACED;
 	}
 	stop_writing(step);
 	return error;
@@ -331,16 +348,16 @@ static int discard_unfinished(struct step *step)
 /* Whatever would make the conversion fail is found now, while 1.0.0 can still use the bus. */
 static int close_bus(struct step *step)
 {
-	uint64_t number;
+	enum use use = look_for_users(step);
+	uint64_t number, kept = use == UNUSED ? slots_end(step) : step->offset;
 
-	if (look_for_users(step) == IN_USE)
+	if (use == IN_USE)
 		return -EPROTONOSUPPORT;
-	if (step->seen.storage == STORAGE_RESERVING || step->seen.storage == STORAGE_ABANDONED)
+	if (is_unfinished(step->seen.storage))
 		return discard_unfinished(step);
 	if (step->seen.storage != STORAGE_READY || step->seen.head >= IMPOSSIBLE_POSITION)
 		return -EBADMSG;
-	int error = nu_storage_check_move(step->file->fd.number, slots_end(step), step->offset,
-	                                  &step->layout);
+	int error = nu_storage_check_move(step->file->fd.number, kept, step->offset, &step->layout);
 
 	if (!error)
 		error = nu_process_random(&number);
@@ -363,8 +380,8 @@ static int finish(struct step *step)
 	if (!error)
 		error = move_segment(step);
 	stop_writing(step);
-	/* A lease can show that an owner is dead when its slot cannot. */
-	if (error == -EPROTONOSUPPORT && look_for_users(step) == UNUSED)
+	/* A lease can show that an owner is dead when its slot cannot, or free the old storage. */
+	if (error && step->seen.version == SEALING && look_for_users(step) == UNUSED)
 		return change_version(step, DESERTED);
 	return error;
 }

@@ -2,7 +2,7 @@
  * upgrade.h: converting a named bus of format 1, while processes of 1.0.0 may be opening it.
  *
  * The new segment goes after the old one in the same file, so it keeps its owner, group and mode
- * whoever converts it, and no byte that 1.0.0 could still write is ever used again. The old
+ * whoever converts it, and no word that 1.0.0 could still write is ever used again. The old
  * header's version word says how far the work has got. 1.0.0 refuses every value but the first.
  *
  *	1 <--> CLOSED --> SEALING --> DESERTED --> the current version
@@ -16,8 +16,8 @@
  * With the slots sealed the position is final, and the new segment is set up. Anyone may take the
  * next step, and a step that comes late changes nothing, so no converter has to be waited for.
  *
- * What no look finds is a member that 1.0.0 takes for dead as well, because it has lost its
- * lifeline, unless a lease shows its open file. It is left alone in the old segment.
+ * Only a lease finds every user. On a system that has none, a handle with no member is missed, and
+ * so is a member that has lost its lifeline. Those are left alone in the old segment.
  *
  * [upgrade] A converter closes the version word, then looks for open files. 1.0.0 opens the file,
  * then reads that word. The word is seq_cst, and gets its last value once the segment is whole.

@@ -10,7 +10,7 @@
 #include "os/linux/file_system.h"
 #include "os/signals.h"
 
-/* For a lease that is broken. It is harmless by default, and nobody sends it to one thread. */
+/* For a lease that is broken. It is ignored by default, and a needless one does no harm. */
 #define LEASE_SIGNAL SIGWINCH
 
 int nu_locks_reopen(int fd)
@@ -61,7 +61,10 @@ bool nu_locks_outlast_fds(int fd)
 	return file_system_maps_own_files(file_system_of(fd));
 }
 
-/* Takes the signal that a broken lease on @fd has left. One that is the host's is sent again. */
+/*
+ * Takes the signal that a broken lease on @fd has left. One that is the host's is sent again, to
+ * this thread and to the process, since the C library does not say which it was meant for.
+ */
 static void absorb_lease_signal(int fd)
 {
 	siginfo_t info;
@@ -72,8 +75,10 @@ static void absorb_lease_signal(int fd)
 	sigemptyset(&set);
 	sigaddset(&set, LEASE_SIGNAL);
 	if (sigtimedwait(&set, &info, &(struct timespec){0}) == LEASE_SIGNAL &&
-	    (info.si_code != POLL_MSG || info.si_fd != fd))
+	    (info.si_code != POLL_MSG || info.si_fd != fd)) {
+		raise(LEASE_SIGNAL);
 		kill(getpid(), LEASE_SIGNAL);
+	}
 }
 
 /*
