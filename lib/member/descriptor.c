@@ -1,21 +1,28 @@
 /* descriptor.c: the fd that a host's event loop polls. */
 #include "member/descriptor.h"
 
+/* A spin shows as an fd that is readable for nothing, so the first so many messages bring none. */
+#define QUIET_START 256
+
 /*
  * The one place that chooses between the rule's two states. A member that kicks is not armed, so
  * until its next turn its senders make no system call.
  */
-static void kick_or_arm(const struct nudge_member *me, bool has_work)
+static void kick_or_arm(struct nudge_member *me, bool has_work)
 {
-	if (has_work && sleeper_is_polled(&me->sleeper))
+	if (sleeper_is_polled(&me->sleeper) && (has_work || nu_spinner_goes_on(&me->spinner)))
 		nu_sleeper_kick(&me->sleeper);
 	else
 		nu_sleeper_rearm(&me->sleeper);
 }
 
 /* The take empties the pending mask. We cannot know how many messages the host will then read. */
-void nu_descriptor_before_take(const struct nudge_member *me)
+void nu_descriptor_before_take(struct nudge_member *me)
 {
+	if (member_news(me))
+		nu_spinner_end(&me->spinner, true);
+	if (spinner_is_on(&me->spinner))
+		nu_spinner_rest(&me->spinner, &me->reader, ANY_REASON);
 	kick_or_arm(me, reader_has_messages(&me->reader) || taker_in_hand(&me->taker));
 }
 
@@ -41,9 +48,19 @@ void nu_descriptor_rest_if_idle(struct nudge_member *me)
 		nu_descriptor_settle(me);
 }
 
+/* A turn that had messages is followed by a wait in the host's loop, in which we may spin. */
+static void begin_wait(struct nudge_member *me)
+{
+	nu_spinner_end(&me->spinner, true);
+	if (!(me->seat.flags & NUDGE_MEMBER_NO_SPIN))
+		nu_spinner_begin(&me->spinner, false);
+}
+
 /* A signal has no edge to renew: the one for this news has been sent, or is on its way. */
 void nu_descriptor_after_turn(struct nudge_member *me)
 {
+	if (sleeper_is_polled(&me->sleeper) && me->spinner.received)
+		begin_wait(me);
 	bool needs_settling = sleeper_is_polled(&me->sleeper)
 	                              ? !is_armed(me) || descriptor_has_work(me)
 	                              : !is_armed(me) && !member_news(me);
@@ -60,6 +77,7 @@ int nudge_fd(struct nudge_member *me)
 	/* From now on the host may go to sleep without telling us. */
 	if (fd >= 0 && !me->sleeper.always_armed) {
 		sleeper_stay_armed(&me->sleeper);
+		spinner_skip(&me->spinner, QUIET_START);
 		reader_may_defer(&me->reader, false);
 		nu_reader_park_if_deferred(&me->reader);
 		nu_reminder_start_timer(&me->reminder);

@@ -9,7 +9,12 @@
  * - woken since that call began, by a sender or by its own kick, so that the host is called again.
  *
  * A host that polls level-triggered sees the same thing as an fd that is readable while there is
- * work. All of this is async-signal-safe, and keeps errno.
+ * work.
+ *
+ * A polled member spins by kicking itself though it has no work. Each empty take is then one rest
+ * of the spin, and the host serves its other fds in between.
+ *
+ * All of this is async-signal-safe, and keeps errno.
  */
 #ifndef NUDGE_MEMBER_DESCRIPTOR_H
 #define NUDGE_MEMBER_DESCRIPTOR_H
@@ -32,7 +37,7 @@ static inline void descriptor_keep_readable(const struct nudge_member *me)
 /* The rest are for an always-armed member only. */
 
 /* Comes before a take, so that a reason which the take misses makes a wake-up. */
-void nu_descriptor_before_take(const struct nudge_member *me);
+void nu_descriptor_before_take(struct nudge_member *me);
 
 /* Ends a call that takes nothing, and after which the host may sleep. */
 void nu_descriptor_settle(struct nudge_member *me);

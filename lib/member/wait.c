@@ -35,17 +35,21 @@ static int sleep_until(struct nudge_member *me, struct goal goal, int64_t deadli
 	}
 }
 
-/* An always-armed member's senders make their system call whether it spins or not. */
-static bool may_spin(const struct nudge_member *me, int64_t deadline)
+static bool spin(struct nudge_member *me, uint64_t reasons, int64_t deadline)
 {
-	return deadline != AT_ONCE && !(me->seat.flags & NUDGE_MEMBER_NO_SPIN) &&
-	       !me->sleeper.always_armed;
+	struct spinner *spinner = &me->spinner;
+
+	nu_spinner_begin(spinner, member_news(me) & reasons);
+	while (spinner_is_before(spinner, deadline))
+		if (nu_spinner_rest(spinner, &me->reader, reasons))
+			return true;
+	spinner_cancel(spinner);
+	return false;
 }
 
 static int spin_or_sleep(struct nudge_member *me, struct goal goal, int64_t deadline)
 {
-	if (may_spin(me, deadline) &&
-	    nu_spinner_spin(&me->spinner, &me->reader, goal.reasons, deadline))
+	if (wait_may_spin(me, deadline) && spin(me, goal.reasons, deadline))
 		return 0;
 	if (wait_is_over(me, goal))
 		return 0;

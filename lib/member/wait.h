@@ -3,6 +3,7 @@
 #define NUDGE_MEMBER_WAIT_H
 
 #include "member/member.h"
+#include "os/deadline.h"
 
 /*
  * What ends a wait: one of `reasons`, a take by a signal handler after the first `interruptions`,
@@ -24,6 +25,13 @@ static inline bool wait_is_over(const struct nudge_member *me, struct goal goal)
 	/* In this order, or a signal handler could take the reasons between the first two looks. */
 	return member_news(me) & goal.reasons ||
 	       taker_interruptions(&me->taker) != goal.interruptions || member_check(me);
+}
+
+/* An always-armed member's senders make their system call whether it spins in a wait or not. */
+static inline bool wait_may_spin(const struct nudge_member *me, int64_t deadline)
+{
+	return deadline != AT_ONCE && !(me->seat.flags & NUDGE_MEMBER_NO_SPIN) &&
+	       !me->sleeper.always_armed;
 }
 
 /* A wait for a blocking call's own ends. It takes nothing. Returns 0, -ETIMEDOUT or an error. */

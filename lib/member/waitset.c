@@ -1,7 +1,8 @@
 /*
  * waitset.c: one wait for reasons, the host's fds and deaths.
  *
- * The member is armed only around the poll, so while it is busy its senders make no system call.
+ * The member is armed only around a poll that may sleep, so while it is busy or spins its senders
+ * make no system call.
  */
 #include <stdlib.h>
 
@@ -155,6 +156,30 @@ static int sleep_once(struct nudge_waitset *set, struct goal goal, int64_t deadl
 	return error;
 }
 
+/*
+ * Polls between a spin's rests, and returns whether that has ended the wait. Only news counts as a
+ * catch, so a host that mostly waits for its own fds soon stops spinning.
+ */
+static bool spin(struct nudge_waitset *set, struct goal goal, int64_t deadline,
+                 struct events *events)
+{
+	struct spinner *spinner = &set->me->spinner;
+
+	nu_spinner_begin(spinner, has_news(set, goal));
+	for (bool has_rested = false; spinner_is_before(spinner, deadline); has_rested = true) {
+		if (poll_once(set, AT_ONCE, NULL, events) || nu_watches_need_look(&set->watches))
+			break;
+		if (events->count && has_rested)
+			nu_spinner_end(spinner, false);
+		if (events->count || nu_spinner_rest(spinner, &set->me->reader, goal.reasons)) {
+			spinner_cancel(spinner);
+			return true;
+		}
+	}
+	spinner_cancel(spinner);
+	return false;
+}
+
 /* Fds are polled even when reasons are pending, so that a storm of sends cannot starve them. */
 static int gather(struct nudge_waitset *set, struct goal goal, int64_t deadline,
                   struct events *events)
@@ -170,6 +195,8 @@ static int gather(struct nudge_waitset *set, struct goal goal, int64_t deadline,
 			until = AT_ONCE;
 		if (reminder_is_noted(&set->me->reminder) && !member_check(set->me))
 			until = nu_reminder_heed(&set->me->reminder, until);
+		if (wait_may_spin(set->me, until) && spin(set, goal, until, events))
+			return 0;
 		/* Arming is only for a sleep, but a polled member must arm after a drain. */
 		if ((until == AT_ONCE || has_news(set, goal)) &&
 		    !sleeper_is_polled(&set->me->sleeper))

@@ -1,134 +1,119 @@
-/*
- * spinner.c: deciding whether to pause and to yield, and doing so.
- *
- * A spin that finds nothing starts a backoff from spinning. A yield that gives a time slice away,
- * while somebody waits for our answer, starts a backoff from yielding.
- */
+/* spinner.c: the policy that spinner.h states. All of it is async-signal-safe. */
 #include "wait/spinner.h"
 
 #include <urcu/arch.h>
 
-#include "os/deadline.h"
+#include "os/clock.h"
 #include "wait/news.h"
 
-#define PAUSE_TIME (3 * MICROSECOND)
-#define LONG_PAUSE_TIME (40 * MICROSECOND) /* instead of the yields: a peer can wake up in it */
-#define PAUSES_PER_CLOCK 16
-#define PAUSE_TRIES 4  /* failures after which a spin goes straight to yielding */
-#define PAUSE_RETRY 64 /* spins after which pausing gets that many tries again */
-#define YIELDS 32
-#define MAX_BACKOFF 4096
-#define CATCHES_PER_SLICE 128 /* quick catches that make up for one lost time slice */
-/* A yield this long gave somebody a whole time slice. A sleeper would have been woken sooner. */
+#define SPIN_TIME (50 * MICROSECOND)
+#define PAUSE_TIME (3 * MICROSECOND) /* of that, before the first yield */
+#define PAUSES_PER_REST 16
+#define MAX_BACKOFF 1024
+
+/* A yield that takes longer has run somebody else, and the rest of it is not the spin's time. */
+#define OWN_YIELD (2 * MICROSECOND)
+/* A yield this long gave away a whole time slice. A sleeper would have been woken sooner. */
 #define SLOW_YIELD (500 * MICROSECOND)
+#define SLOW_YIELD_PENALTY 20
+/* A caller that was away for longer between two rests has other work, which a yield would delay. */
+#define BUSY_CALLER (10 * MICROSECOND)
 
-static void backoff_increase(struct backoff *backoff)
+bool nu_spinner_begin(struct spinner *spinner, bool has_news)
 {
-	backoff->left = backoff->length = min64(4 * backoff->length + 1, MAX_BACKOFF);
+	uint32_t messages = (uint32_t)max64(spinner->received, spinner->published);
+	bool skips = spinner->waits_to_skip;
+
+	if (spinner->slow_yield && messages <= 1)
+		spinner->no_yields_until = clock_now() + SLOW_YIELD_PENALTY * spinner->slow_yield;
+	/* Each message counts as a wait, so a stream that piles up during sleeps soon gets a try. */
+	spinner->waits_to_skip -= min64(spinner->waits_to_skip, max64(messages, 1));
+	spinner->streaming = (spinner->received > 1 || spinner->had_no_wait) && !spinner->published;
+	spinner->had_no_wait = has_news;
+	spinner->slow_yield = spinner->clock = spinner->received = spinner->published = 0;
+	spinner->time_left = has_news || skips ? 0 : SPIN_TIME;
+	return spinner_is_on(spinner);
 }
 
-/* Returns whether this wait is in the backoff. It counts once for each of its @messages. */
-static bool backoff_applies(struct backoff *backoff, uint32_t messages)
+void nu_spinner_end(struct spinner *spinner, bool caught)
 {
-	if (!backoff->left)
-		return false;
-	backoff->left -= min64(backoff->left, max64(messages, 1));
-	return true;
-}
-
-enum plan {
-	SLEEP,
-	PAUSE,
-	PAUSE_AND_YIELD
-};
-
-/* Plans this wait, from what came of the last. */
-static enum plan make_plan(struct spinner *spinner)
-{
-	uint32_t messages_handled = (uint32_t)max64(spinner->received, spinner->published);
-
-	/* If several messages piled up during a slow yield, nobody was waiting for our answer. */
-	if (spinner->yield_was_slow && messages_handled > 1)
-		spinner->from_yielding.length = 0;
-	else if (spinner->yield_was_slow)
-		backoff_increase(&spinner->from_yielding);
-	spinner->yield_was_slow = false;
-	spinner->received = spinner->published = 0;
-	bool may_yield = !backoff_applies(&spinner->from_yielding, messages_handled);
-
-	if (backoff_applies(&spinner->from_spinning, messages_handled))
-		return SLEEP;
-	return may_yield ? PAUSE_AND_YIELD : PAUSE;
-}
-
-/* Returns @caught. */
-static bool record_result(struct spinner *spinner, bool caught)
-{
+	if (!spinner_is_on(spinner))
+		return;
+	spinner->time_left = 0;
 	spinner->hot = caught;
-	if (!caught) {
-		backoff_increase(&spinner->from_spinning);
-		return false;
-	}
-	spinner->from_spinning.length /= 2;
-	if (spinner->from_yielding.length && ++spinner->catches % CATCHES_PER_SLICE == 0)
-		spinner->from_yielding.length--;
-	return true;
+	spinner->backoff =
+		caught ? spinner->backoff / 2 : min64(4 * spinner->backoff + 1, MAX_BACKOFF);
+	spinner->waits_to_skip = caught ? 0 : spinner->backoff;
 }
 
-/* Each look takes a cache line from the sender, so one that is @streaming is left to get ahead. */
-static bool pause_for(const struct reader *reader, uint64_t reasons, int64_t time, bool streaming)
+/* Returns the time since the spin last read the clock. */
+static int64_t lap(struct spinner *spinner)
 {
-	int64_t end = 0;
+	int64_t before = spinner->clock;
 
-	for (;;) {
-		for (int i = 0; i < PAUSES_PER_CLOCK; i++) {
+	spinner->clock = clock_now();
+	return before ? spinner->clock - before : 0;
+}
+
+static bool spend(struct spinner *spinner, int64_t time)
+{
+	if (time >= spinner->time_left)
+		nu_spinner_end(spinner, false);
+	else
+		spinner->time_left -= time;
+	return spinner_is_on(spinner);
+}
+
+bool nu_spinner_goes_on(struct spinner *spinner)
+{
+	return spinner_is_on(spinner) && spend(spinner, lap(spinner));
+}
+
+static void pause_once(const struct reader *reader, uint64_t reasons)
+{
+	for (int i = 0; i < PAUSES_PER_REST && !(news_peek(reader) & reasons); i++)
+		caa_cpu_relax();
+}
+
+/* Each look takes a cache line from the sender, so a stream is left to get ahead. */
+static void pause_blindly(int64_t until)
+{
+	while (clock_now() < until)
+		for (int i = 0; i < PAUSES_PER_REST; i++)
 			caa_cpu_relax();
-			if (!streaming && news_peek(reader) & reasons)
-				return true;
-		}
-		if (!end)
-			end = deadline_after(time);
-		else if (deadline_passed(end))
-			return news_peek(reader) & reasons;
-	}
 }
 
-static bool yield_for(struct spinner *spinner, const struct reader *reader, uint64_t reasons,
-                      int64_t deadline)
+/* Returns the time that counts as the spin's. */
+static int64_t yield_once(struct spinner *spinner)
 {
-	int64_t now = clock_now();
-	bool slow = false;
+	cpu_yield();
+	int64_t time = lap(spinner);
 
-	for (int i = 0; i < YIELDS && now < deadline; i++) {
-		int64_t before = now;
-
-		cpu_yield();
-		now = clock_now();
-		slow |= now - before > SLOW_YIELD;
-		if (news_peek(reader) & reasons) {
-			spinner->yield_was_slow = slow;
-			return true;
-		}
-	}
-	return false;
+	spinner->shares_core = time > OWN_YIELD;
+	if (time > SLOW_YIELD)
+		spinner->slow_yield = (int64_t)max64(spinner->slow_yield, time);
+	return (int64_t)min64(time, OWN_YIELD);
 }
 
-bool nu_spinner_spin(struct spinner *spinner, const struct reader *reader, uint64_t reasons,
-                     int64_t deadline)
+bool nu_spinner_rest(struct spinner *spinner, const struct reader *reader, uint64_t reasons)
 {
-	bool streaming = (spinner->received > 1 || spinner->had_no_wait) && !spinner->published;
-	enum plan plan = make_plan(spinner);
+	int64_t away = lap(spinner), yielded = 0;
 
-	spinner->had_no_wait = news_peek(reader) & reasons;
-	if (spinner->had_no_wait || plan == SLEEP)
-		return spinner->had_no_wait;
-	if (plan == PAUSE)
-		return record_result(spinner, pause_for(reader, reasons, LONG_PAUSE_TIME, false));
-	/* Pausing cannot work while the peer needs this core, so it is soon given up. */
-	if (spinner->failed_pauses++ % PAUSE_RETRY < PAUSE_TRIES &&
-	    pause_for(reader, reasons, PAUSE_TIME, streaming)) {
-		spinner->failed_pauses = 0;
-		return record_result(spinner, true);
-	}
-	return record_result(spinner, yield_for(spinner, reader, reasons, deadline));
+	if (!spend(spinner, away))
+		return false;
+	int64_t to_pause = spinner->shares_core ? 0 : spinner->time_left - (SPIN_TIME - PAUSE_TIME);
+
+	if (to_pause > 0 && spinner->streaming)
+		pause_blindly(spinner->clock + to_pause);
+	else if (to_pause > 0 || spinner->clock < spinner->no_yields_until)
+		pause_once(reader, reasons);
+	else if (away < BUSY_CALLER)
+		yielded = yield_once(spinner);
+	bool caught = news_peek(reader) & reasons;
+
+	if (caught)
+		nu_spinner_end(spinner, true);
+	else
+		spend(spinner, yielded);
+	return caught;
 }

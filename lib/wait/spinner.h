@@ -1,28 +1,36 @@
 /*
- * spinner.h: the short wait before a sleep, for as long as that pays.
+ * spinner.h: looking for news for a short while before a sleep, for as long as that pays.
  *
- * A spin first pauses, which catches a peer on another core. Then it yields, which lets a peer on
- * this core go on, so that it delivers many messages where a wake-up would pre-empt it for each.
+ * A spin may use 50 microseconds, which is enough for a peer to wake up and answer. It first
+ * pauses, which catches a peer on another core. Then it yields, which lets a peer on this core
+ * deliver many messages where a wake-up would pre-empt it for each. If its last yield ran somebody
+ * else it does not pause at all. A spin that finds nothing makes the next waits sleep at once: four
+ * times as many after each miss, and half as many after each catch. A yield that gave a time slice
+ * away, and got no stream of messages for it, stops all yields for twenty times as long.
+ *
+ * A spin is a series of rests, between which its caller may look at other things: a wait set polls
+ * its fds, and a polled member goes round its host's loop.
  */
 #ifndef NUDGE_WAIT_SPINNER_H
 #define NUDGE_WAIT_SPINNER_H
 
 #include "channel/read/reader.h"
 
-/* Doing without something for a number of waits. Failures lengthen it; successes shorten it. */
-struct backoff {
-	uint32_t left, length;
-};
-
 /* Only a guess at what will be fastest: no value here can lose a wake-up. */
 struct spinner {
-	struct backoff from_spinning, from_yielding;
 	uint32_t received, published; /* messages since the last wait */
-	uint32_t catches;             /* spins that found news; paces the shortening of a backoff */
-	uint32_t failed_pauses;       /* spins since pausing last found news */
-	bool had_no_wait;             /* the last wait found its reasons pending */
-	bool yield_was_slow;
-	bool hot; /* the last spin found news */
+	uint32_t backoff;             /* how many waits the last miss kept from spinning */
+	uint32_t waits_to_skip;       /* how many of those are still to come */
+	int64_t slow_yield;           /* how long the last spin's slowest took, if it lost a slice */
+	int64_t no_yields_until;
+	bool shares_core; /* the last yield ran somebody else */
+	bool had_no_wait; /* the last wait found its news at once */
+	bool hot;         /* the last spin found news */
+
+	/* The spin that is on, if `time_left` is above 0. */
+	int64_t time_left;
+	int64_t clock;  /* when that was worked out; 0 until the first rest */
+	bool streaming; /* its senders do not wait for an answer */
 };
 
 static inline void spinner_count_received(struct spinner *spinner)
@@ -35,8 +43,39 @@ static inline void spinner_count_published(struct spinner *spinner)
 	spinner->published++;
 }
 
-/* Returns whether any of @reasons came. It may decline to try, but wants to hear of every wait. */
-bool nu_spinner_spin(struct spinner *spinner, const struct reader *reader, uint64_t reasons,
-                     int64_t deadline);
+/* Keeps the next so many @waits from spinning. */
+static inline void spinner_skip(struct spinner *spinner, uint32_t waits)
+{
+	spinner->waits_to_skip = waits;
+}
+
+static inline bool spinner_is_on(const struct spinner *spinner)
+{
+	return spinner->time_left > 0;
+}
+
+/* Must hear of every wait, and whether it @has_news already. Returns whether a spin has begun. */
+bool nu_spinner_begin(struct spinner *spinner, bool has_news);
+
+/* Counts the time since the last call. Returns whether a spin is still on: one that ran out missed. */
+bool nu_spinner_goes_on(struct spinner *spinner);
+
+/* Does that, and then pauses or yields once. Returns whether any of @reasons came, which ends it. */
+bool nu_spinner_rest(struct spinner *spinner, const struct reader *reader, uint64_t reasons);
+
+/* Ends the spin, if one is on. It has @caught news, or else missed. */
+void nu_spinner_end(struct spinner *spinner, bool caught);
+
+/* Ends it with no verdict. */
+static inline void spinner_cancel(struct spinner *spinner)
+{
+	spinner->time_left = 0;
+}
+
+/* Whether a spin is on, and had not reached @deadline when it last read the clock. */
+static inline bool spinner_is_before(const struct spinner *spinner, int64_t deadline)
+{
+	return spinner_is_on(spinner) && spinner->clock < deadline;
+}
 
 #endif
