@@ -27,8 +27,8 @@
 static const struct scenario *const scenarios[] = {
 	&storm_scenario,
 #ifdef __linux__
-	&roundtrip_scenario, &stream_scenario,  &idle_scenario,
-	&stalled_scenario,   &trickle_scenario, &server_scenario,
+	&roundtrip_scenario, &stream_scenario, &idle_scenario,   &stalled_scenario,
+	&trickle_scenario,   &loop_scenario,   &server_scenario,
 #endif
 };
 

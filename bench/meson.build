@@ -5,7 +5,8 @@ bench_core_dep = declare_dependency(sources: files('harness/fatal.c', 'harness/h
 # Only the storm runs on every platform.
 bench_sources = files('main.c', 'scenarios/storm.c', 'harness/bus.c', 'harness/children.c',
   'harness/contest.c', 'harness/crew.c', 'harness/options.c', 'harness/report.c')
-bench_deps = [bench_core_dep, nudge_static_dep]
+# libnudge is linked shared, as its peers are.
+bench_deps = [bench_core_dep, nudge_dep, dependency('threads')]
 bench_config = configuration_data()
 bench_config.set('SIGNAL_LATCH', use_kqueue ? 'NUDGE_LATCH_KQUEUE' : 'NUDGE_LATCH_SIGNALFD')
 peer_versions = ''
@@ -13,7 +14,7 @@ peer_versions = ''
 if linux
   bench_sources += files('harness/cpus.c', 'harness/program.c', 'harness/scratch.c',
     'scenarios/roundtrip.c', 'scenarios/stream.c', 'scenarios/idle.c', 'scenarios/stalled.c',
-    'scenarios/trickle.c',
+    'scenarios/trickle.c', 'scenarios/loop.c',
     'scenarios/server/server.c', 'scenarios/server/nudge_server.c', 'scenarios/server/postgres.c',
     'transport/transport.c', 'transport/nudge.c', 'transport/raw.c')
 

@@ -17,7 +17,7 @@
 
 #define MAX_METRICS 24
 #define MAX_PARAMETERS 8
-#define MAX_RIVALS 4
+#define MAX_RIVALS 8
 
 struct contender {
 	const char *name;

@@ -2,6 +2,7 @@
  * roundtrip.c: two processes bounce a stamp, and the first times every round.
  * In the mode `asleep`, libnudge's spinning is off. In `hot` and `busy` it has its default options.
  * `busy` adds a process that loops on every processor, where spinning and yielding could do harm.
+ * A bystander disturbs few rounds, so the mean shows whether the two recover from it.
  */
 #include <nudge.h>
 
@@ -19,6 +20,7 @@
 
 enum {
 	MEDIAN,
+	MEAN,
 	P99,
 	ROUNDS
 };
@@ -40,10 +42,12 @@ static const char *const placement_names[] = {"apart", "together", "any", NULL};
 
 static struct list modes = {3, {MODE_ASLEEP, MODE_HOT, MODE_BUSY}};
 static int mode, placement = APART;
+static bool bystander;
 
 static struct {
 	struct histogram round_times;
 	uint64_t rounds;
+	int64_t total_time;
 } * shared;
 
 /*
@@ -64,13 +68,16 @@ static void run_caller(int side)
 	bool more = true;
 
 	set_up_side(side);
-	for (int64_t start = now(), end; more; start = end) {
+
+	int64_t first_start = now(), end = first_start;
+	for (int64_t start = first_start; more; start = end) {
 		transport->send(++round | (crew_stopping() ? LAST_STAMP : 0));
 		more = stamp_check(transport->receive(), round);
 		end = now();
 		histogram_add(&shared->round_times, end - start);
 	}
 	shared->rounds = round;
+	shared->total_time = end - first_start;
 	crew_done();
 	transport->leave();
 }
@@ -97,6 +104,15 @@ static void run_busy_loop(int processor)
 	crew_done();
 }
 
+static void run_bystander(int unused)
+{
+	(void)unused;
+	crew_ready();
+	while (!crew_stopping())
+		sleep_for(MILLISECOND - now() % MILLISECOND);
+	crew_done();
+}
+
 static void trial(const struct contender *contender, struct outcome *outcome)
 {
 	struct plan wanted = {
@@ -110,9 +126,12 @@ static void trial(const struct contender *contender, struct outcome *outcome)
 	crew_add(run_echo, 1);
 	for (int i = 0; mode == MODE_BUSY && i < cpus_count(); i++)
 		crew_add(run_busy_loop, i);
+	if (bystander)
+		crew_add(run_bystander, 0);
 	if (!crew_run(outcome, &times))
 		return;
 	outcome->values[MEDIAN] = histogram_percentile(&shared->round_times, 50);
+	outcome->values[MEAN] = (double)shared->total_time / (double)shared->rounds;
 	outcome->values[P99] = histogram_percentile(&shared->round_times, 99);
 	outcome->values[ROUNDS] = per_second(shared->rounds, times.until_done);
 }
@@ -123,9 +142,12 @@ static void hold_contests(void)
 		mode = modes.at[i];
 		contest_hold(&(struct contest){
 			.parameters = {{"mode", .word = mode_names[mode]},
-		                       {"cpus", .word = placement_names[placement]}},
+		                       {"cpus", .word = placement_names[placement]},
+		                       {"bystanders", .number = bystander}},
 			.group = 1u << mode,
-			.judged_by = mode == MODE_BUSY ? P99 : MEDIAN,
+			.judged_by = mode == MODE_BUSY ? P99
+		                     : bystander       ? MEAN
+		                                       : MEDIAN,
 		});
 	}
 }
@@ -145,6 +167,7 @@ static const struct contender contenders[] = {
 	{"eventfd", &raw_transport, RAW_EVENTFD, ASLEEP, {0}},
 	{"nudge-eventfd", &reason_transport, NUDGE_LATCH_EVENTFD, ASLEEP | HOT,
 	 {"eventfd", "cache-line"}},
+	{"eventfd-poll", &raw_transport, RAW_EVENTFD_POLL, ASLEEP | BUSY, {0}},
 	{"pipe", &raw_transport, RAW_PIPE, ASLEEP, {0}},
 	{"nudge-fifo", &reason_transport, NUDGE_LATCH_FIFO, ASLEEP | HOT, {"pipe", "cache-line"}},
 	{"kill", &raw_transport, RAW_KILL, ASLEEP, {0}},
@@ -157,14 +180,20 @@ static const struct contender contenders[] = {
 	{"zeromq", &zeromq_transport, 0, ASLEEP | HOT, {0}},
 	{"iceoryx", &iceoryx_transport, ICEORYX_WAITSET, ASLEEP, {0}},
 	{"iceoryx-polling", &iceoryx_transport, ICEORYX_POLLING, HOT, {0}},
+	{"nudge-polling", &polling_transport, NUDGE_LATCH_AUTO, HOT, {0}},
 	{"nudge", &channel_transport, NUDGE_LATCH_AUTO, ASLEEP | HOT | BUSY,
-	 {"futex", "zeromq", "iceoryx", "iceoryx-polling"}},
+	 {"futex", "cache-line", "nudge-polling", "zeromq", "iceoryx", "iceoryx-polling"}},
+	{"nudge-fd", &fd_transport, NUDGE_LATCH_AUTO, ASLEEP | HOT | BUSY,
+	 {"nudge", "eventfd-poll", "zeromq"}},
+	{"nudge-waitset", &waitset_transport, NUDGE_LATCH_AUTO, ASLEEP | HOT | BUSY,
+	 {"nudge", "eventfd-poll", "zeromq"}},
 	{0},
 };
 /* clang-format on */
 
 static const struct metric metrics[] = {
 	[MEDIAN] = {"ns", "median", UNIT_NANOSECONDS},
+	[MEAN] = {"mean_ns", "mean", UNIT_NANOSECONDS},
 	[P99] = {"p99_ns", "p99", UNIT_NANOSECONDS},
 	[ROUNDS] = {"per_second", "rounds/s", UNIT_COUNT},
 	{0},
@@ -175,6 +204,7 @@ static const struct setting settings[] = {
          .words = mode_names},
 	{"cpus", "WHERE", "pin the two apart, together, or let them run on any (apart)",
          .integer = &placement, .words = placement_names},
+	{"bystander", "", "add a process that wakes each millisecond", .flag = &bystander},
 	{0},
 };
 

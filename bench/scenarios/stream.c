@@ -1,9 +1,13 @@
 /*
- * stream.c: publishers send flat out, and every subscriber gets every message.
+ * stream.c: publishers send flat out, on each channel in turn. Every subscriber gets every message,
+ * unless each has a channel to itself.
  * The clock runs until the last delivery, so that a deep queue earns nothing.
  */
+#include <stdlib.h>
+
 #include <nudge.h>
 
+#include "common/alloc.h"
 #include "harness/contest.h"
 #include "harness/crew.h"
 #include "harness/fatal.h"
@@ -13,7 +17,7 @@
 #include "transport/transport.h"
 
 #define MAX_PUBLISHERS 64
-#define PUBLISHER_SHIFT 48 /* a stamp has its publisher above this bit, and its number below */
+#define MAX_SUBSCRIBERS 1000
 #define SMALL 64
 #define LARGE 8192
 
@@ -23,50 +27,45 @@ enum {
 	BYTES
 };
 
-static struct list subscriber_counts = {3, {1, 10, 100}}, sizes, publisher_counts;
+static struct list subscriber_counts, sizes, publisher_counts, channel_counts;
+static bool one_reader_each;
 static struct plan wanted; /* by the current contest */
 
 static struct {
 	_Atomic uint64_t sent, delivered;
 } * shared;
 
-static uint64_t first_stamp(uint64_t publisher)
-{
-	return publisher << PUBLISHER_SHIFT | 1;
-}
-
 static void run_publisher(int index)
 {
-	uint64_t stamp = first_stamp(index);
+	uint64_t number = 0;
 
 	transport->join((struct endpoint){.sends_on = 0, .sender = index, .hears = NO_TOPIC});
 	crew_ready();
-	while (!crew_stopping())
-		transport->send(stamp++);
-	transport->send(stamp | LAST_STAMP);
-	shared->sent += stamp - first_stamp(index) + 1;
+	for (uint64_t last = 0; !last;) {
+		last = crew_stopping() ? LAST_STAMP : 0;
+		number++;
+		for (int channel = 0; channel < plan.channels; channel++)
+			transport->send(stamp_make(index, channel, number) | last);
+	}
+	shared->sent += number * plan.channels;
 	crew_done();
 	transport->leave();
 }
 
 static void run_subscriber(int index)
 {
-	uint64_t expected[MAX_PUBLISHERS], delivered = 0;
+	int unfinished = plan.senders * channels_heard();
+	uint64_t *counts = allocate(unfinished * sizeof *counts), delivered = 0;
 
-	(void)index;
-	for (int i = 0; i < MAX_PUBLISHERS; i++)
-		expected[i] = first_stamp(i);
-	transport->join((struct endpoint){.sends_on = NO_TOPIC, .hears = 0});
+	transport->join((struct endpoint){.sends_on = NO_TOPIC, .hears = 0, .receiver = index});
 	crew_ready();
-	for (int publishing = plan.senders; publishing > 0; delivered++) {
-		uint64_t stamp = transport->receive();
-
-		if (!stamp_check(stamp, expected[(stamp >> PUBLISHER_SHIFT) % MAX_PUBLISHERS]++))
-			publishing--;
-	}
+	for (; unfinished > 0; delivered++)
+		if (!stamp_count(transport->receive(), index, counts))
+			unfinished--;
 	shared->delivered += delivered;
 	crew_done();
 	transport->leave();
+	free(counts);
 }
 
 static void trial(const struct contender *contender, struct outcome *outcome)
@@ -87,36 +86,74 @@ static void trial(const struct contender *contender, struct outcome *outcome)
 	outcome->values[BYTES] = outcome->values[DELIVERIES] * (double)plan.size;
 }
 
+static void hold(int size, int publishers, int channels, int subscribers)
+{
+	wanted = (struct plan){.senders = publishers,
+	                       .receivers = subscribers,
+	                       .channels = channels,
+	                       .one_reader_each = one_reader_each,
+	                       .size = size};
+	contest_hold(
+		&(struct contest){.parameters = {
+					  {"size", .number = size},
+					  {"publishers", .number = publishers},
+					  {"subscribers", .number = subscribers},
+					  {"channels", .number = channels},
+					  {"each_hears", .word = one_reader_each ? "one" : "all"},
+				  }});
+}
+
 static void hold_series(int size, int publishers)
 {
-	for (int i = 0; i < subscriber_counts.count; i++) {
-		int subscribers = subscriber_counts.at[i];
+	for (int i = 0; i < channel_counts.count; i++) {
+		int channels = channel_counts.at[i];
 
-		wanted = (struct plan){
-			.senders = publishers, .receivers = subscribers, .size = size};
-		contest_hold(
-			&(struct contest){.parameters = {{"size", .number = size},
-		                                         {"publishers", .number = publishers},
-		                                         {"subscribers", .number = subscribers}}});
+		if (one_reader_each)
+			hold(size, publishers, channels, channels);
+		else
+			for (int j = 0; j < subscriber_counts.count; j++)
+				hold(size, publishers, channels, subscriber_counts.at[j]);
 	}
+}
+
+static void check_options(void)
+{
+	for (int i = 0; i < sizes.count; i++)
+		if (sizes.at[i] % sizeof(uint64_t) != 0)
+			fatal_usage("--size takes a multiple of 8, not %d", sizes.at[i]);
+	if (!one_reader_each)
+		return;
+	if (channel_counts.count == 0 || subscriber_counts.count > 0)
+		fatal_usage("--one-reader-each takes --channels in place of --subscribers");
+	for (int i = 0; i < channel_counts.count; i++)
+		if (channel_counts.at[i] > MAX_SUBSCRIBERS)
+			fatal_usage("--one-reader-each takes at most %d channels, not %d",
+			            MAX_SUBSCRIBERS, channel_counts.at[i]);
+}
+
+static void default_to(struct list *list, struct list values)
+{
+	if (list->count == 0)
+		*list = values;
 }
 
 static void hold_contests(void)
 {
+	bool by_channels = channel_counts.count > 0;
+
+	check_options();
+	default_to(&channel_counts, (struct list){1, {1}});
+	default_to(&subscriber_counts,
+	           by_channels ? (struct list){1, {1}} : (struct list){3, {1, 10, 100}});
 	/* Unless told otherwise, vary the size and the publishers one at a time. */
-	if (sizes.count == 0 && publisher_counts.count == 0) {
+	if (sizes.count == 0 && publisher_counts.count == 0 && !by_channels) {
 		hold_series(SMALL, 1);
 		hold_series(LARGE, 1);
 		hold_series(SMALL, 8);
 		return;
 	}
-	if (sizes.count == 0)
-		sizes = (struct list){1, {SMALL}};
-	if (publisher_counts.count == 0)
-		publisher_counts = (struct list){1, {1}};
-	for (int i = 0; i < sizes.count; i++)
-		if (sizes.at[i] % sizeof(uint64_t) != 0)
-			fatal_usage("--size takes a multiple of 8, not %d", sizes.at[i]);
+	default_to(&sizes, (struct list){1, {SMALL}});
+	default_to(&publisher_counts, (struct list){1, {1}});
 	for (int i = 0; i < sizes.count; i++)
 		for (int j = 0; j < publisher_counts.count; j++)
 			hold_series(sizes.at[i], publisher_counts.at[j]);
@@ -128,6 +165,8 @@ static const struct contender contenders[] = {
 	{"iceoryx-polling", &iceoryx_transport, .variant = ICEORYX_POLLING},
 	{"nudge", &channel_transport, NUDGE_LATCH_AUTO,
          .rivals = {"zeromq", "iceoryx", "iceoryx-polling"}},
+	{"nudge-fd", &fd_transport, NUDGE_LATCH_AUTO, .rivals = {"nudge", "zeromq"}},
+	{"nudge-waitset", &waitset_transport, NUDGE_LATCH_AUTO, .rivals = {"nudge", "zeromq"}},
 	{0},
 };
 
@@ -140,11 +179,15 @@ static const struct metric metrics[] = {
 
 static const struct setting settings[] = {
 	{"subscribers", "N,...", "subscribing processes (1,10,100)", .list = &subscriber_counts,
-         .least = 1, .most = 1000},
+         .least = 1, .most = MAX_SUBSCRIBERS},
 	{"size", "BYTES,...", "of a message (64, then 8192)", .list = &sizes, .least = 8,
          .most = MAX_MESSAGE},
 	{"publishers", "N,...", "publishing processes (1, then 8)", .list = &publisher_counts,
          .least = 1, .most = MAX_PUBLISHERS},
+	{"channels", "N,...", "published on in turn (1)", .list = &channel_counts, .least = 1,
+         .most = MAX_CHANNELS},
+	{"one-reader-each", "", "give each channel a subscriber of its own",
+         .flag = &one_reader_each},
 	{0},
 };
 

@@ -92,6 +92,9 @@ static const struct contender contenders[] = {
 	{"zeromq", &zeromq_transport, .rivals = {"futex"}},
 	{"iceoryx", &iceoryx_transport, ICEORYX_WAITSET, .rivals = {"futex"}},
 	{"nudge", &channel_transport, NUDGE_LATCH_AUTO, .rivals = {"futex", "zeromq", "iceoryx"}},
+	{"eventfd-poll", &raw_transport, .variant = RAW_EVENTFD_POLL},
+	{"nudge-fd", &fd_transport, NUDGE_LATCH_AUTO, .rivals = {"eventfd-poll"}},
+	{"nudge-waitset", &waitset_transport, NUDGE_LATCH_AUTO, .rivals = {"eventfd-poll"}},
 	{0},
 };
 

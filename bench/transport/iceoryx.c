@@ -77,6 +77,8 @@ static const char *start_roudi(void)
 {
 	if (plan.senders + plan.receivers > MAX_PROCESSES)
 		return "more processes than iceoryx allows";
+	if (plan.channels > 1)
+		return "measured on one channel only";
 
 	char config[PATH_MAX];
 	scratch_path(config, "roudi.toml");

@@ -1,8 +1,10 @@
 /*
  * raw.c: the primitives under the latches, each in its cheapest form: one call to wake and one
- * that blocks, with no deadline and no poll() before a read().
+ * that blocks, with no deadline and no poll() before a read(). Only RAW_EVENTFD_POLL has that
+ * poll(), as an event loop must.
  */
 #include <linux/futex.h>
+#include <poll.h>
 #include <signal.h>
 #include <sys/eventfd.h>
 #include <sys/signalfd.h>
@@ -49,7 +51,8 @@ static void make_fds(int fds[2])
 static const char *open_mailboxes(void)
 {
 	mailboxes = crew_memory(TOPICS * sizeof *mailboxes);
-	if (plan.variant == RAW_EVENTFD || plan.variant == RAW_PIPE) {
+	if (plan.variant == RAW_EVENTFD || plan.variant == RAW_EVENTFD_POLL ||
+	    plan.variant == RAW_PIPE) {
 		for (int topic = 0; topic < TOPICS; topic++)
 			make_fds(mailboxes[topic].fds);
 		children_on_stop(close_fds);
@@ -89,6 +92,7 @@ static long wake(void)
 	case RAW_FUTEX:
 		return syscall(SYS_futex, &outbox->sends, FUTEX_WAKE, 1, NULL, NULL, 0);
 	case RAW_EVENTFD:
+	case RAW_EVENTFD_POLL:
 	case RAW_PIPE:
 		return eventfd_write(outbox->fds[1], 1);
 	case RAW_KILL:
@@ -108,6 +112,10 @@ static void block(void)
 	case RAW_FUTEX:
 		syscall(SYS_futex, &inbox->sends, FUTEX_WAIT, received, NULL, NULL, 0);
 		break;
+	case RAW_EVENTFD_POLL:
+		if (poll(&(struct pollfd){.fd = inbox_fd, .events = POLLIN}, 1, -1) < 0)
+			fatal_errno("poll");
+		__attribute__((fallthrough));
 	case RAW_EVENTFD:
 	case RAW_PIPE:
 	case RAW_SIGNALFD:

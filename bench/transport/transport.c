@@ -9,6 +9,7 @@ const struct transport *transport;
 bool transport_open(const struct contender *contender, struct plan wanted, struct outcome *outcome)
 {
 	plan = wanted;
+	plan.channels = wanted.channels ? wanted.channels : 1;
 	plan.variant = contender->variant;
 	transport = contender->driver;
 	outcome->skipped = transport->open ? transport->open() : "not installed at build time";

@@ -1,6 +1,9 @@
 /*
  * zeromq.c: ZeroMQ over ipc://. Each sender binds an XPUB socket, to which every receiver connects
  * a SUB socket. Unlike PUB, XPUB can block in place of dropping, and tells who has subscribed.
+ *
+ * ZeroMQ filters by a message's first bytes. So where there are several channels, a header with
+ * the channel's number goes before each message.
  */
 #include <stdio.h>
 #include <unistd.h>
@@ -9,6 +12,10 @@
 #include "harness/fatal.h"
 #include "message.h"
 #include "transport.h"
+
+struct header {
+	_Alignas(uint64_t) uint16_t channel;
+};
 
 static void *context, *publisher, *subscriber;
 static zmq_msg_t incoming;
@@ -47,6 +54,18 @@ static const char *open_nothing(void)
 	return NULL;
 }
 
+static void subscribe(int receiver)
+{
+	set_option(subscriber, ZMQ_SNDHWM, 0); /* or subscriptions past the limit are dropped */
+	for (int i = 0; i < channels_heard(); i++) {
+		uint16_t channel = first_channel(receiver) + i;
+		size_t length = plan.channels > 1 ? sizeof channel : 0;
+
+		must_zmq(zmq_setsockopt(subscriber, ZMQ_SUBSCRIBE, &channel, length) == 0,
+		         "zmq_setsockopt");
+	}
+}
+
 static void join(struct endpoint endpoint)
 {
 	context = zmq_ctx_new();
@@ -64,31 +83,46 @@ static void join(struct endpoint endpoint)
 	if (endpoint.hears != NO_TOPIC) {
 		subscriber = open_socket(ZMQ_SUB);
 		set_option(subscriber, ZMQ_RECONNECT_IVL, 10); /* a sender may not have bound yet */
-		must_zmq(zmq_setsockopt(subscriber, ZMQ_SUBSCRIBE, "", 0) == 0, "zmq_setsockopt");
+		subscribe(endpoint.receiver);
 		for (int i = 0; i < plan.senders; i++)
 			must_zmq(zmq_connect(subscriber, address(endpoint.hears, i)) == 0,
 			         "zmq_connect");
 	}
 	/* What is sent before a subscription has arrived would be lost, so wait for them all. */
-	for (int subscriptions = 0; publisher && subscriptions < plan.receivers; subscriptions++)
+	for (int i = 0; publisher && i < plan.receivers * channels_heard(); i++)
 		must_zmq(zmq_msg_recv(&incoming, publisher, 0) >= 0, "zmq_msg_recv");
+}
+
+static size_t header_size(void)
+{
+	return plan.channels > 1 ? sizeof(struct header) : 0;
 }
 
 static void send_message(uint64_t stamp)
 {
 	zmq_msg_t message;
 
-	must_zmq(zmq_msg_init_size(&message, plan.size) == 0, "zmq_msg_init_size");
-	message_fill(zmq_msg_data(&message), stamp);
+	must_zmq(zmq_msg_init_size(&message, header_size() + plan.size) == 0, "zmq_msg_init_size");
+
+	char *data = zmq_msg_data(&message);
+	if (header_size())
+		memcpy(data, &(struct header){stamp_channel(stamp)}, sizeof(struct header));
+	message_fill(data + header_size(), stamp);
 	must_zmq(zmq_msg_send(&message, publisher, 0) >= 0, "zmq_msg_send");
 }
 
 static uint64_t receive_message(void)
 {
+	struct header header = {0};
 	int size = zmq_msg_recv(&incoming, subscriber, 0);
 
 	must_zmq(size >= 0, "zmq_msg_recv");
-	return message_check(zmq_msg_data(&incoming), size);
+
+	const char *data = zmq_msg_data(&incoming);
+	uint64_t stamp = message_check(data + header_size(), size - header_size());
+	if (header_size())
+		memcpy(&header, data, sizeof header);
+	return channel_check(stamp, header.channel);
 }
 
 static void leave(void)

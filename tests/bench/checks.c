@@ -8,7 +8,7 @@
 
 #define WORDS 16
 
-struct plan plan = {.size = WORDS * sizeof(uint64_t)};
+struct plan plan = {.senders = 2, .channels = 3, .size = WORDS * sizeof(uint64_t)};
 static struct histogram histogram;
 
 START_TEST(a_time_of_any_size_is_kept_to_within_the_stated_error)
@@ -72,6 +72,37 @@ START_TEST(a_repeated_or_skipped_message_fails)
 }
 END_TEST
 
+START_TEST(each_sender_has_its_own_order_on_each_channel)
+{
+	uint64_t counts[2 * 3] = {0};
+
+	for (int sender = 0; sender < 2; sender++)
+		for (int channel = 2; channel >= 0; channel--) {
+			ck_assert(stamp_count(
+				channel_check(stamp_make(sender, channel, 1), channel), 0, counts));
+			ck_assert(!stamp_count(stamp_make(sender, channel, 2) | LAST_STAMP, 0,
+			                       counts));
+		}
+}
+END_TEST
+
+START_TEST(a_message_that_is_not_a_readers_next_fails)
+{
+	const uint64_t wrong[] = {stamp_make(0, 0, 1), stamp_make(0, 2, 1), stamp_make(2, 1, 1),
+	                          stamp_make(0, 1, 2)};
+	uint64_t counts[2 * 3] = {0};
+
+	plan.one_reader_each = true;
+	stamp_count(wrong[_i], 1, counts);
+}
+END_TEST
+
+START_TEST(a_message_on_another_channel_fails)
+{
+	channel_check(stamp_make(0, 1, 1), 2);
+}
+END_TEST
+
 int main(void)
 {
 	Suite *suite = suite_create("bench");
@@ -84,6 +115,10 @@ int main(void)
 	tcase_add_loop_exit_test(cases, a_damaged_word_fails, EXIT_FAILURE, 0, WORDS);
 	tcase_add_exit_test(cases, a_short_message_fails, EXIT_FAILURE);
 	tcase_add_loop_exit_test(cases, a_repeated_or_skipped_message_fails, EXIT_FAILURE, 0, 2);
+	tcase_add_test(cases, each_sender_has_its_own_order_on_each_channel);
+	tcase_add_loop_exit_test(cases, a_message_that_is_not_a_readers_next_fails, EXIT_FAILURE, 0,
+	                         4);
+	tcase_add_exit_test(cases, a_message_on_another_channel_fails, EXIT_FAILURE);
 	suite_add_tcase(suite, cases);
 
 	SRunner *runner = srunner_create(suite);

@@ -26,6 +26,10 @@ LINUX_MISTAKES = {
     "roundtrip --mode warm": "asleep",
     "roundtrip --mode hot --contenders futex": "none of --contenders",
     "stream --size 64,100": "multiple of 8, not 100",
+    "stream --channels 65537": "from 1 to 65536",
+    "stream --one-reader-each": "takes --channels",
+    "stream --one-reader-each --channels 2 --subscribers 2": "in place of --subscribers",
+    "stream --one-reader-each --channels 2,1001": "at most 1000 channels, not 1001",
     "server --channels 8000 --listeners 8000": "the limit is 8000",
     "server --preset 2 --listeners 5": "one or the other",
 }

@@ -18,6 +18,15 @@ def test_every_scenario(names):
     measure("trickle --contenders " + names.split(",")[0])
 
 
+@pytest.mark.parametrize("name", ["zeromq"])
+def test_channels(name):
+    # More subscriptions than a socket of ZeroMQ's queues by default.
+    [in_turn] = measure(f"stream --channels 1500 --subscribers 2 --contenders {name}")
+    assert in_turn["per_second"] == pytest.approx(2 * in_turn["sent_per_second"])
+    [each] = measure(f"stream --channels 3 --one-reader-each --publishers 2 --contenders {name}")
+    assert each["per_second"] == each["sent_per_second"]
+
+
 def test_iceoryx_is_skipped_without_roudi():
     done = bench("trickle", "--contenders", "iceoryx", *MOMENT, env={"PATH": "/"})
     assert re.search("iceoryx +skipped: .*not installed", done.output)
