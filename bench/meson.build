@@ -42,6 +42,25 @@ if linux
     bench_deps += iceoryx_dep
     peer_versions += ', iceoryx ' + iceoryx_dep.version()
   endif
+
+  # Aeron has no pkg-config file. A prefix that is given must have all three parts.
+  aeron_prefix = get_option('aeron')
+  aeron_given = aeron_prefix != ''
+  aeron_include = aeron_given ? include_directories(aeron_prefix / 'include', is_system: true) : []
+  aeron_lib = cc.find_library('aeron', dirs: aeron_given ? aeron_prefix / 'lib' : [],
+    has_headers: 'aeron/aeronc.h', header_include_directories: aeron_include, required: aeron_given)
+  aeronmd = find_program(aeron_given ? aeron_prefix / 'bin/aeronmd' : 'aeronmd',
+    required: aeron_given)
+  have_aeron = aeron_lib.found() and aeronmd.found()
+  bench_config.set10('HAVE_AERON', have_aeron)
+  if have_aeron
+    bench_sources += files('transport/aeron.c')
+    bench_deps += declare_dependency(dependencies: aeron_lib, include_directories: aeron_include)
+    bench_config.set_quoted('AERON_DRIVER', aeronmd.full_path())
+    # It prints "... major 1 minor 53 patch 0 ...".
+    words = run_command(aeronmd, '-v', check: true).stdout().split(' major ')[1].split()
+    peer_versions += ', Aeron ' + '.'.join([words[0], words[2], words[4]])
+  endif
 endif
 
 bench_config.set_quoted('PEER_VERSIONS', peer_versions)

@@ -14,8 +14,8 @@ from results import Record, Results, format_value, is_time
 from views import View
 
 OURS = ["#0b5cad", "#4ea3e0", "#2a9d8f"]
-THEIRS = ["#d95f02", "#8c8c8c", "#e6ab02"]
-MARKERS = "os^Dv"
+THEIRS = ["#d95f02", "#8c8c8c", "#e6ab02", "#a6361d"]
+MARKERS = "os^DvPX"
 
 Point = tuple[int, Record]  # the index of a row, and a record in it
 

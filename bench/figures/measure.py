@@ -1,7 +1,7 @@
 #!/usr/bin/python3
 """Measure everything that docs/benchmarks.md shows, and write it to one JSON file.
 
-Run it while nothing else does. It takes up to ten minutes on two processors.
+Run it while nothing else does. It takes up to twenty minutes on two processors.
 """
 
 import argparse
@@ -16,6 +16,8 @@ from pathlib import Path
 
 from results import DOCS, RESULTS, Results, Series
 
+ON_CHANNELS = "zeromq,aeron,nudge,nudge-fd,nudge-waitset"  # iceoryx is measured on one only
+
 # The name and the arguments of each series. Views select series by the start of their names.
 # The last argument is always the length of a measurement, which --seconds replaces.
 PLAN = {
@@ -23,8 +25,13 @@ PLAN = {
     "storm-others": "storm --senders 2,4,8,32,64,128 --seconds 0.25",
     "roundtrip-quiet": "roundtrip --mode asleep,hot --seconds 0.25",
     "roundtrip-busy": "roundtrip --mode busy --seconds 1",
+    "bystander": "roundtrip --mode hot --bystander --cpus any --contenders "
+                 "cache-line,aeron,nudge-polling,nudge --seconds 1",
     "trickle": "trickle --seconds 0.6",
-    "stream": "stream --seconds 0.3",
+    "stream": "stream --subscribers 1,10,50,100 --seconds 0.3",
+    "channels": f"stream --channels 1,100,10000 --contenders {ON_CHANNELS} --seconds 0.5",
+    "readers": f"stream --channels 10 --one-reader-each --contenders {ON_CHANNELS} --seconds 0.5",
+    "loop": "loop --seconds 3",
     "idle": "idle --seconds 0.25",
     "server-few": "server --preset 2 --duration 1",
     "server-listeners": "server --channels 100 --listeners 10 --duration 1",

@@ -47,7 +47,7 @@ class Results:
 
 
 def is_time(metric: str) -> bool:
-    return metric in ("ns", "p99_ns")
+    return metric in ("ns", "mean_ns", "p99_ns")
 
 
 def format_value(value: float, metric: str) -> str:

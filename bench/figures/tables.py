@@ -74,7 +74,7 @@ def view_table(view: View, results: Results) -> str:
 def headline_result(headline: Headline, results: Results) -> str:
     records = results.select(headline.series, headline.where)
     for record in records:
-        if record["contender"] == "nudge" and headline.rival in record.get("ratios", {}):
+        if record["contender"] == headline.ours and headline.rival in record.get("ratios", {}):
             metric = record["judged_by"]
             text = (f"{format_value(record['ratios'][headline.rival], 'ratio')} × the "
                     + ("time" if is_time(metric) else "rate"))

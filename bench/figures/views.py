@@ -32,12 +32,13 @@ class View:
 
 @dataclass
 class Headline:
-    """A row of the summary that opens the page: the contender `nudge` beside one of its rivals."""
+    """A row of the summary that opens the page: a libnudge contender beside one of its rivals."""
 
     work: str
     series: str
     where: Record
     rival: str
+    ours: str = "nudge"
 
 
 def count_of(number: int, noun: str) -> str:
@@ -78,10 +79,18 @@ VIEWS = {
     "asleep": roundtrip("asleep", "Round trip, asleep"),
     "hot": roundtrip("hot", "Round trip, hot"),
     "busy": roundtrip("busy", "Round trip, with a busy loop on every core"),
+    "bystander": View("Round trip, hot, beside a process that wakes each millisecond", "bystander",
+                      {"ns": "Median", "mean_ns": "Mean", "p99_ns": "p99"}),
     "trickle": View("One message a millisecond", "trickle",
                     {"ns": "Receiver's CPU time per message", "per_second": "Messages a second"}),
     "stream": View("Deliveries a second", "stream", {"per_second": ""},
                    "Publishers to subscribers", stream_row, chart="bars"),
+    "channels": View("Deliveries a second to one subscriber", "channels", {"per_second": ""},
+                     "Channels in turn", itemgetter("channels"), chart="lines"),
+    "readers": View("Deliveries a second, with one reader on each channel", "readers",
+                    {"per_second": ""}, "Channels", itemgetter("channels")),
+    "loop": View("A socket's round trip, in a loop that also carries a hot stream", "loop",
+                 {"ns": "Median", "p99_ns": "p99", "per_second": "Deliveries a second"}),
     "idle": View("Time per publish", "idle", {"ns": ""}, "Idle", idle_row, chart="bars"),
     "idle-wakes": View("Wake-ups per publish", "idle",
                        {"wake_calls_per_publish": "Wake calls",
@@ -106,6 +115,10 @@ HEADLINES = [
     Headline("16 processes signal one", "storm", {"senders": 16}, "kill-if-zero"),
     Headline("64-byte messages to 10 processes", "stream", SMALL_TO_TEN, "zeromq"),
     Headline("64-byte messages to 10 processes", "stream", SMALL_TO_TEN, "iceoryx-polling"),
+    Headline("64-byte messages to 10 processes", "stream", SMALL_TO_TEN, "aeron"),
+    Headline("64-byte messages to 10 event loops", "stream", SMALL_TO_TEN, "zeromq", "nudge-fd"),
+    Headline("10 channels, with one reader each", "readers", {"channels": 10}, "aeron"),
+    Headline("8 KiB messages to 10 processes", "stream", SMALL_TO_TEN | {"size": 8192}, "aeron"),
     Headline("8 KiB messages to 10 processes", "stream", SMALL_TO_TEN | {"size": 8192},
              "iceoryx-polling"),
     Headline("A round trip, hot", "roundtrip", {"mode": "hot"}, "iceoryx-polling"),

@@ -20,9 +20,14 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
 	return 0;
 }
 
+void scratch_remove(const char *directory)
+{
+	nftw(directory, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+}
+
 static void remove_scratch(void)
 {
-	nftw(scratch, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+	scratch_remove(scratch);
 }
 
 static void make_scratch(void)

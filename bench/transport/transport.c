@@ -20,6 +20,10 @@ bool transport_open(const struct contender *contender, struct plan wanted, struc
 const struct transport zeromq_transport = {0};
 #endif
 
+#if !HAVE_AERON
+const struct transport aeron_transport = {0};
+#endif
+
 #if !HAVE_ICEORYX
 const struct transport iceoryx_transport = {0};
 #endif

@@ -69,7 +69,8 @@ static inline int first_channel(int receiver)
 bool transport_open(const struct contender *contender, struct plan wanted, struct outcome *outcome);
 
 /* These carry messages. */
-extern const struct transport channel_transport, zeromq_transport, iceoryx_transport;
+extern const struct transport channel_transport, zeromq_transport, iceoryx_transport,
+	aeron_transport;
 
 /* As channel_transport, but in place of nudge_wait(): poll(), a wait set, or no wait at all. */
 extern const struct transport fd_transport, waitset_transport, polling_transport;

@@ -22,7 +22,8 @@ each_run = pytest.mark.parametrize("command, children", [
     pytest.param(STORM, 4, id="storm"),
     pytest.param("server --contenders nudge-per-connection", 3, id="nudge-server"),
     pytest.param("server --contenders postgres", 3, id="postgres"),
-    pytest.param("stream --size 64 --subscribers 3 --contenders iceoryx", 5, id="iceoryx")])
+    pytest.param("stream --size 64 --subscribers 3 --contenders iceoryx", 5, id="iceoryx"),
+    pytest.param("stream --size 64 --subscribers 3 --contenders aeron", 5, id="aeron")])
 
 
 @pytest.fixture(autouse=True)

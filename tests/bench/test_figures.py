@@ -50,6 +50,17 @@ def test_from_measurement_to_page(docs):
         assert "nudge-futex" in "".join(drawing.getroot().itertext())
 
 
+def test_event_loops_and_channels_reach_the_page(docs):
+    names = ["bystander", "readers", "loop"]
+    (docs / PAGE).write_text("".join(f"<!-- figures: {name} -->\n<!-- end -->\n" for name in names))
+    script("measure.py", docs, DIRECTORY, "--only", *names, "--seconds", "0.005")
+    script("render.py", docs)
+    page = (docs / PAGE).read_text()
+    assert re.search(r"\| nudge-polling \| [^|]+s \| [^|]+s \(\d+%\) \| [^|]+s \|", page)
+    assert "| Channels | zeromq | aeron | nudge | nudge-fd | nudge-waitset |" in page
+    assert re.search(r"\| socket-alone \| [^|]+s \| [^|]+s \(\d+%\) \| 0 \|", page)
+
+
 def test_wins_and_losses(docs):
     kills = {"kill-always": 150, "kill-if-zero": 0.5}
     pair = {"channels": 1, "listeners": 1, "notifiers": 1, "sleep": 0}
