@@ -118,7 +118,6 @@ static const char *start_driver(void)
 	            count * TERMS * term_length + MEMORY_FOR_DRIVER)
 		return "too little room in " MEMORY_DIRECTORY;
 
-	crowded = plan.senders + plan.receivers > cpus_count();
 	return launch_driver(term_length) ? NULL : "aeronmd did not start";
 }
 
@@ -182,6 +181,11 @@ static void connect_client(void)
 
 static void join(struct endpoint endpoint)
 {
+	/* The driver needs a processor to clean the terms of a stream, but hardly in a round trip.
+	 */
+	bool one_way = endpoint.sends_on == NO_TOPIC || endpoint.hears == NO_TOPIC;
+
+	crowded = plan.senders + plan.receivers + (one_way ? 1 : 0) > cpus_count();
 	connect_client();
 	if (endpoint.sends_on != NO_TOPIC) {
 		publications = allocate(plan.channels * sizeof(void *));
