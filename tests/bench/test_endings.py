@@ -4,6 +4,7 @@ import ctypes
 import os
 import re
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -69,6 +70,12 @@ def start_bench(start, folder):
     return start_and_wait
 
 
+def aeron_homes(bench):
+    """The private directory of the benchmark's media driver, if it has one."""
+    commands = "".join(Path(f"/proc/{pid}/cmdline").read_text() for pid in children_of(bench.pid))
+    return [Path(path).parent for path in re.findall("-Daeron.dir=([^\0]+)", commands)]
+
+
 def assert_nothing_left(folder):
     assert children_of(os.getpid()) == []
     assert list(folder.iterdir()) == []
@@ -76,9 +83,13 @@ def assert_nothing_left(folder):
 
 @each_run
 def test_sigkill(start_bench, command, children):
-    assert start_bench(command, children).kill() == -signal.SIGKILL
+    bench = start_bench(command, children)
+    homes = aeron_homes(bench) if "aeron" in command else []
+    assert bench.kill() == -signal.SIGKILL
     while orphans := children_of(os.getpid()):
         os.waitpid(orphans[0], 0)  # the test takes too long if one lives on
+    for home in homes:
+        home.rmdir()  # fails unless the driver has freed its memory
 
 
 @each_run
@@ -87,6 +98,14 @@ def test_ctrl_c(start_bench, folder, command, children):
     os.killpg(bench.pid, signal.SIGINT)
     assert bench.wait() == -signal.SIGINT
     assert_nothing_left(folder)
+
+
+def test_aerons_directory_is_private_and_removed(start_bench):
+    bench = start_bench("stream --size 64 --subscribers 1 --contenders aeron", 3)
+    [home] = aeron_homes(bench)
+    assert home.stat().st_mode & 0o777 == 0o700
+    assert bench.stop(signal.SIGTERM) == -signal.SIGTERM
+    assert not home.exists()
 
 
 def test_sigterm(start_bench, folder):

@@ -1,7 +1,6 @@
 """The other libraries that the benchmark compares with."""
 
 import re
-from pathlib import Path
 
 import pytest
 
@@ -29,13 +28,11 @@ def test_channels(name):
 
 
 def test_aeron():
-    before = set(Path("/dev/shm").glob("nudge-bench.*"))
     assert [r["mode"] for r in measure("roundtrip --contenders aeron")] == ["hot"]
     # The largest message that fits in one frame, the next size, and the largest of all.
     records = measure("stream --subscribers 3 --publishers 2 --size 16352,16360,65536 "
                       "--contenders aeron")
     assert [r["per_second"] / r["sent_per_second"] for r in records] == pytest.approx([3, 3, 3])
-    assert set(Path("/dev/shm").glob("nudge-bench.*")) <= before
 
 
 def test_aeron_is_skipped_where_it_is_missing_or_would_not_fit():
