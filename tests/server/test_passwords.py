@@ -41,8 +41,10 @@ def failure_to_start(file):
 @pytest.mark.parametrize("text", [
     USERS, USERS.rstrip(), USERS.replace("\n", "\r\n"), "\ufeff" + USERS,
     "\n \n; one\n\t# \"eve\" \"two\"\n" + USERS.replace("\n", " ; three\n\n"),
-    USERS.replace('" "', '"\t \t"').replace('"wonder"', '"wonder" ""')],
-    ids=["plain", "no last newline", "CRLF", "BOM", "comments", "tabs and a third field"])
+    USERS.replace('" "', '"\t \t"').replace('"wonder"', '"wonder" ""'),
+    USERS.replace("databases", "DATABASES")],
+    ids=["plain", "no last newline", "CRLF", "BOM", "comments", "tabs and a third field",
+         "capitals"])
 def test_each_spelling_of_the_file_gives_the_same_users(serve, text):
     server = serve(text=text)
     assert server.logged(r"users with a password: (\d+)") == ["3"]
@@ -70,6 +72,9 @@ def test_each_spelling_of_the_file_gives_the_same_users(serve, text):
     ('"eve" "SCRAM-SHA-256$4096:hunter2"', "ITERATIONS:SALT"),
     (f'"eve" "{verifier("x").replace("$4096", "$0")}"', "ITERATIONS:SALT"),
     (f'"eve" "{verifier("x")[:-4]}"', "ITERATIONS:SALT"),
+    (f'"eve" " {verifier("x")}"', "ITERATIONS:SALT"),
+    (f'"eve" "{verifier("x")} "', "ITERATIONS:SALT"),
+    (f'"eve" "{verifier("x").replace("SCRAM-SHA", "scram-sha")}"', "ITERATIONS:SALT"),
     ('; comment\r"eve" "hunter2"', "CR alone"),
     ('"eve" "hunter2\0"', "not UTF-8"),
     ('"eve" "hunter2\udce9"', "not UTF-8")], ids=lambda text: ascii(text[:30]))

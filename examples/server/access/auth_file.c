@@ -4,6 +4,8 @@
  */
 #include "access/auth_file.h"
 
+#include <strings.h>
+
 #include "base/utf8.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -25,7 +27,7 @@ static bool take(struct parser *parser, const char *word)
 {
 	size_t size = strlen(word);
 
-	if ((size_t)(parser->end - parser->at) < size || memcmp(parser->at, word, size) != 0)
+	if ((size_t)(parser->end - parser->at) < size || strncasecmp(parser->at, word, size) != 0)
 		return false;
 	parser->at += size;
 	return true;
@@ -67,6 +69,14 @@ static const char *read_name(struct parser *parser, const char *if_missing)
 	return why;
 }
 
+/* A verifier that was pasted badly must not be taken for a password. */
+static bool is_meant_as_verifier(const char *text)
+{
+	const char *start = text + strspn(text, " \t");
+
+	return strncasecmp(start, VERIFIER_PREFIX, strlen(VERIFIER_PREFIX)) == 0;
+}
+
 static const char *read_password(struct parser *parser, struct user *user)
 {
 	const char *why = read_field(parser, "expected a password in double quotes after the name");
@@ -79,10 +89,11 @@ static const char *read_password(struct parser *parser, struct user *user)
 	if (parser->field.size == MD5_HASH_SIZE && strncmp(text, "md5", 3) == 0 &&
 	    strspn(text + 3, "0123456789abcdef") == MD5_HASH_SIZE - 3)
 		return "an MD5 hash cannot be used: give the password or its SCRAM verifier";
-	if (strncmp(text, VERIFIER_PREFIX, strlen(VERIFIER_PREFIX)) == 0)
+	if (is_meant_as_verifier(text))
 		return verifier_parse(&user->verifier, text)
 		               ? NULL
-		               : "expected " VERIFIER_PREFIX "ITERATIONS:SALT$STOREDKEY:SERVERKEY";
+		               : "expected exactly " VERIFIER_PREFIX
+		                 "ITERATIONS:SALT$STOREDKEY:SERVERKEY";
 	user->verifier = verifier_made_up(parser->secret, user->name);
 	verifier_set_password(&user->verifier, text);
 	return NULL;

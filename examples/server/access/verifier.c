@@ -54,6 +54,9 @@ static size_t take_field(const char **at, char end, void *to, size_t room)
 
 bool verifier_parse(struct verifier *verifier, const char *text)
 {
+	if (strncmp(text, VERIFIER_PREFIX, strlen(VERIFIER_PREFIX)) != 0)
+		return false;
+
 	const char *at = text + strlen(VERIFIER_PREFIX);
 	size_t digits = strspn(at, "0123456789");
 	unsigned long long iterations = strtoull(at, NULL, 10);

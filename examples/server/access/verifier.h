@@ -27,7 +27,7 @@ struct verifier {
 struct verifier verifier_made_up(const struct digest *secret, const char *name);
 /* Make @password, which is valid UTF-8, fit @verifier. This takes milliseconds. */
 void verifier_set_password(struct verifier *verifier, const char *password);
-/* Read PostgreSQL's form, which starts with VERIFIER_PREFIX. Returns false if it is malformed. */
+/* Read PostgreSQL's form. Returns false if @text is not exactly that. */
 bool verifier_parse(struct verifier *verifier, const char *text);
 
 #endif
