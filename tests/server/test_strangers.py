@@ -7,9 +7,11 @@ import pytest
 from fixtures.build import linux_only
 from fixtures.certificates import certificate
 from fixtures.logins import Login, client_hello, encrypt, log_in, write_secret
+from fixtures.peers import Peer
 from fixtures.procfs import children_of, sockets_of
+from fixtures.unix import assert_takes_no_fds
 from fixtures.users import STRANGER, acting_as, root_only
-from fixtures.wire import assert_closed, query, sized
+from fixtures.wire import Client, assert_closed, query, sized
 
 pytestmark = [linux_only, root_only]
 
@@ -57,6 +59,26 @@ def test_they_give_up_their_processes_to_others(serve, connections):
     flood = flood_and_check(server, 160)
     assert flood[0].read_to_end() is None
     assert len(children_of(server.pid)) < 128 + 8
+
+
+def test_they_give_up_their_slots_on_a_small_bus_to_others(stack, serve, folder):
+    Peer(stack, folder / "bus")
+    server = serve("--workers", "per-connection", "--bus", folder / "bus")
+    for _ in range(20):
+        Login(*dial_as(STRANGER, server), "alice")
+    Peer(stack, folder / "bus", "latecomer")
+    # These fill the five slots that the peers and the supervisor leave.
+    members = [server.connect() for _ in range(4)]
+    members.append(log_in(*dial_as(STRANGER, server), "alice", "wonder"))
+    assert [member.run("SELECT 1") for member in members] == [[["1"]]] * 5
+
+
+def test_one_cannot_make_a_worker_close_its_fds(stack, serve, folder):
+    folder.chmod(0o711)
+    server = serve("--workers", 1, "--socket-dir", folder)
+    with acting_as(STRANGER):
+        client = Client(stack, f"{folder}/.s.PGSQL.{server.port}")
+    assert_takes_no_fds(client)
 
 
 def test_they_take_no_seat(serve):

@@ -12,6 +12,7 @@ from fixtures.build import ROOT, built, enabled, installed
 from fixtures.network import HOST
 from fixtures.processes import run
 from fixtures.server import server_command
+from fixtures.unix import assert_takes_no_fds
 from fixtures.users import STRANGER, acting_as, root_only
 from fixtures.waiting import PATIENCE
 from fixtures.wire import Client, refused, startup
@@ -92,6 +93,13 @@ def test_another_user_is_refused_on_a_passed_socket(stack, activate, tcp):
         stranger = Client(stack, tcp.getsockname())
     with refused("28000", "--allow-user"):
         stranger.start()
+
+
+def test_a_passed_unix_socket_takes_no_fds(stack, activate, folder):
+    path = f"{folder}/socket"
+    server = activate(stack.enter_context(socket.create_server(path, family=socket.AF_UNIX)))
+    server.wait_for_log("accepting clients")
+    assert_takes_no_fds(Client(stack, path))
 
 
 @pytest.mark.parametrize("options", [[], ["--private-network"]], ids=["refused", "private"])

@@ -1,6 +1,6 @@
 /*
- * kernel.c: the server's only code that depends on the platform. Every system knows who connected
- * to a Unix socket. Linux also finds the owner of a local TCP socket, through sock_diag(7).
+ * kernel.c: every system knows who connected to a Unix socket. Linux also finds the owner of a
+ * local TCP socket, through sock_diag(7).
  */
 #include "access/kernel.h"
 

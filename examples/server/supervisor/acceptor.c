@@ -77,9 +77,11 @@ bool acceptor_open(struct acceptor *acceptor, const struct config *config)
 	*acceptor = (struct acceptor){.spare_fd = -1};
 	if (passed == 0)
 		return open_own_sockets(acceptor, config);
-	for (int i = 0; i < passed; i++)
+	for (int i = 0; i < passed; i++) {
+		refuse_passed_fds(first + i);
 		if (!acceptor_adopt(acceptor, config, first + i))
 			return false;
+	}
 	return passed > 0;
 }
 

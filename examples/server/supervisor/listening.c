@@ -15,6 +15,20 @@ enum {
 	ACCEPT_QUEUE = 65535, /* the kernel lowers this to its own limit */
 };
 
+/* Linux 6.16 added it. This is its number wherever the options have the usual numbers. */
+#if defined(__linux__) && !defined(SO_PASSRIGHTS) && SO_PEERGROUPS == 59
+#define SO_PASSRIGHTS 83
+#endif
+
+void refuse_passed_fds(int fd)
+{
+#ifdef SO_PASSRIGHTS
+	setsockopt(fd, SOL_SOCKET, SO_PASSRIGHTS, &(int){0}, sizeof(int));
+#else
+	(void)fd;
+#endif
+}
+
 static int open_socket(int family)
 {
 	return make_nonblocking(socket(family, SOCK_STREAM, 0));
@@ -29,6 +43,8 @@ static int listen_at(const struct sockaddr *address, socklen_t size, const char 
 		/* So that :: means the same on every system, and can stand beside 0.0.0.0. */
 		if (address->sa_family == AF_INET6)
 			setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &(int){1}, sizeof(int));
+		if (address->sa_family == AF_UNIX)
+			refuse_passed_fds(fd);
 		if (bind(fd, address, size) == 0 && listen(fd, ACCEPT_QUEUE) == 0)
 			return fd;
 	}

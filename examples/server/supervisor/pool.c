@@ -248,13 +248,31 @@ static void evict_stranger(struct pool *pool)
 		clear_up_after(pool, index, status);
 }
 
-static bool is_crowded(const struct pool *pool)
+/* A worker that is just joining may be counted twice, but is never missed. */
+static int free_slots(const struct pool *pool)
 {
-	return pool->strangers.count > 0 && (pool->strangers.count >= MAX_FORKED_STRANGERS ||
-	                                     pool->living == pool->server->roster->worker_count);
+	struct nudge_bus_options limits = {.size = sizeof limits};
+	int joining = 0;
+
+	for (unsigned i = 0; i < pool->server->roster->worker_count; i++)
+		joining += pool->children[i].pid && !record_at(pool, i)->member;
+	nudge_bus_limits(pool->server->bus, &limits);
+	return (int)limits.members - joining - nudge_members(pool->server->bus, NULL, 0);
 }
 
-/* Strangers must not take up the processes that others need. */
+static bool is_crowded(const struct pool *pool)
+{
+	unsigned strangers = pool->strangers.count;
+
+	if (strangers == 0)
+		return false;
+	/* A named bus may have fewer slots than we have workers, and others need them too. */
+	return strangers >= MAX_FORKED_STRANGERS ||
+	       pool->living == pool->server->roster->worker_count ||
+	       (pool->server->config->bus && (int)strangers > free_slots(pool));
+}
+
+/* Strangers must not take up the processes and the slots that others need. */
 static void make_room(struct pool *pool)
 {
 	if (!is_crowded(pool))
