@@ -11,8 +11,8 @@ struct verifier verifier_made_up(const struct digest *secret, const char *name)
 	struct verifier verifier = {.iterations = USUAL_ITERATIONS, .salt_size = USUAL_SALT};
 	struct digest seed = hmac(secret, name, strlen(name));
 
-	for (unsigned char at = 0; at < MAX_SALT; at += DIGEST_SIZE) {
-		struct digest part = hmac(&seed, &at, 1);
+	for (int at = 0; at < MAX_SALT; at += DIGEST_SIZE) {
+		struct digest part = hmac(&seed, &at, sizeof at);
 
 		memcpy(verifier.salt + at, part.bytes, DIGEST_SIZE);
 	}

@@ -314,6 +314,8 @@ void pool_retry(struct pool *pool)
 {
 	size_t placed = 0;
 
+	if (forks_per_connection(pool->server->config))
+		return;
 	for (unsigned i = 0; i < pool->server->config->workers; i++)
 		relieve_if_stalled(pool, i);
 	while (placed < pool->unplaced.size / sizeof(int) &&
