@@ -26,7 +26,7 @@ static bool begin(struct nudge_member *me, uint64_t reasons, struct dispatch *di
 	/* Asking can be a system call, so it is done only if the answer matters. */
 	if (taken || member_holds_back_acks(me))
 		dispatch->in_signal |= nu_signal_may_be_in_handler(&me->sleeper);
-	turn_begin(&me->turn, taken, dispatch->in_signal);
+	member_begin_turn(me, taken, dispatch->in_signal);
 	dispatch->ran = nu_handlers_run(me, taken, reasons);
 	dispatch->left = taken & ~dispatch->ran;
 	return !dispatch->ran || !member_check(me);

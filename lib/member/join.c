@@ -85,7 +85,7 @@ static void go_live(struct nudge_member *me, uint64_t owner)
 	nu_reader_start(&me->reader);
 	reminder_init(&me->reminder, seat, &me->sleeper.proxy);
 	nu_sleeper_set_action(&me->sleeper, nu_dispatch_in_signal, me);
-	turn_begin(&me->turn, 0, false);
+	turn_begin(&me->turn, false, false);
 	/* The sleep word is still the last owner's. Arming makes it name our latch. */
 	uint32_t armed = sleeper_arm(&me->sleeper);
 

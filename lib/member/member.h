@@ -52,6 +52,14 @@ static inline uint64_t member_news(const struct nudge_member *me)
 	return news_peek(&me->reader);
 }
 
+/* A take has found @reasons. We cannot see whether an event loop's own fds wait, so they may. */
+static inline void member_begin_turn(struct nudge_member *me, uint64_t reasons, bool in_signal)
+{
+	bool has_fds = me->waitset || sleeper_is_polled(&me->sleeper);
+
+	turn_begin(&me->turn, reasons & ~NUDGE_CHANNEL || (reasons && has_fds), in_signal);
+}
+
 /* Whether a barrier that the handlers have dealt with is still to be acknowledged. */
 static inline bool member_holds_back_acks(const struct nudge_member *me)
 {

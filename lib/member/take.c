@@ -63,7 +63,7 @@ uint64_t nudge_take(struct nudge_member *me)
 	uint64_t reasons = nu_take_for_host(me);
 	bool in_signal = reasons && nu_signal_may_be_in_handler(&me->sleeper);
 
-	turn_begin(&me->turn, reasons, in_signal);
+	member_begin_turn(me, reasons, in_signal);
 	if (in_signal)
 		taker_note_interruption(&me->taker);
 	return reasons;

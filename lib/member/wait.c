@@ -95,7 +95,7 @@ int nu_wait_end(struct nudge_member *me, int error, uint64_t *reasons)
 		return error;
 	}
 	*reasons = nu_take_for_host(me);
-	turn_begin(&me->turn, *reasons, false);
+	member_begin_turn(me, *reasons, false);
 	return 0;
 }
 

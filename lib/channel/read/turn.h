@@ -1,10 +1,10 @@
 /*
  * turn.h: ending a series of nudge_receive() calls that a faster publisher would keep going.
  *
- * Hosts read until nudge_receive() returns 0, and only then act on a barrier or take again. That
- * series is a turn. While such other work waits, a turn ends early: once everything has been handed
- * out that was published before the work was noticed, and a little more. Each take allows one such
- * end, so a host that never takes is not stopped again and again.
+ * Hosts read until nudge_receive() returns 0, and only then act on a barrier, take again or look at
+ * their own fds. That series is a turn. While such other work may wait, a turn ends early: once
+ * everything has been handed out that was published before the work was noticed, and a little more.
+ * Each take allows one such end, so a host that never takes is not stopped again and again.
  */
 #ifndef NUDGE_CHANNEL_READ_TURN_H
 #define NUDGE_CHANNEL_READ_TURN_H
@@ -29,12 +29,12 @@ struct turn {
 };
 
 /*
- * A take has found @reasons. One that is @in_signal may only move the state on, or the turn might
- * never end.
+ * A take has been made, after which the host @has_other_work or not. One that is @in_signal may
+ * only move the state on, or the turn might never end.
  */
-static inline void turn_begin(struct turn *turn, uint64_t reasons, bool in_signal)
+static inline void turn_begin(struct turn *turn, bool has_other_work, bool in_signal)
 {
-	uint32_t state = reasons & ~NUDGE_CHANNEL ? TURN_END_WANTED : TURN_OPEN;
+	uint32_t state = has_other_work ? TURN_END_WANTED : TURN_OPEN;
 
 	if (!in_signal || LOAD(turn->state, relaxed) < state)
 		STORE(turn->state, state, relaxed);
