@@ -8,18 +8,25 @@
 #include "channel/log.h"
 
 /*
+ * Publishers that take turns pass two cache lines back and forth for every batch. So one that meets
+ * another pauses so many times, for up to a microsecond, in which that one commits a series.
+ */
+#define GIVE_WAY 16
+
+/*
  * Commits @record at the next @position, unless that would be @capacity or more past tail
  * (-EAGAIN). The caller must then announce it. Each lost race is another publisher's progress.
  */
 static inline int commit_record(struct nudge_bus *bus, const struct record *record, uint8_t region,
                                 uint64_t capacity, uint64_t *position)
 {
-	const struct log *log = &bus->log;
+	const struct log copy = bus->log, *log = &copy; /* which atomics cannot make stale */
 
 	for (;;) {
 		uint64_t head = log_head(bus), entry = log_entry(log, head);
 
 		if (unlikely(!log_entry_is_empty(log, entry, head))) {
+			cpu_pause(GIVE_WAY);
 			nu_announce_unfinished(bus);
 			if (log_head(bus) == head) /* then the entry is neither empty nor filled */
 				return -EBADMSG;
@@ -28,6 +35,8 @@ static inline int commit_record(struct nudge_bus *bus, const struct record *reco
 		} else if (log_fill(log, head, entry, record, region)) {
 			*position = head;
 			return 0;
+		} else {
+			cpu_pause(GIVE_WAY);
 		}
 	}
 }

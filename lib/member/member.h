@@ -16,6 +16,7 @@
 #include "reason/handler_table.h"
 #include "reason/taker.h"
 #include "wait/news.h"
+#include "wait/pacer.h"
 #include "wait/reminder.h"
 #include "wait/spinner.h"
 
@@ -27,6 +28,7 @@ struct nudge_member {
 	struct turn turn;
 	struct reminder reminder;
 	struct spinner spinner;
+	struct pacer pacer;
 	struct reader reader;
 	struct writer writer;
 	struct handler_table handlers;

@@ -38,6 +38,9 @@ static int refill(struct nudge_member *me, struct nudge_message *message)
 	uint64_t gap = 0;
 	int fetched;
 
+	/* A member that publishes may be what its publisher is waiting for. */
+	if (!me->spinner.published && !(me->seat.flags & NUDGE_MEMBER_NO_SPIN))
+		pacer_before_fetch(&me->pacer);
 	while ((fetched = nu_reader_fetch(reader, &gap)) == FETCHED_RECORDS) {
 		if (next_alike(reader, message) || next_any(reader, message))
 			break;
@@ -46,6 +49,7 @@ static int refill(struct nudge_member *me, struct nudge_message *message)
 	}
 	if (fetched < 0)
 		return fetched;
+	pacer_count_fetch(&me->pacer, fetched == FETCHED_RECORDS && inbox_has_room(&reader->inbox));
 	reader_count_wake_up(reader, fetched != FETCHED_NOTHING);
 	if (fetched == FETCHED_NOTHING) {
 		end_turn(me);

@@ -2,6 +2,8 @@
 #ifndef NUDGE_OS_CPU_H
 #define NUDGE_OS_CPU_H
 
+#include <urcu/arch.h>
+
 #include "base/atomics.h"
 
 #ifdef __APPLE__
@@ -30,6 +32,13 @@ static inline void cpu_prefetch_for_write(const void *address)
 #else
 	__builtin_prefetch(address, 1);
 #endif
+}
+
+/* Does nothing for a moment, so many @times, in the way that spares the processor. */
+static inline void cpu_pause(int times)
+{
+	for (int i = 0; i < times; i++)
+		caa_cpu_relax();
 }
 
 /* Lets another thread have this core, at no cost in priority. */

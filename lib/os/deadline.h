@@ -10,6 +10,7 @@
 #include <stdbool.h>
 
 #include "os/clock.h"
+#include "os/cpu.h"
 
 #define NEVER INT64_MAX
 #define AT_ONCE 0
@@ -73,6 +74,13 @@ static inline struct timespec *deadline_timespec(int64_t deadline, struct timesp
 
 	*storage = (struct timespec){.tv_sec = left / SECOND, .tv_nsec = left % SECOND};
 	return storage;
+}
+
+/* Keeps the processor until @deadline, which must be near. */
+static inline void deadline_pause_until(int64_t deadline)
+{
+	while (clock_now() < deadline)
+		cpu_pause(16);
 }
 
 #endif

@@ -1,15 +1,16 @@
 /* spinner.c: the policy that spinner.h states. All of it is async-signal-safe. */
 #include "wait/spinner.h"
 
-#include <urcu/arch.h>
-
-#include "os/clock.h"
+#include "os/deadline.h"
 #include "wait/news.h"
 
 #define SPIN_TIME (50 * MICROSECOND)
 #define PAUSE_TIME (3 * MICROSECOND) /* of that, before the first yield */
 #define PAUSES_PER_REST 16
 #define MAX_BACKOFF 1024
+
+/* Two that yield to each other stay on one core: only a wake-up looks for an idle one. */
+#define WAITS_PER_SLEEP 32
 
 /* A yield that takes longer has run somebody else, and the rest of it is not the spin's time. */
 #define OWN_YIELD (2 * MICROSECOND)
@@ -22,11 +23,13 @@
 bool nu_spinner_begin(struct spinner *spinner, bool has_news)
 {
 	uint32_t messages = (uint32_t)max64(spinner->received, spinner->published);
-	bool skips = spinner->waits_to_skip;
+	bool takes_turns = spinner->shares_core && messages <= 1;
+	bool skips = spinner->waits_to_skip ||
+	             (takes_turns && ++spinner->shared_waits % WAITS_PER_SLEEP == 0);
 
 	if (spinner->slow_yield && messages <= 1)
 		spinner->no_yields_until = clock_now() + SLOW_YIELD_PENALTY * spinner->slow_yield;
-	/* Each message counts as a wait, so a stream that piles up during sleeps soon gets a try. */
+	/* Each message counts as a wait, so a stream that piles up in sleeps soon gets a try. */
 	spinner->waits_to_skip -= min64(spinner->waits_to_skip, max64(messages, 1));
 	spinner->streaming = (spinner->received > 1 || spinner->had_no_wait) && !spinner->published;
 	spinner->had_no_wait = has_news;
@@ -72,25 +75,18 @@ bool nu_spinner_goes_on(struct spinner *spinner)
 static void pause_once(const struct reader *reader, uint64_t reasons)
 {
 	for (int i = 0; i < PAUSES_PER_REST && !(news_peek(reader) & reasons); i++)
-		caa_cpu_relax();
-}
-
-/* Each look takes a cache line from the sender, so a stream is left to get ahead. */
-static void pause_blindly(int64_t until)
-{
-	while (clock_now() < until)
-		for (int i = 0; i < PAUSES_PER_REST; i++)
-			caa_cpu_relax();
+		cpu_pause(1);
 }
 
 /* Returns the time that counts as the spin's. */
-static int64_t yield_once(struct spinner *spinner)
+static int64_t yield_once(struct spinner *spinner, uint64_t reasons)
 {
 	cpu_yield();
 	int64_t time = lap(spinner);
 
 	spinner->shares_core = time > OWN_YIELD;
-	if (time > SLOW_YIELD)
+	/* A publisher that waits for room is in a stream, even if others take all of that room. */
+	if (time > SLOW_YIELD && !spinner->streaming && reasons != NUDGE_ROOM)
 		spinner->slow_yield = (int64_t)max64(spinner->slow_yield, time);
 	return (int64_t)min64(time, OWN_YIELD);
 }
@@ -103,12 +99,13 @@ bool nu_spinner_rest(struct spinner *spinner, const struct reader *reader, uint6
 		return false;
 	int64_t to_pause = spinner->shares_core ? 0 : spinner->time_left - (SPIN_TIME - PAUSE_TIME);
 
+	/* Each look takes a cache line from the sender, so a stream is left to get ahead. */
 	if (to_pause > 0 && spinner->streaming)
-		pause_blindly(spinner->clock + to_pause);
+		deadline_pause_until(spinner->clock + to_pause);
 	else if (to_pause > 0 || spinner->clock < spinner->no_yields_until)
 		pause_once(reader, reasons);
 	else if (away < BUSY_CALLER)
-		yielded = yield_once(spinner);
+		yielded = yield_once(spinner, reasons);
 	bool caught = news_peek(reader) & reasons;
 
 	if (caught)

@@ -2,11 +2,11 @@
  * spinner.h: looking for news for a short while before a sleep, for as long as that pays.
  *
  * A spin may use 50 microseconds, which is enough for a peer to wake up and answer. It first
- * pauses, which catches a peer on another core. Then it yields, which lets a peer on this core
- * deliver many messages where a wake-up would pre-empt it for each. If its last yield ran somebody
- * else it does not pause at all. A spin that finds nothing makes the next waits sleep at once: four
- * times as many after each miss, and half as many after each catch. A yield that gave a time slice
- * away, and got no stream of messages for it, stops all yields for twenty times as long.
+ * pauses, which catches a peer on another core, unless its last yield ran somebody else. Then it
+ * yields, which lets a peer on this core deliver many messages where a wake-up would pre-empt it
+ * for each. After a miss the next waits sleep at once: each miss makes that four times as many, and
+ * each catch half as many. Outside a stream, a yield that gives a time slice away stops all yields
+ * for twenty times as long, and a member that shares its core sleeps now and then, to be moved.
  *
  * A spin is a series of rests, between which its caller may look at other things: a wait set polls
  * its fds, and a polled member goes round its host's loop.
@@ -19,13 +19,16 @@
 /* Only a guess at what will be fastest: no value here can lose a wake-up. */
 struct spinner {
 	uint32_t received, published; /* messages since the last wait */
-	uint32_t backoff;             /* how many waits the last miss kept from spinning */
-	uint32_t waits_to_skip;       /* how many of those are still to come */
-	int64_t slow_yield;           /* how long the last spin's slowest took, if it lost a slice */
+	bool had_no_wait;             /* the last wait found its news at once */
+	bool hot;                     /* the last spin found news */
+
+	uint32_t backoff;       /* how many waits the last miss kept from spinning */
+	uint32_t waits_to_skip; /* how many of those are still to come */
+
+	bool shares_core;      /* the last yield ran somebody else */
+	uint32_t shared_waits; /* that began so */
+	int64_t slow_yield;    /* the time that one of the last spin's yields gave away, or 0 */
 	int64_t no_yields_until;
-	bool shares_core; /* the last yield ran somebody else */
-	bool had_no_wait; /* the last wait found its news at once */
-	bool hot;         /* the last spin found news */
 
 	/* The spin that is on, if `time_left` is above 0. */
 	int64_t time_left;
@@ -57,10 +60,10 @@ static inline bool spinner_is_on(const struct spinner *spinner)
 /* Must hear of every wait, and whether it @has_news already. Returns whether a spin has begun. */
 bool nu_spinner_begin(struct spinner *spinner, bool has_news);
 
-/* Counts the time since the last call. Returns whether a spin is still on: one that ran out missed. */
+/* Counts the time since the last call, and returns whether a spin is still on. */
 bool nu_spinner_goes_on(struct spinner *spinner);
 
-/* Does that, and then pauses or yields once. Returns whether any of @reasons came, which ends it. */
+/* Does that, then pauses or yields once. Returns whether any of @reasons came, which ends it. */
 bool nu_spinner_rest(struct spinner *spinner, const struct reader *reader, uint64_t reasons);
 
 /* Ends the spin, if one is on. It has @caught news, or else missed. */
