@@ -9,21 +9,22 @@ static shared64 *row_at(const struct nudge_bus *bus, uint32_t row)
 }
 
 /*
- * The hash seeds a small generator, whose well-mixed high bits choose among @count rows. Those lie
- * at @offset in the hash's region.
+ * Each of these odd numbers mixes the hash into the high bits of a product, which choose one of
+ * @count rows. Those lie at @offset in the hash's region.
  */
 static struct rows choose_rows(const struct nudge_bus *bus, uint32_t hash, uint32_t offset,
                                uint32_t count)
 {
-	const uint64_t golden = UINT64_C(0x9e3779b97f4a7c15);
+	/* The fractions of the square roots of the first primes, as in SHA-512, made odd. */
+	static const uint64_t mixers[ROWS_PER_KEY] = {0x6a09e667f3bcc909, 0xbb67ae8584caa73b,
+	                                              0x3c6ef372fe94f82b, 0xa54ff53a5f1d36f1,
+	                                              0x510e527fade682d1, 0x9b05688c2b3e6c1f};
 	uint32_t first = filter_region_of(hash) * filter_region_rows(bus) + offset;
-	uint64_t state = hash;
 	struct rows rows;
 
-	for (int i = 0; i < ROWS_PER_KEY; i++) {
-		state = (state + 1) * golden;
-		rows.at[i] = first + ((uint32_t)(state >> 44) & (count - 1));
-	}
+#pragma GCC unroll 6
+	for (int i = 0; i < ROWS_PER_KEY; i++)
+		rows.at[i] = first + ((uint32_t)(hash * mixers[i] >> 44) & (count - 1));
 	return rows;
 }
 
@@ -90,20 +91,30 @@ void nu_filter_wipe(struct nudge_bus *bus, uint32_t index)
 	nu_filter_changed(bus, index, false, false);
 }
 
+/* The members in word @word of a bitset that have all of @rows. */
+static uint64_t having_all(const struct nudge_bus *bus, const struct rows *rows, uint32_t word)
+{
+	/* A damaged segment may have bits set for slots that do not exist. */
+	uint64_t bits = bus_slot_bits(bus, word);
+	shared64 *column = bus->filter + word;
+	size_t stride = bus->layout.words;
+
+#pragma GCC unroll 6
+	for (int i = 0; i < ROWS_PER_KEY; i++)
+		if (bits)
+			bits &= LOAD(column[rows->at[i] * stride], seq_cst);
+	return bits;
+}
+
 /* Adds the members that have all of @rows, and that are in @among unless that is NULL. */
 static void add_matching(const struct nudge_bus *bus, struct rows rows, shared64 *among,
                          const struct question *question)
 {
-	shared64 *first = among ? among : row_at(bus, rows.at[0]);
-
 	for (uint32_t i = 0, word = question->first; i < question->words; i++, word++) {
-		uint64_t bits = LOAD(first[word], seq_cst);
+		uint64_t bits = among ? LOAD(among[word], seq_cst) : UINT64_MAX;
 
-		/* Without @among, `bits` began as the first row, so that one is skipped. */
-		for (int k = !among; bits && k < ROWS_PER_KEY; k++)
-			bits &= LOAD(row_at(bus, rows.at[k])[word], seq_cst);
-		/* A damaged segment may have bits set for slots that do not exist. */
-		question->answer[i] |= bits & bus_slot_bits(bus, word);
+		if (bits)
+			question->answer[i] |= bits & having_all(bus, &rows, word);
 	}
 }
 
@@ -137,7 +148,8 @@ static bool matches_as_last(const struct question *question, const struct key *k
 	return key->hash == question->last.hash && key->flags == question->last.flags;
 }
 
-bool nu_filter_ask(const struct nudge_bus *bus, struct question *question, struct messages messages)
+FLATTEN bool nu_filter_ask(const struct nudge_bus *bus, struct question *question,
+                           struct messages messages)
 {
 	struct view view;
 
@@ -169,13 +181,14 @@ void nu_filter_match(const struct nudge_bus *bus, struct messages messages, uint
 	nu_filter_ask(bus, &(struct question){.words = words, .answer = members}, messages);
 }
 
-void nu_filter_match_key(const struct nudge_bus *bus, const struct key *key, uint32_t words,
-                         uint64_t *members)
+FLATTEN bool nu_filter_match_key(const struct nudge_bus *bus, const struct key *key, uint32_t words,
+                                 uint64_t *members)
 {
 	struct question question = {.words = words, .answer = members};
 
 	clear_answer(bus, &question);
 	add_key(bus, key, &question);
+	return !question.prefixes && !(key->flags & NUDGE_PREFIX);
 }
 
 bool nu_filter_may_want(const struct nudge_bus *bus, struct messages messages, uint32_t index)

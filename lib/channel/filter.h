@@ -93,10 +93,25 @@ struct question {
 bool nu_filter_ask(const struct nudge_bus *bus, struct question *question,
                    struct messages messages);
 
-/* Fills @words words of the bitset @members with those that may want any of @messages, or @key. */
+/* A short cut, for a batch of one message: if this is true, nu_filter_ask() would return false. */
+static inline bool filter_answer_stands(const struct question *question, struct messages messages)
+{
+	struct view view;
+
+	RACY_BEGIN();
+	bool is_single = messages_next(&messages, &view) && !messages_are_left(&messages);
+
+	RACY_END();
+	return is_single && question->is_of_last && !question->prefixes &&
+	       view.key.hash == question->last.hash && view.key.flags == question->last.flags;
+}
+
+/* Fills @words words of the bitset @members with those that may want any of @messages. */
 void nu_filter_match(const struct nudge_bus *bus, struct messages messages, uint32_t words,
                      uint64_t *members);
-void nu_filter_match_key(const struct nudge_bus *bus, const struct key *key, uint32_t words,
+
+/* The same for @key. Returns whether any channel with its hash would get that answer. */
+bool nu_filter_match_key(const struct nudge_bus *bus, const struct key *key, uint32_t words,
                          uint64_t *members);
 
 /* Whether the member in slot @index may want any of @messages. */

@@ -18,6 +18,7 @@ struct key {
 	uint8_t flags; /* as in struct message; with NUDGE_PREFIX the name is a prefix */
 };
 
+uint32_t nu_key_hash_name(const char *name, size_t length);
 uint64_t nu_key_hash(const void *bytes, size_t size, uint64_t seed);
 
 /* Whether a prefix can end in @c. */
@@ -29,7 +30,7 @@ static inline bool key_is_separator(char c)
 /* A prefix hashes apart from the channel of the same name. */
 static inline struct key key_make(const char *name, uint8_t length, uint8_t flags)
 {
-	uint32_t hash = (uint32_t)nu_key_hash(name, length, 0);
+	uint32_t hash = nu_key_hash_name(name, length);
 
 	return (struct key){name, flags & NUDGE_PREFIX ? ~hash : hash, length, flags};
 }

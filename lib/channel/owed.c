@@ -6,19 +6,41 @@
 #include "channel/log.h"
 #include "channel/scan.h"
 
-/* Counts what the log has for the member, and returns the position from which that was. */
-static uint64_t count_log(const struct nudge_bus *bus, uint32_t index, struct owed *owed)
+static uint64_t count_by_scan(const struct nudge_bus *bus, uint32_t index, uint64_t from,
+                              uint64_t end)
 {
 	struct single_scan single;
+	uint64_t bytes = 0;
+
+	nu_scan_begin_single(&single, bus, index, from, end);
+	while (nu_scan_next(&single.scan))
+		bytes += single.scan.size;
+	return bytes;
+}
+
+static uint64_t count_by_streak(const struct log *log, const struct streak *streak, uint64_t from)
+{
+	uint32_t size, before;
+	const struct record *first = log_record(log, log_entry_line(log_entry(log, from)), &size);
+
+	RACY_BEGIN();
+	before = first ? READ_ONCE(first->sent) : streak->sent;
+	RACY_END();
+	return (uint32_t)(streak->sent - before);
+}
+
+/* Counts what the log has for the member, and returns the position from which that was. */
+static uint64_t count_log(const struct nudge_bus *bus, uint32_t index, const struct streak *streak,
+                          struct owed *owed)
+{
 	uint64_t from;
 
 	do {
 		from = max64(cursor_position(owed->cursor), log_tail(bus));
 		owed->end = log_end(bus);
-		owed->bytes = 0;
-		nu_scan_begin_single(&single, bus, index, from, owed->end);
-		while (nu_scan_next(&single.scan))
-			owed->bytes += single.scan.size;
+		owed->bytes = streak && streak_covers(streak, from, owed->end)
+		                      ? count_by_streak(&bus->log, streak, from)
+		                      : count_by_scan(bus, index, from, owed->end);
 	} while (!log_still_has(bus, from));
 	owed->pinned = owed->bytes;
 	return from;
@@ -42,11 +64,11 @@ static void count_backlog(const struct nudge_bus *bus, uint32_t index, uint64_t 
 	}
 }
 
-struct owed nu_owed_count(const struct nudge_bus *bus, uint32_t index)
+struct owed nu_owed_count(const struct nudge_bus *bus, uint32_t index, const struct streak *streak)
 {
 	struct owed owed = {.cursor = LOAD(bus->slots[index].cursor, seq_cst)}; /* [park] */
 
 	if (cursor_state(owed.cursor) != PARKED)
-		count_backlog(bus, index, count_log(bus, index, &owed), &owed);
+		count_backlog(bus, index, count_log(bus, index, streak, &owed), &owed);
 	return owed;
 }

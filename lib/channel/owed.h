@@ -8,6 +8,7 @@
 #define NUDGE_CHANNEL_OWED_H
 
 #include "bus/bus.h"
+#include "channel/streak.h"
 
 struct owed {
 	uint64_t bytes;  /* of the records that it may want */
@@ -16,6 +17,7 @@ struct owed {
 	uint64_t end;    /* up to this position */
 };
 
-struct owed nu_owed_count(const struct nudge_bus *bus, uint32_t index);
+/* Unless it is NULL, @streak is the caller's, and slot @index is in its audience. */
+struct owed nu_owed_count(const struct nudge_bus *bus, uint32_t index, const struct streak *streak);
 
 #endif

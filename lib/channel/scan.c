@@ -26,8 +26,10 @@ bool nu_scan_next(struct scan *scan)
 		scan->record = log_record(&log, log_entry_line(entry), &scan->size);
 		if (!scan->record)
 			continue;
-		if (nu_filter_ask(scan->bus, &scan->question,
-		                  messages_of(scan->record, scan->size)))
+		struct messages messages = messages_of(scan->record, scan->size);
+
+		if (!filter_answer_stands(&scan->question, messages) &&
+		    nu_filter_ask(scan->bus, &scan->question, messages))
 			scan->is_wanted = answer_has_member(scan);
 		if (scan->is_wanted) {
 			scan->position = position;

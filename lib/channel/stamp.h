@@ -13,10 +13,11 @@
 #define STAMP_OFFSET offsetof(struct message, flags)
 
 struct stamp {
-	uint32_t words; /* that are in use; 0 if there is no channel */
+	uint32_t size; /* of the spelling that is in use, a multiple of 8; 0 if there is no channel
+	                */
 	uint32_t hash;
 	union {
-		uint64_t word[(2 + NUDGE_MAX_CHANNEL + 8) / 8];
+		char spelling[(2 + NUDGE_MAX_CHANNEL + 8) / 8 * 8];
 		struct {
 			uint8_t flags, length;
 			char name[NUDGE_MAX_CHANNEL + 1];
@@ -24,24 +25,54 @@ struct stamp {
 	};
 };
 
+/* == Spellings == */
+
+/* The size of the spelling of a name that has @length bytes. */
+static inline size_t stamp_size(size_t length)
+{
+	return record_payload_offset(length) - STAMP_OFFSET;
+}
+
+/* Writes the @spelling of @key, and returns where its name lies in that. */
+static inline char *stamp_spell(char *spelling, const struct key *key)
+{
+	memset(spelling + stamp_size(key->length) - 8, 0, 8); /* the name's NUL and padding */
+	spelling[0] = (char)key->flags;
+	spelling[1] = (char)key->length;
+	return memcpy(spelling + 2, key->name, key->length);
+}
+
+/*
+ * Whether @message has this @spelling, of @size. The caller knows that the message is long enough
+ * for its own name. The first word has the length, so no more than that is read.
+ */
+static inline bool stamp_spells(const char *spelling, size_t size, const struct message *message)
+{
+	const char *theirs = (const char *)message + STAMP_OFFSET;
+
+	for (size_t at = 0; at < size; at += 8)
+		if (memcmp(theirs + at, spelling + at, 8) != 0)
+			return false;
+	return size;
+}
+
+/* == Stamps == */
+
 static inline bool stamp_exists(const struct stamp *stamp)
 {
-	return stamp->words;
+	return stamp->size;
 }
 
 static inline void stamp_clear(struct stamp *stamp)
 {
-	stamp->words = stamp->flags = 0;
+	stamp->size = stamp->flags = 0;
 }
 
 static inline void stamp_set(struct stamp *stamp, const struct key *key)
 {
-	stamp->words = (record_payload_offset(key->length) - STAMP_OFFSET) / 8;
+	stamp->size = stamp_size(key->length);
 	stamp->hash = key->hash;
-	stamp->word[stamp->words - 1] = 0; /* the name's NUL and padding */
-	stamp->flags = key->flags;
-	stamp->length = key->length;
-	memcpy(stamp->name, key->name, key->length);
+	stamp_spell(stamp->spelling, key);
 }
 
 static inline struct key stamp_key(const struct stamp *stamp)
@@ -49,27 +80,28 @@ static inline struct key stamp_key(const struct stamp *stamp)
 	return (struct key){stamp->name, stamp->hash, stamp->length, stamp->flags};
 }
 
+static inline bool stamp_is_of(const struct stamp *stamp, const struct key *key)
+{
+	struct key own = stamp_key(stamp);
+
+	return stamp_exists(stamp) && key->flags == own.flags && key_equal(key, &own);
+}
+
+static inline bool stamp_is_on(const struct stamp *stamp, const struct message *message)
+{
+	return stamp_spells(stamp->spelling, stamp->size, message);
+}
+
 /* These two are record_payload_offset() and record_message_size(), for this channel. */
 static inline size_t stamp_payload_offset(const struct stamp *stamp)
 {
-	return STAMP_OFFSET + 8 * stamp->words;
+	return STAMP_OFFSET + stamp->size;
 }
 
 /* It has 64 bits everywhere, so that a @size from a damaged segment cannot make it wrap. */
 static inline uint64_t stamp_message_size(const struct stamp *stamp, uint64_t size)
 {
-	return STAMP_OFFSET + 8 * (stamp->words + size / 8 + 1);
-}
-
-/* Whether @message is on this channel. The caller knows that it is long enough to be. */
-static inline bool stamp_is_on(const struct stamp *stamp, const struct message *message)
-{
-	const char *theirs = (const char *)message + STAMP_OFFSET;
-
-	for (uint32_t i = 0; i < stamp->words; i++)
-		if (memcmp(theirs + 8 * i, &stamp->word[i], 8) != 0)
-			return false;
-	return stamp_exists(stamp);
+	return stamp_payload_offset(stamp) + (size | 7) + 1;
 }
 
 /* Writes a message on this channel at @to, which has room for stamp_message_size(). */
@@ -77,16 +109,17 @@ static inline void stamp_write_message(const struct stamp *stamp, void *to, cons
                                        size_t size, uint64_t tag)
 {
 	struct message *message = to;
-	char *at = (char *)to + STAMP_OFFSET;
+	size_t spelt = stamp->size;
+	char *spelling = (char *)to + STAMP_OFFSET, *payload = spelling + spelt;
 
 	message->tag = tag;
 	message->hash = stamp->hash;
 	message->size = (uint32_t)size;
-	for (uint32_t i = 0; i < stamp->words; i++, at += 8)
-		memcpy(at, &stamp->word[i], 8);
-	memset(at + size / 8 * 8, 0, 8); /* the payload's NUL and padding */
+	for (size_t at = 0; at < spelt; at += 8)
+		memcpy(spelling + at, stamp->spelling + at, 8);
+	memset(payload + size / 8 * 8, 0, 8); /* its NUL and padding */
 	if (size)
-		memcpy(at, data, size);
+		memcpy(payload, data, size);
 }
 
 #endif

@@ -74,7 +74,7 @@ int nudge_describe(const struct nudge_bus *bus, nudge_id member, struct nudge_me
 	/* [slot] Relaxed, because read_name() comes afterwards and shows whose all of this was. */
 	struct nudge_member_info ours = {
 		.lag = lag_in_all(slot, log_end(bus)),
-		.backlog = nu_owed_count(bus, id_index(member)).bytes,
+		.backlog = nu_owed_count(bus, id_index(member), NULL).bytes,
 		.pid = LOAD(slot->target.pid, relaxed),
 		.flags = LOAD(slot->flags, relaxed),
 		.latch = sleep_latch(LOAD(slot->sleep, relaxed)),

@@ -44,29 +44,25 @@ static inline int publish_or_wait(struct nudge_member *me, const struct content 
 	return likely(result != -EAGAIN) ? result : publish_when_room(me, content, timeout);
 }
 
-static int select_channel(struct nudge_member *me, const char *channel)
-{
-	struct key key;
-	int error = key_parse(channel, 0, &key);
-
-	if (!error)
-		nu_audience_select(&me->writer.audience, &key);
-	return error;
-}
-
 int nudge_publish_wait(struct nudge_member *me, const char *channel, const void *data, size_t size,
                        uint64_t tag, int64_t timeout)
 {
 	int error = channel && (data || !size) ? check_can_publish(me) : -EINVAL;
 
 	if (!error && !audience_is_for(&me->writer.audience, channel))
-		error = select_channel(me, channel);
+		error = nu_audience_select_channel(&me->writer.audience, channel);
 	if (unlikely(error))
 		return error;
 	if (unlikely(size > me->seat.bus->limits.max_payload))
 		return -EMSGSIZE;
-	return publish_or_wait(me, &(struct content){.data = data, .size = size, .tag = tag},
-	                       timeout);
+	patrol_in_passing(&me->seat);
+	spinner_count_published(&me->spinner);
+	int result = nu_writer_publish_message(&me->writer, data, size, tag);
+
+	if (likely(result != -EAGAIN))
+		return result;
+	return publish_when_room(me, &(struct content){.data = data, .size = size, .tag = tag},
+	                         timeout);
 }
 
 int nudge_publish(struct nudge_member *me, const char *channel, const void *data, size_t size)

@@ -61,12 +61,30 @@ static bool wants_more(struct messages *walk, const struct subscriptions *subscr
 	return true;
 }
 
-bool nu_inbox_next(struct inbox *inbox, struct subscriptions *subscriptions,
-                   struct nudge_message *out)
+/* Hands out the next record if it is just one message, on a channel that is subscribed by name. */
+static bool next_by_name(struct inbox *inbox, struct subscriptions *subscriptions,
+                         struct nudge_message *out)
+{
+	if (messages_are_left(&inbox->walk) || inbox->next == inbox->filled)
+		return false;
+	struct record *record = (void *)(inbox->bytes + inbox->next);
+	struct message *message = (void *)(record + 1);
+
+	if (message->size >= record->size || message->flags ||
+	    record->size != sizeof *record + record_message_size(message->length, message->size) ||
+	    !subscriptions_name(subscriptions, message, record->position))
+		return false;
+	inbox->next += round_up(record->size, LINE);
+	inbox_hand_out(record, message, (char *)message + record_payload_offset(message->length),
+	               NUDGE_LAST, out);
+	return true;
+}
+
+static NOINLINE bool next_by_walk(struct inbox *inbox, struct subscriptions *subscriptions,
+                                  struct nudge_message *out)
 {
 	struct view view;
 
-	assert(inbox->next <= inbox->filled);
 	while (!next_wanted(&inbox->walk, subscriptions, &view))
 		if (!begin_record(inbox, &inbox->next, &inbox->walk))
 			return false;
@@ -84,4 +102,11 @@ bool nu_inbox_next(struct inbox *inbox, struct subscriptions *subscriptions,
 	inbox_hand_out(messages_record(&inbox->walk), message,
 	               (char *)message + record_payload_offset(view.key.length), flags, out);
 	return true;
+}
+
+bool nu_inbox_next(struct inbox *inbox, struct subscriptions *subscriptions,
+                   struct nudge_message *out)
+{
+	assert(inbox->next <= inbox->filled);
+	return next_by_name(inbox, subscriptions, out) || next_by_walk(inbox, subscriptions, out);
 }

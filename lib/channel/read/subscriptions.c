@@ -7,14 +7,6 @@
 #include "channel/log.h"
 #include "reason/waiters.h"
 
-struct subscription {
-	struct subscription *next;
-	uint64_t since; /* the first position that it covers */
-	uint64_t count; /* calls of nudge_subscribe() that have not been undone */
-	struct key key;
-	char name[];
-};
-
 /* The link that leads to @key's subscription, or that ends its chain. */
 static struct subscription **link_to(const struct subscriptions *all, const struct key *key)
 {
@@ -41,7 +33,7 @@ static bool any_is_under(const struct subscriptions *all, const struct key *pref
 	for (uint32_t i = 0; i < all->capacity; i++)
 		for (const struct subscription *s = all->buckets[i]; s; s = s->next)
 			if (was_live(s, position) && s->key.length >= prefix->length &&
-			    memcmp(s->name, prefix->name, prefix->length) == 0)
+			    memcmp(s->key.name, prefix->name, prefix->length) == 0)
 				return true;
 	return false;
 }
@@ -115,12 +107,13 @@ static struct subscription *insert(struct subscriptions *all, const struct seat 
 		all->row_users = calloc(filter_row_count(seat->bus), 1);
 	if (!all->row_users || (all->count == all->capacity && grow(all)))
 		return NULL;
-	struct subscription *added = malloc(sizeof *added + key->length);
+	struct subscription *added = calloc(1, sizeof *added + stamp_size(key->length));
 
 	if (!added)
 		return NULL;
-	*added = (struct subscription){.key = {added->name, key->hash, key->length, key->flags}};
-	memcpy(added->name, key->name, key->length);
+	char *name = stamp_spell(added->spelling, key);
+
+	added->key = (struct key){name, key->hash, key->length, key->flags};
 	*link_to(all, key) = added;
 	update_filter(all, seat, key, +1);
 	return added;

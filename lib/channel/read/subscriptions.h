@@ -6,6 +6,14 @@
 #include "channel/filter.h"
 #include "channel/stamp.h"
 
+struct subscription {
+	struct subscription *next;
+	uint64_t since; /* the first position that it covers */
+	uint64_t count; /* calls of nudge_subscribe() that have not been undone */
+	struct key key;
+	char spelling[]; /* as in a stamp; the key's name lies in it */
+};
+
 /*
  * A hash table in private memory. The member's column of the filter has the bit of each row whose
  * `row_users` is not 0, so it matches at least every key in the table.
@@ -17,6 +25,7 @@ struct subscriptions {
 	uint32_t prefixes;      /* how many of those are to a prefix */
 	uint8_t *row_users;     /* for each row of the filter, how many of them need its bit */
 	struct regions regions; /* a copy of the slot's, which every fetch needs */
+	uint32_t last_hash;     /* of the last message that was looked up */
 	struct stamp recent; /* a channel on which the last message, and so any later, is wanted */
 };
 
@@ -46,6 +55,27 @@ static inline bool subscriptions_want(const struct subscriptions *all, const str
 static inline void subscriptions_remember(struct subscriptions *all, const struct key *key)
 {
 	stamp_set(&all->recent, key);
+}
+
+/*
+ * Whether the very channel of @message had a subscription at @position. The caller knows that the
+ * message is long enough for its name. A channel that comes twice in a row is remembered.
+ */
+static inline bool subscriptions_name(struct subscriptions *all, const struct message *message,
+                                      uint64_t position)
+{
+	const struct subscription *found =
+		all->count ? all->buckets[message->hash & (all->capacity - 1)] : NULL;
+
+	while (found && found->key.hash != message->hash)
+		found = found->next;
+	if (!found || found->since > position ||
+	    !stamp_spells(found->spelling, stamp_size(found->key.length), message))
+		return false;
+	if (all->last_hash == message->hash)
+		subscriptions_remember(all, &found->key);
+	all->last_hash = message->hash;
+	return true;
 }
 
 #endif

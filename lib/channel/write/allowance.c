@@ -83,13 +83,15 @@ static bool find_start(const struct nudge_bus *bus, uint32_t index, uint64_t now
  * Returns the new allowance of member @id at the volume @now, or REFUSED. A mark is half way to the
  * log's end, so that the member's publishers sleep once for many batches.
  */
-static uint64_t reckon(struct nudge_bus *bus, nudge_id id, uint64_t now, struct limit limit)
+static uint64_t reckon(const struct audience *audience, nudge_id id, uint64_t now,
+                       struct limit limit)
 {
+	struct nudge_bus *bus = audience->bus;
 	struct slot *slot = slot_of(bus, id);
 	uint64_t start;
 
 	while (!find_start(bus, id_index(id), now, &start) || start + limit.bytes <= now) {
-		struct owed owed = nu_owed_count(bus, id_index(id));
+		struct owed owed = nu_owed_count(bus, id_index(id), &audience->streak);
 		uint64_t bytes = limit.is_tight ? owed.pinned : owed.bytes;
 
 		if (bytes < limit.bytes)
@@ -122,11 +124,11 @@ static nudge_id find_behind(const struct audience *audience)
 	struct nudge_bus *bus = audience->bus;
 	shared64 *hints = bus->bitmaps[BITMAP_BEHIND];
 
-	for (uint32_t i = 0; i < audience->occupied_count; i++) {
-		uint32_t word = audience->occupied[i], index;
+	FOR_EACH_PART(part, audience) {
+		uint32_t index;
 
-		FOR_EACH_BIT(index, word * 64,
-		             audience->members[word] & LOAD(hints[word], relaxed)) {
+		FOR_EACH_BIT(index, part->word * 64,
+		             part->bits & LOAD(hints[part->word], relaxed)) {
 			nudge_id id = slot_member(bus, index);
 
 			if (id && behind_is_marked(&bus->slots[index]))
@@ -145,8 +147,10 @@ static int refuse(struct nudge_bus *bus, nudge_id id, struct refusal *refusal)
 }
 
 /* The allowance of slot @index, which is above the present volume; or REFUSED. */
-static uint64_t allowance_of(struct allowance *allowance, struct nudge_bus *bus, uint32_t index)
+static uint64_t allowance_of(struct allowance *allowance, const struct audience *audience,
+                             uint32_t index)
 {
+	struct nudge_bus *bus = audience->bus;
 	uint64_t until = LOAD(bus->allowances[index], relaxed);
 
 	if (likely(until > allowance->next))
@@ -155,7 +159,7 @@ static uint64_t allowance_of(struct allowance *allowance, struct nudge_bus *bus,
 
 	if (!id)
 		return allowance->next + 1;
-	until = reckon(bus, id, allowance->next, current_limit(allowance, bus));
+	until = reckon(audience, id, allowance->next, current_limit(allowance, bus));
 	STORE(bus->allowances[index], until, relaxed);
 	return until;
 }
@@ -177,11 +181,11 @@ static nudge_id renew_all(struct allowance *allowance, struct audience *audience
 {
 	uint64_t least = UINT64_MAX;
 
-	for (uint32_t i = 0; i < audience->occupied_count; i++) {
-		uint32_t word = audience->occupied[i], index;
+	FOR_EACH_PART(part, audience) {
+		uint32_t index;
 
-		FOR_EACH_BIT(index, word * 64, audience->members[word]) {
-			uint64_t until = allowance_of(allowance, audience->bus, index);
+		FOR_EACH_BIT(index, part->word * 64, part->bits) {
+			uint64_t until = allowance_of(allowance, audience, index);
 			nudge_id id = until == REFUSED ? slot_member(audience->bus, index) : 0;
 
 			if (id)

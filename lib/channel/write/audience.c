@@ -8,63 +8,178 @@
 #include "channel/cursor.h"
 #include "latch/wake.h"
 
+#define MEMOS 1024
+
+/*
+ * The audience that a channel had at a version of the filter. One is made only if the audience has
+ * at most one part, and the filter went by the channel's hash alone. All zeros are true, since at
+ * version 0 nobody has subscribed.
+ */
+struct memo {
+	uint64_t version, allowed_until, bits;
+	uint32_t hash;
+	uint16_t word, others;
+};
+
 int nu_audience_open(struct audience *audience, const struct seat *seat)
 {
 	audience->seat = seat;
 	audience->bus = seat->bus;
-	audience->members = calloc(seat->bus->layout.words, sizeof *audience->members);
-	audience->occupied = calloc(seat->bus->layout.words, sizeof *audience->occupied);
-	return audience->members && audience->occupied ? 0 : -ENOMEM;
+	audience->end = audience->parts = calloc(seat->bus->layout.words, sizeof(struct part));
+	audience->answer = calloc(seat->bus->layout.words, sizeof(uint64_t));
+	audience->memos = calloc(MEMOS, sizeof(struct memo));
+	return audience->parts && audience->answer && audience->memos ? 0 : -ENOMEM;
 }
 
 void nu_audience_close(struct audience *audience)
 {
-	free(audience->members);
-	free(audience->occupied);
+	free(audience->parts);
+	free(audience->answer);
+	free(audience->memos);
+}
+
+/* == Memos == */
+
+static struct memo *memo_of(const struct audience *audience)
+{
+	return &audience->memos[audience->channel.hash / REGIONS % MEMOS];
+}
+
+static bool memo_holds(const struct memo *memo, const struct audience *audience, uint64_t version)
+{
+	return memo->hash == audience->channel.hash && memo->version == version &&
+	       stamp_exists(&audience->channel) && !(audience->channel.flags & NUDGE_PREFIX);
+}
+
+static void make_memo(struct audience *audience)
+{
+	if (audience->end - audience->parts <= 1)
+		*memo_of(audience) = (struct memo){
+			.version = audience->version,
+			.bits = audience->size ? audience->parts->bits : 0,
+			.hash = audience->channel.hash,
+			.word = (uint16_t)audience->parts->word,
+			.others = (uint16_t)audience->others,
+		};
+}
+
+/* What is known of the members goes with them, but another channel may have the same ones. */
+static void forget_members(struct audience *audience, uint64_t version)
+{
+	audience->version = version;
+	audience->allowed_until = 0;
+	streak_break(&audience->streak);
+}
+
+static void use_memo(struct audience *audience, const struct memo *memo)
+{
+	struct part *part = audience->parts;
+
+	audience->valid = true;
+	if (audience->end == part + 1 && part->bits == memo->bits && part->word == memo->word &&
+	    audience->version == memo->version)
+		return;
+	forget_members(audience, memo->version);
+	*part = (struct part){memo->bits, memo->word};
+	audience->end = part + (memo->bits != 0);
+	audience->size = count_bits(memo->bits);
+	audience->others = memo->others;
+	audience->allowed_until = memo->allowed_until;
+}
+
+/* == Choosing it == */
+
+static void select_key(struct audience *audience, const struct key *key)
+{
+	struct memo *memo = memo_of(audience);
+
+	if (audience->valid && memo_holds(memo, audience, audience->version))
+		memo->allowed_until = audience->allowed_until;
+	stamp_set(&audience->channel, key);
+	/* A prefix's gap is for the subscribers of names in any region. */
+	audience->region = key->flags & NUDGE_PREFIX ? ANY_REGION : filter_region_of(key->hash);
+	audience->valid = false;
+	memo = memo_of(audience);
+	if (memo_holds(memo, audience, audience->version))
+		use_memo(audience, memo);
 }
 
 void nu_audience_select(struct audience *audience, const struct key *key)
 {
-	struct stamp *stamp = &audience->channel;
-	struct key last = stamp_key(stamp);
+	if (!key) {
+		stamp_clear(&audience->channel);
+		audience->region = ANY_REGION;
+		audience->valid = false;
+	} else if (!stamp_is_of(&audience->channel, key)) {
+		select_key(audience, key);
+	}
+}
 
-	if (key && stamp_exists(stamp) && key->flags == last.flags && key_equal(key, &last))
-		return;
-	audience->valid = false;
-	stamp_clear(stamp);
-	if (key)
-		stamp_set(stamp, key);
-	/* A prefix's gap is for the subscribers of names in any region. */
-	audience->region =
-		key && !(key->flags & NUDGE_PREFIX) ? filter_region_of(key->hash) : ANY_REGION;
+FLATTEN int nu_audience_select_channel(struct audience *audience, const char *channel)
+{
+	struct key key;
+	int error = key_parse(channel, 0, &key);
+
+	if (!error)
+		select_key(audience, &key);
+	return error;
+}
+
+/* Makes parts of the filter's answer, which has so many @words. Returns whether they changed. */
+static bool take_answer(struct audience *audience, uint32_t words)
+{
+	struct part *part = audience->parts;
+	bool changed = false;
+
+	for (uint32_t word = 0; word < words; word++) {
+		uint64_t bits = audience->answer[word];
+
+		if (!bits)
+			continue;
+		changed |= part->bits != bits || part->word != word;
+		*part++ = (struct part){bits, word};
+	}
+	changed |= part != audience->end;
+	audience->end = part;
+	return changed;
+}
+
+static void count_members(struct audience *audience, uint32_t words)
+{
+	shared64 *subscribers = audience->bus->bitmaps[BITMAP_SUBSCRIBERS];
+	uint32_t size = 0, others = 0;
+
+	for (uint32_t word = 0; word < words; word++) {
+		uint64_t bits = audience->answer[word];
+
+		size += count_bits(bits);
+		others += count_bits(LOAD(subscribers[word], relaxed) & ~bits); /* for a counter */
+	}
+	audience->size = size;
+	audience->others = others;
 }
 
 void nu_audience_gather(struct audience *audience, struct messages batch, uint64_t version)
 {
 	const struct nudge_bus *bus = audience->bus;
-	shared64 *subscribers = bus->bitmaps[BITMAP_SUBSCRIBERS];
+	uint32_t words = bus_words_used(bus);
 	struct key key = stamp_key(&audience->channel);
+	bool went_by_hash = false;
 
-	audience->words = bus_words_used(bus);
 	if (stamp_exists(&audience->channel))
-		nu_filter_match_key(bus, &key, audience->words, audience->members);
+		went_by_hash = nu_filter_match_key(bus, &key, words, audience->answer);
 	else
-		nu_filter_match(bus, batch, audience->words, audience->members);
-	audience->occupied_count = audience->size = audience->others = 0;
-	for (uint32_t word = 0; word < audience->words; word++) {
-		uint64_t bits = audience->members[word];
-		uint64_t others = LOAD(subscribers[word], relaxed) & ~bits; /* only for a counter */
-
-		audience->others += count_bits(others);
-		if (bits) {
-			audience->size += count_bits(bits);
-			audience->occupied[audience->occupied_count++] = (uint16_t)word;
-		}
+		nu_filter_match(bus, batch, words, audience->answer);
+	if (take_answer(audience, words) || version != audience->version) {
+		forget_members(audience, version);
+		count_members(audience, words);
 	}
-	audience->version = version;
-	audience->allowed_until = 0;
+	if (went_by_hash)
+		make_memo(audience);
 	audience->valid = true;
 }
+
+/* == Announcing to it == */
 
 /* What became of the idle members of the audience. */
 struct tally {
@@ -103,17 +218,14 @@ int nu_audience_announce_to_idle(const struct audience *audience, uint64_t posit
 	struct tally tally = {0};
 
 	assert(audience->valid);
-	for (uint32_t i = 0; i < audience->occupied_count; i++) {
-		uint32_t word = audience->occupied[i];
-
-		nu_announce_unpark(bus, position, word, audience->members[word]);
-	}
+	FOR_EACH_PART(part, audience)
+		nu_announce_unpark(bus, position, part->word, part->bits);
 	log_advance_head(bus, position);
-	for (uint32_t i = 0; i < audience->occupied_count; i++) {
-		uint32_t word = audience->occupied[i], index;
-		uint64_t idle = LOAD(bus->bitmaps[BITMAP_IDLE][word], seq_cst); /* [park] */
+	FOR_EACH_PART(part, audience) {
+		uint64_t idle = LOAD(bus->bitmaps[BITMAP_IDLE][part->word], seq_cst); /* [park] */
+		uint32_t index;
 
-		FOR_EACH_BIT(index, word * 64, audience->members[word] & idle)
+		FOR_EACH_BIT(index, part->word * 64, part->bits & idle)
 			wake_if_active(bus, index, &tally);
 	}
 	counters_add(seat, COUNT_SIGNALED, tally.woken);

@@ -1,8 +1,9 @@
 /*
  * audience.h: the members that may want the batch that is being published.
  *
- * It is remembered from one publish to the next on the same channel, until the filter changes. So
- * a publish costs the same however many members are on other channels.
+ * It is kept from one publish to the next on the same channel, until the filter changes. So a
+ * publish costs the same however many members are on other channels. The audiences of other recent
+ * channels are kept too, in a table of memos.
  */
 #ifndef NUDGE_CHANNEL_WRITE_AUDIENCE_H
 #define NUDGE_CHANNEL_WRITE_AUDIENCE_H
@@ -11,23 +12,35 @@
 #include "channel/filter.h"
 #include "channel/log.h"
 #include "channel/stamp.h"
+#include "channel/streak.h"
 
-/* While `valid`, `members` is what the filter said of the selected batch at `version`. */
+/* The members that are in one word of a bitmap. */
+struct part {
+	uint64_t bits;
+	uint32_t word;
+};
+
+/* While `valid`, `parts` is what the filter said of the selected batch at `version`. */
 struct audience {
 	const struct seat *seat;
 	struct nudge_bus *bus; /* the seat's, one load nearer: every step of a publish needs it */
-	uint64_t *members;     /* a bitset of slots */
-	uint16_t *occupied;    /* the indexes of its words that are not zero */
-	uint32_t words;        /* of `members` */
-	uint32_t occupied_count;
-	uint32_t size;   /* how many members it has */
-	uint32_t others; /* how many subscribers it leaves out */
+	struct part *parts, *end; /* none is empty, and their words rise */
+	uint32_t size;            /* how many members it has */
+	uint32_t others;          /* how many subscribers it leaves out */
 	uint64_t version;
 	uint64_t allowed_until; /* the least of its members' allowances, or 0: see allowance.h */
+	struct streak streak;   /* of the batches that have had it */
 	bool valid;
 	uint8_t region;       /* for the batch's log entry */
 	struct stamp channel; /* none if the batch is on several */
+
+	uint64_t *answer; /* a bitset, for the filter to fill */
+	struct memo *memos;
 };
+
+#define FOR_EACH_PART(part, audience)                                                              \
+	for (const struct part *part = (audience)->parts, *end_ = (audience)->end; part < end_;    \
+	     part++)
 
 /* Allocates, for a @seat that need not have its slot yet. Close it even after a failure. */
 int nu_audience_open(struct audience *audience, const struct seat *seat);
@@ -37,6 +50,9 @@ void nu_audience_close(struct audience *audience);
 
 /* The next batch is all on @key; or, if that is NULL, on several channels. */
 void nu_audience_select(struct audience *audience, const struct key *key);
+
+/* The next is a message on a host's @channel. Returns 0, or the error of key_parse(). */
+int nu_audience_select_channel(struct audience *audience, const char *channel);
 
 /* Whether messages on @channel are selected already, which saves hashing its name. */
 static inline bool audience_is_for(const struct audience *audience, const char *channel)
@@ -62,7 +78,7 @@ static inline void audience_refresh(struct audience *audience, struct messages b
 
 static inline bool audience_is_empty(const struct audience *audience)
 {
-	return !audience->occupied_count;
+	return !audience->size;
 }
 
 /* Whether any of it is in one of the bus's bitmaps. */
@@ -70,12 +86,9 @@ static inline bool audience_meets(const struct audience *audience, enum bitmap w
 {
 	shared64 *bitmap = audience->bus->bitmaps[which];
 
-	for (uint32_t i = 0; i < audience->occupied_count; i++) {
-		uint32_t word = audience->occupied[i];
-
-		if (audience->members[word] & LOAD(bitmap[word], seq_cst)) /* [park] */
+	FOR_EACH_PART(part, audience)
+		if (unlikely(part->bits & LOAD(bitmap[part->word], seq_cst))) /* [park] */
 			return true;
-	}
 	return false;
 }
 

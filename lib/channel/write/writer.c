@@ -125,7 +125,8 @@ static int stage(struct writer *writer, const struct content *content)
 	writer->staged_size = size;
 	*record = (struct record){.volume = allowance_volume(&writer->allowance, size),
 	                          .sender = writer->seat->id,
-	                          .size = size};
+	                          .size = size,
+	                          .sent = audience->streak.sent};
 	if (content->is_prebuilt)
 		memcpy(record + 1, content->batch.base, messages);
 	else
@@ -189,6 +190,7 @@ static int announce(struct writer *writer, uint64_t position)
 	/* [filter] Somebody may have subscribed between our first look and the commit. */
 	audience_refresh(&writer->audience, staged_messages(writer));
 	counters_add(writer->seat, COUNT_AVOIDED, writer->audience.others);
+	streak_add(&writer->audience.streak, position, writer->staged_size);
 	return audience_announce(&writer->audience, position);
 }
 
@@ -209,7 +211,7 @@ static int commit_or_reclaim(struct writer *writer, uint64_t *position)
 	}
 }
 
-FLATTEN int nu_writer_publish(struct writer *writer, const struct content *content)
+static int publish(struct writer *writer, const struct content *content)
 {
 	uint64_t position;
 
@@ -231,6 +233,17 @@ FLATTEN int nu_writer_publish(struct writer *writer, const struct content *conte
 
 	unstage(writer, position + 1);
 	return unwoken;
+}
+
+FLATTEN int nu_writer_publish(struct writer *writer, const struct content *content)
+{
+	return publish(writer, content);
+}
+
+FLATTEN int nu_writer_publish_message(struct writer *writer, const void *data, size_t size,
+                                      uint64_t tag)
+{
+	return publish(writer, &(struct content){.data = data, .size = size, .tag = tag});
 }
 
 /* == Preparing == */
