@@ -55,16 +55,21 @@ static inline uint32_t log_lap(const struct log *log, uint64_t position)
 	return (uint32_t)(position >> log->shift) + 1;
 }
 
+static inline uint32_t log_entry_lap(uint64_t entry)
+{
+	return FIELD_GET(entry, ENTRY_LAP);
+}
+
 /* Whether @entry is the one that was committed at @position, and not one of another lap. */
 static inline bool log_entry_is(const struct log *log, uint64_t entry, uint64_t position)
 {
-	return FIELD_GET(entry, ENTRY_LAP) == log_lap(log, position);
+	return log_entry_lap(entry) == log_lap(log, position);
 }
 
 /* Whether @entry shows that nothing has been committed at @position yet. */
 static inline bool log_entry_is_empty(const struct log *log, uint64_t entry, uint64_t position)
 {
-	return FIELD_GET(entry, ENTRY_LAP) == log_lap(log, position) - 1;
+	return log_entry_lap(entry) == log_lap(log, position) - 1;
 }
 
 static inline uint8_t log_entry_region(uint64_t entry)

@@ -13,8 +13,7 @@
 #define STAMP_OFFSET offsetof(struct message, flags)
 
 struct stamp {
-	uint32_t size; /* of the spelling that is in use, a multiple of 8; 0 if there is no channel
-	                */
+	uint32_t size; /* of the spelling, a multiple of 8; 0 if there is no channel */
 	uint32_t hash;
 	union {
 		char spelling[(2 + NUDGE_MAX_CHANNEL + 8) / 8 * 8];

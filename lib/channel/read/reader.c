@@ -106,36 +106,46 @@ static int read_backlog(struct reader *reader, uint64_t cursor, uint64_t tail)
 	return end == position ? AGAIN : keep_copies(reader, cursor, end);
 }
 
-static void copy_record(char *to, const struct record *record, uint32_t size)
+/* For a small record a call would cost more than the copy, so the compiler gets constant sizes. */
+static void copy_record(char *to, const struct record *record, size_t size)
 {
+	const char *from = (const char *)record;
+
 	RACY_BEGIN();
-	if (size > 4 * LINE)
-		memcpy(to, record, size);
-	else /* a call would cost more than the copy, so the compiler is given a constant size */
-		for (uint32_t at = 0; at < size; at += LINE)
-			memcpy(to + at, (const char *)record + at, LINE);
+	if (size > 4 * LINE) {
+		memcpy(to, from, size);
+	} else {
+		memcpy(to, from, LINE);
+#pragma GCC unroll 3
+		for (size_t at = LINE; at < 4 * LINE && at < size; at += LINE)
+			memcpy(to + at, from + at, LINE);
+	}
 	RACY_END();
 }
 
-/* Fills the inbox with what may be for us from @position on, and returns where that stopped. */
-static uint64_t copy_records(struct reader *reader, uint64_t position)
+/*
+ * Fills the inbox with what may be for us from @position on, and returns where that stopped. That
+ * is at the lap's end at the latest.
+ */
+static NOINLINE uint64_t copy_records(struct reader *reader, uint64_t position)
 {
 	/* Local copies stay in registers: the compiler knows that memcpy() cannot change them. */
 	const struct log log = reader->seat->bus->log;
-	const struct regions regions = reader->subscriptions.regions;
+	const uint64_t *regions = reader->subscriptions.regions.bits;
 	struct inbox inbox = {.bytes = reader->inbox.bytes};
+	shared64 *next = log_entry_at(&log, position), *end = log.entries + log.size;
+	uint32_t lap = log_lap(&log, position), size;
 
-	for (; inbox_has_room(&inbox); position++) {
-		uint64_t entry = log_entry(&log, position);
-		uint32_t size;
+	for (; next < end; next++, position++) {
+		uint64_t entry = LOAD(*next, seq_cst); /* [commit] [park] */
 
-		if (!log_entry_is(&log, entry, position))
+		if (log_entry_lap(entry) != lap)
 			break;
-		if (!bitset_test(regions.bits, log_entry_region(entry)))
+		if (!bitset_test(regions, log_entry_region(entry)))
 			continue;
 		const struct record *record = log_record(&log, log_entry_line(entry), &size);
 
-		if (!record)
+		if (!record || !inbox_has_room(&inbox))
 			break;
 		copy_record(inbox_space(&inbox), record, size);
 		inbox_accept(&inbox, position, size);

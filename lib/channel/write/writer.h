@@ -46,7 +46,7 @@ void nu_writer_close(struct writer *writer);
 /* Returns how many readers could not be woken, or an error. After -EAGAIN, see the refusal. */
 int nu_writer_publish(struct writer *writer, const struct content *content);
 
-/* The same for one message. It is compiled apart, which saves a tenth of a publish. */
+/* The same for one message. It is compiled apart, so that it makes no test of the content. */
 int nu_writer_publish_message(struct writer *writer, const void *data, size_t size, uint64_t tag);
 
 /* Returns 0, or such an error. */
