@@ -34,7 +34,7 @@ jobs:
       - run: .ci/run tests
       - if: ${{ !cancelled() }}
         run: |
-          for scenario in storm roundtrip stream idle trickle; do
+          for scenario in storm roundtrip stream idle stalled trickle loop; do
             build-ci/gcc/bench/nudge-bench "$scenario"
           done
 

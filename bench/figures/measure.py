@@ -23,15 +23,20 @@ ON_CHANNELS = "zeromq,aeron,nudge,nudge-fd,nudge-waitset"  # iceoryx is measured
 PLAN = {
     "storm-main": "storm --senders 1,16 --seconds 0.6",
     "storm-others": "storm --senders 2,4,8,32,64,128 --seconds 0.25",
-    "roundtrip-quiet": "roundtrip --mode asleep,hot --seconds 0.25",
+    "roundtrip-quiet": "roundtrip --mode asleep,hot --runs 5 --seconds 0.15",
     "roundtrip-busy": "roundtrip --mode busy --seconds 1",
     "bystander": "roundtrip --mode hot --bystander --cpus any --contenders "
-                 "cache-line,aeron,nudge-polling,nudge --seconds 1",
-    "trickle": "trickle --seconds 0.6",
-    "stream": "stream --subscribers 1,10,50,100 --seconds 0.3",
-    "channels": f"stream --channels 1,100,10000 --contenders {ON_CHANNELS} --seconds 0.5",
-    "readers": f"stream --channels 10 --one-reader-each --contenders {ON_CHANNELS} --seconds 0.5",
-    "loop": "loop --seconds 3",
+                 "cache-line,aeron,nudge-polling,nudge --runs 7 --seconds 0.3",
+    "trickle": "trickle --runs 5 --seconds 0.6",
+    "stream": "stream --subscribers 1,10,50 --runs 5 --seconds 0.2",
+    "channels-few": f"stream --channels 1,100 --contenders {ON_CHANNELS} --runs 7 --seconds 0.2",
+    # Aeron takes some 20 s to set up each trial of so many.
+    "channels-many": "stream --channels 10000 --contenders zeromq,nudge,nudge-fd,nudge-waitset "
+                     "--runs 7 --seconds 0.2",
+    "readers": f"stream --channels 10 --one-reader-each --contenders {ON_CHANNELS} "
+               "--runs 7 --seconds 0.2",
+    "loop": "loop --runs 5 --seconds 1",
+    "stalled": "stalled --members 250 --runs 9 --seconds 0.1",
     "idle": "idle --seconds 0.25",
     "server-few": "server --preset 2 --duration 1",
     "server-listeners": "server --channels 100 --listeners 10 --duration 1",

@@ -60,6 +60,10 @@ def idle_row(record: Record) -> str:
     return "1 member with " + count_of(record["subscriptions"], "subscription")
 
 
+def stalled_row(record: Record) -> str:
+    return f"{record['size']:,} bytes, on {count_of(record['channels'], 'channel')}"
+
+
 def roundtrip(mode: str, title: str) -> View:
     return View(title, "roundtrip", {"ns": "Median", "p99_ns": "p99"}, where={"mode": mode},
                 chart="bars")
@@ -91,6 +95,8 @@ VIEWS = {
                     {"per_second": ""}, "Channels", itemgetter("channels")),
     "loop": View("A socket's round trip, in a loop that also carries a hot stream", "loop",
                  {"ns": "Median", "p99_ns": "p99", "per_second": "Deliveries a second"}),
+    "stalled": View("Deliveries a second between a pair, beside 250 stalled members", "stalled",
+                    {"per_second": ""}, "Messages, and the stalled members' channels", stalled_row),
     "idle": View("Time per publish", "idle", {"ns": ""}, "Idle", idle_row, chart="bars"),
     "idle-wakes": View("Wake-ups per publish", "idle",
                        {"wake_calls_per_publish": "Wake calls",
@@ -125,6 +131,8 @@ HEADLINES = [
     Headline("A round trip, asleep", "roundtrip", {"mode": "asleep"}, "futex"),
     Headline("The receiver's CPU, at a message a millisecond", "trickle", {}, "futex"),
     Headline("A publish beside 1,000 idle members", "idle", {"members": 1000}, "nudge-alone"),
+    Headline("A stream beside 250 stalled members", "stalled", {"size": 64, "channels": 250},
+             "nudge-alone"),
     Headline("NOTIFY from one client to one", "server",
              {"channels": 1, "notifiers": 1, "listeners": 1}, "postgres"),
     Headline("NOTIFY on 1,000 channels", "server", {"channels": 1000}, "postgres"),

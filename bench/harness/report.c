@@ -44,7 +44,7 @@ static void print_headings(const struct scenario *scenario, const struct contest
 		if (parameter->word)
 			printf(" %s=%s", parameter->name, parameter->word);
 		else
-			printf(" %s=%g", parameter->name, parameter->number);
+			printf(" %s=%.10g", parameter->name, parameter->number);
 	printf(" (median of %d x %g s)\n  %-*s", options.runs, in_seconds(options.duration),
 	       NAME_WIDTH, "contender");
 	for (int i = 0; scenario->metrics[i].key; i++) {
