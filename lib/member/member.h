@@ -59,7 +59,7 @@ static inline void member_begin_turn(struct nudge_member *me, uint64_t reasons, 
 {
 	bool has_fds = me->waitset || sleeper_is_polled(&me->sleeper);
 
-	turn_begin(&me->turn, reasons & ~NUDGE_CHANNEL || (reasons && has_fds), in_signal);
+	turn_begin(&me->turn, reasons & ~NUDGE_CHANNEL || has_fds, in_signal);
 }
 
 /* Whether a barrier that the handlers have dealt with is still to be acknowledged. */

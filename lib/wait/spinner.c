@@ -16,9 +16,19 @@
 #define OWN_YIELD (2 * MICROSECOND)
 /* A yield this long gave away a whole time slice. A sleeper would have been woken sooner. */
 #define SLOW_YIELD (500 * MICROSECOND)
-#define SLOW_YIELD_PENALTY 20
+#define MAX_CREDIT (50 * MILLISECOND)
+#define DEBT_PENALTY 20
 /* A caller that was away for longer between two rests has other work, which a yield would delay. */
-#define BUSY_CALLER (10 * MICROSECOND)
+#define BUSY_CALLER (15 * MICROSECOND)
+
+static void settle_credit(struct spinner *spinner, uint32_t messages)
+{
+	int64_t credit = spinner->credit + messages * SPIN_TIME;
+
+	if (credit < 0)
+		spinner->no_yields_until = deadline_after(-credit * DEBT_PENALTY);
+	spinner->credit = credit < 0 ? 0 : (int64_t)min64(credit, MAX_CREDIT);
+}
 
 bool nu_spinner_begin(struct spinner *spinner, bool has_news)
 {
@@ -27,13 +37,12 @@ bool nu_spinner_begin(struct spinner *spinner, bool has_news)
 	bool skips = spinner->waits_to_skip ||
 	             (takes_turns && ++spinner->shared_waits % WAITS_PER_SLEEP == 0);
 
-	if (spinner->slow_yield && messages <= 1)
-		spinner->no_yields_until = clock_now() + SLOW_YIELD_PENALTY * spinner->slow_yield;
+	settle_credit(spinner, messages);
 	/* Each message counts as a wait, so a stream that piles up in sleeps soon gets a try. */
 	spinner->waits_to_skip -= min64(spinner->waits_to_skip, max64(messages, 1));
 	spinner->streaming = (spinner->received > 1 || spinner->had_no_wait) && !spinner->published;
 	spinner->had_no_wait = has_news;
-	spinner->slow_yield = spinner->clock = spinner->received = spinner->published = 0;
+	spinner->clock = spinner->received = spinner->published = 0;
 	spinner->time_left = has_news || skips ? 0 : SPIN_TIME;
 	return spinner_is_on(spinner);
 }
@@ -55,7 +64,7 @@ static int64_t lap(struct spinner *spinner)
 	int64_t before = spinner->clock;
 
 	spinner->clock = clock_now();
-	return before ? spinner->clock - before : 0;
+	return before && before < spinner->clock ? spinner->clock - before : 0;
 }
 
 static bool spend(struct spinner *spinner, int64_t time)
@@ -69,7 +78,13 @@ static bool spend(struct spinner *spinner, int64_t time)
 
 bool nu_spinner_goes_on(struct spinner *spinner)
 {
-	return spinner_is_on(spinner) && spend(spinner, lap(spinner));
+	if (!spinner_is_on(spinner))
+		return false;
+	if (!spinner->clock)
+		lap(spinner);
+	else if (deadline_passed(spinner->clock + spinner->time_left))
+		nu_spinner_end(spinner, false);
+	return spinner_is_on(spinner);
 }
 
 static void pause_once(const struct reader *reader, uint64_t reasons)
@@ -86,9 +101,9 @@ static int64_t yield_once(struct spinner *spinner, uint64_t reasons)
 
 	spinner->shares_core = time > OWN_YIELD;
 	/* A publisher that waits for room is in a stream, even if others take all of that room. */
-	if (time > SLOW_YIELD && !spinner->streaming && reasons != NUDGE_ROOM)
-		spinner->slow_yield = (int64_t)max64(spinner->slow_yield, time);
-	return (int64_t)min64(time, OWN_YIELD);
+	if (time > SLOW_YIELD && reasons != NUDGE_ROOM)
+		spinner->credit -= time;
+	return spinner->credit < 0 ? SPIN_TIME : (int64_t)min64(time, OWN_YIELD);
 }
 
 bool nu_spinner_rest(struct spinner *spinner, const struct reader *reader, uint64_t reasons)

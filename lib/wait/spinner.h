@@ -5,8 +5,8 @@
  * pauses, which catches a peer on another core, unless its last yield ran somebody else. Then it
  * yields, which lets a peer on this core deliver many messages where a wake-up would pre-empt it
  * for each. After a miss the next waits sleep at once: each miss makes that four times as many, and
- * each catch half as many. Outside a stream, a yield that gives a time slice away stops all yields
- * for twenty times as long, and a member that shares its core sleeps now and then, to be moved.
+ * each catch half as many. A yield that gives a time slice away must be paid for by messages, one
+ * for each 50 microseconds, or yields stop for twenty times the debt.
  *
  * A spin is a series of rests, between which its caller may look at other things: a wait set polls
  * its fds, and a polled member goes round its host's loop.
@@ -27,12 +27,12 @@ struct spinner {
 
 	bool shares_core;      /* the last yield ran somebody else */
 	uint32_t shared_waits; /* that began so */
-	int64_t slow_yield;    /* the time that one of the last spin's yields gave away, or 0 */
+	int64_t credit;        /* the time that slow yields may still take; a debt ends a spin */
 	int64_t no_yields_until;
 
 	/* The spin that is on, if `time_left` is above 0. */
 	int64_t time_left;
-	int64_t clock;  /* when that was worked out; 0 until the first rest */
+	int64_t clock;  /* when that was worked out; 0 until the spin first reads the clock */
 	bool streaming; /* its senders do not wait for an answer */
 };
 
@@ -60,10 +60,10 @@ static inline bool spinner_is_on(const struct spinner *spinner)
 /* Must hear of every wait, and whether it @has_news already. Returns whether a spin has begun. */
 bool nu_spinner_begin(struct spinner *spinner, bool has_news);
 
-/* Counts the time since the last call, and returns whether a spin is still on. */
+/* Returns whether a spin is still on. One whose time has run out ends, as a miss. */
 bool nu_spinner_goes_on(struct spinner *spinner);
 
-/* Does that, then pauses or yields once. Returns whether any of @reasons came, which ends it. */
+/* If it is, pauses or yields once. Returns whether any of @reasons came, which ends it. */
 bool nu_spinner_rest(struct spinner *spinner, const struct reader *reader, uint64_t reasons);
 
 /* Ends the spin, if one is on. It has @caught news, or else missed. */

@@ -86,7 +86,7 @@ static inline void inbox_hand_out(const struct record *record, const struct mess
 
 /*
  * The short way, for a stream: hands out the next record if it is just one message, on the channel
- * of the last. If this returns false, nu_inbox_next() has to be asked.
+ * that was remembered. If this returns false, nu_inbox_next() has to be asked.
  */
 static inline bool inbox_next_alike(struct inbox *inbox, const struct subscriptions *subscriptions,
                                     struct nudge_message *out)

@@ -26,7 +26,7 @@ struct subscriptions {
 	uint8_t *row_users;     /* for each row of the filter, how many of them need its bit */
 	struct regions regions; /* a copy of the slot's, which every fetch needs */
 	uint32_t last_hash;     /* of the last message that was looked up */
-	struct stamp recent; /* a channel on which the last message, and so any later, is wanted */
+	struct stamp recent;    /* a channel on which a message was wanted, and so is any later */
 };
 
 /* nudge_subscribe() and nudge_unsubscribe(). */
