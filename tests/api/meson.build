@@ -4,7 +4,8 @@
 core_topics = ['arguments', 'barriers', 'batches', 'buses', 'cancel', 'channels', 'event_loop',
   'handlers', 'members', 'model', 'named', 'placed', 'reasons', 'room', 'stalls', 'stats',
   'waitset']
-api_topics = core_topics + ['cancellation', 'closed_fds', 'deadlocks', 'deaths', 'eviction',
+api_topics = core_topics + ['audiences', 'spinning']
+api_topics += ['cancellation', 'closed_fds', 'deadlocks', 'deaths', 'eviction',
   'fairness', 'few_fds', 'forks', 'guest', 'isolation', 'loops', 'plugins', 'prepared', 'privacy',
   'privileges', 'reentry', 'reminders', 'scale', 'standard_fds', 'unwinding']
 if linux

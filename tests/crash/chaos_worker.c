@@ -8,6 +8,7 @@
 
 #include "checker.h"
 #include "support/random.h"
+#include "support/spinning.h"
 
 #define SPARE_SLOTS 3 /* few, so that joiners often have to reap */
 
@@ -40,6 +41,7 @@ static void join(int number)
 	if (reads && latch != NUDGE_LATCH_SIGNAL && one_in(&rng, 2))
 		use_handlers(&actor);
 	take_post(&actor, has_fd ? random_below(&rng, IN_WAITSET + 1) : IN_WAIT);
+	spin_at_once(actor.me);
 }
 
 static void rejoin(void)

@@ -17,12 +17,12 @@ support = static_library('support',
   linux ? ['confine.c', 'counting.c', 'cpus.c', 'edges.c', 'trace.c'] : [],
   c_args: support_args, include_directories: support_include,
   dependencies: [seccomp_dep, dependency('threads')])
-reminders = static_library('reminders', 'reminders.c',
+insiders = static_library('insiders', 'reminders.c', 'spinning.c',
   include_directories: [public_include, private_include],
   dependencies: [
     dependency('liburcu-bp').partial_dependency(compile_args: true, includes: true),
     dependency('libxxhash').partial_dependency(compile_args: true, includes: true)])
-support_dep = declare_dependency(link_with: [support, reminders], compile_args: support_args,
+support_dep = declare_dependency(link_with: [support, insiders], compile_args: support_args,
   include_directories: support_include, dependencies: dependency('threads'))
 
 test('support', executable('self-test', 'self_test.c', dependencies: support_dep),

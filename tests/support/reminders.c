@@ -1,4 +1,4 @@
-/* reminders.c: the one file here that includes the library's private headers. */
+/* reminders.c: this reaches into a member, through the library's private headers. */
 #include "reminders.h"
 
 #include "member/member.h"

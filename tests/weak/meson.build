@@ -45,6 +45,8 @@ scenarios = {
     'nudge_send fence', 'nudge_broadcast fence', 'pending_take fence',
     'pending_post or mask', 'sleep_load load sleep', 'sleep_arm cas sleep', 'pending_peek load pending'],
   'send-polled': ['pending_take load pending'],
+  'edges': ['sleep_arm cas sleep', 'reader_has_messages load cursor'],
+  'reminder': ['nu_waiters_post load bitmap', 'bitmap_set or bitmap'],
   'park': [
     'log_fill cas log_entry_at', 'log_entry load log_entry_at', 'audience_meets load bitmap',
     'bitmap_set or bitmap', 'unpark load cursor', 'unpark cas cursor', 'move_cursor cas cursor',

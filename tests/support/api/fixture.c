@@ -8,6 +8,7 @@
 #include "support/expect.h"
 #include "support/memory.h"
 #include "support/reminders.h"
+#include "support/spinning.h"
 #include "support/signals.h"
 
 #define DEFAULT_MEMBERS 16
@@ -191,6 +192,7 @@ int pollable_fd(struct nudge_member *me)
 	int fd = nudge_fd(me);
 
 	EXPECT_THAT(fd, >=, 0);
+	put_off_spinning(me);
 	return fd;
 }
 

@@ -79,7 +79,10 @@ struct nudge_member *listening(struct nudge_member *me, const char *channel);
 
 uint64_t await_reasons(struct nudge_member *me);
 
-/* As nudge_fd(), which must succeed. Skips the test where the fd is not readable in time. */
+/*
+ * As nudge_fd(), which must succeed, with spinning put off. Skips the test where the fd is not
+ * readable in time.
+ */
 int pollable_fd(struct nudge_member *me);
 
 /* A handler that fails the test. */

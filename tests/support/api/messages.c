@@ -149,12 +149,12 @@ void find_colliding_names(char first[static 32], char second[static 32])
 	static uint32_t seen[1 << 20]; /* by hash, the number of the latest name, plus 1 */
 
 	for (uint32_t number = 0;; number++) {
-		uint32_t hash = XXH3_64bits(second, snprintf(second, 32, "name-%08u", number));
+		uint32_t hash = XXH3_64bits(second, snprintf(second, 32, "%08u/name", number));
 		uint32_t *earlier = &seen[hash % COUNT(seen)];
 
 		if (*earlier &&
 		    hash == (uint32_t)XXH3_64bits(first,
-		                                  snprintf(first, 32, "name-%08u", *earlier - 1)))
+		                                  snprintf(first, 32, "%08u/name", *earlier - 1)))
 			return;
 		*earlier = number + 1;
 	}

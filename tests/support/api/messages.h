@@ -47,7 +47,7 @@ uint64_t publish_until_refused(struct nudge_member *me, const char *channel);
 /* Carry @queues queues' worth between two new members, checking each message. */
 void carry_queues(unsigned queues);
 
-/* Two names that differ and have one hash. */
+/* Two names that have one hash, and differ before their '/'. */
 void find_colliding_names(char first[static 32], char second[static 32]);
 
 #endif
