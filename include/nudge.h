@@ -320,7 +320,9 @@ NUDGE_API int nudge_wait(struct nudge_member *me, int64_t timeout, uint64_t *rea
  *
  * When it is readable, call nudge_take() or nudge_dispatch(), then nudge_receive() until that
  * returns 0 or you have had enough for one turn. While any message is unread the fd stays readable,
- * and each take or dispatch gives it a new edge, so the loop may be level- or edge-triggered.
+ * and each take or dispatch gives it a new edge, so the loop may be level- or edge-triggered. While
+ * messages come fast it is also readable for a moment after the last, unless @me has
+ * NUDGE_MEMBER_NO_SPIN.
  *
  * Return: the fd, or -ENOTSUP if the latch has none.
  */
@@ -482,9 +484,10 @@ NUDGE_API int nudge_unsubscribe(struct nudge_member *me, const char *channel, ui
 /**
  * Get the next message or gap, without waiting.
  *
- * So that a faster publisher cannot keep you from your reasons and barriers, it may return 0 with
- * more to come, once for each take. You have then had every message that was published before
- * those reasons were sent, and NUDGE_CHANNEL is still raised.
+ * So that a faster publisher cannot keep you from your reasons, barriers and other fds, it may
+ * return 0 with more to come, once for each take. You have then had every message that was
+ * published before those reasons were sent, or before your event loop took, and NUDGE_CHANNEL is
+ * still raised.
  *
  * Return: 1, or 0 if there is none for now.
  */

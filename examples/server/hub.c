@@ -163,7 +163,7 @@ int hub_catch_up(struct hub *hub)
 	uint64_t reached = 0;
 
 	/*
-	 * Once between two waits, nudge_receive() may return 0 only because reasons are pending.
+	 * Once between two waits, nudge_receive() may return 0 only to let us do other work.
 	 * So it takes a second 0 to show that no message is left.
 	 */
 	for (int zeros = 0; zeros < 2 && reached < stats.position;) {
