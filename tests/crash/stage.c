@@ -33,7 +33,8 @@ static unsigned killed_roles;      /* a bit for each role */
 
 static void join(enum role role, uint32_t latch, uint32_t flags, enum waiting how, unsigned hears)
 {
-	actor_join(&actors[role], role, latch, flags);
+	/* A spin would never end, since the clock stands still. */
+	actor_join(&actors[role], role, latch, flags | NUDGE_MEMBER_NO_SPIN);
 	for (unsigned channel = 0; channel < CHANNELS; channel++)
 		if (hears >> channel & 1)
 			actor_subscribe(&actors[role], channel);
@@ -49,7 +50,7 @@ void enter(enum role role, unsigned hears)
 
 void join_in_manner(enum role role, uint32_t flags, unsigned hears)
 {
-	join(role, manner->latch, flags | NUDGE_MEMBER_NO_SPIN, manner->waiting, hears);
+	join(role, manner->latch, flags, manner->waiting, hears);
 }
 
 void do_duties(enum role role)
