@@ -21,6 +21,7 @@
 /* A caller that was away for longer between two rests has other work, which a yield would delay. */
 #define BUSY_CALLER (15 * MICROSECOND)
 
+/* Sets the @messages that piled up in the last spin's slow yields against what those took. */
 static void settle_credit(struct spinner *spinner, uint32_t messages)
 {
 	int64_t credit = spinner->credit + messages * SPIN_TIME;
@@ -28,6 +29,7 @@ static void settle_credit(struct spinner *spinner, uint32_t messages)
 	if (credit < 0)
 		spinner->no_yields_until = deadline_after(-credit * DEBT_PENALTY);
 	spinner->credit = credit < 0 ? 0 : (int64_t)min64(credit, MAX_CREDIT);
+	spinner->lost_slice = false;
 }
 
 bool nu_spinner_begin(struct spinner *spinner, bool has_news)
@@ -37,7 +39,8 @@ bool nu_spinner_begin(struct spinner *spinner, bool has_news)
 	bool skips = spinner->waits_to_skip ||
 	             (takes_turns && ++spinner->shared_waits % WAITS_PER_SLEEP == 0);
 
-	settle_credit(spinner, messages);
+	if (spinner->lost_slice)
+		settle_credit(spinner, messages);
 	/* Each message counts as a wait, so a stream that piles up in sleeps soon gets a try. */
 	spinner->waits_to_skip -= min64(spinner->waits_to_skip, max64(messages, 1));
 	spinner->streaming = (spinner->received > 1 || spinner->had_no_wait) && !spinner->published;
@@ -101,8 +104,10 @@ static int64_t yield_once(struct spinner *spinner, uint64_t reasons)
 
 	spinner->shares_core = time > OWN_YIELD;
 	/* A publisher that waits for room is in a stream, even if others take all of that room. */
-	if (time > SLOW_YIELD && reasons != NUDGE_ROOM)
+	if (time > SLOW_YIELD && reasons != NUDGE_ROOM) {
 		spinner->credit -= time;
+		spinner->lost_slice = true;
+	}
 	return spinner->credit < 0 ? SPIN_TIME : (int64_t)min64(time, OWN_YIELD);
 }
 

@@ -5,8 +5,8 @@
  * pauses, which catches a peer on another core, unless its last yield ran somebody else. Then it
  * yields, which lets a peer on this core deliver many messages where a wake-up would pre-empt it
  * for each. After a miss the next waits sleep at once: each miss makes that four times as many, and
- * each catch half as many. A yield that gives a time slice away must be paid for by messages, one
- * for each 50 microseconds, or yields stop for twenty times the debt.
+ * each catch half as many. A yield that gives a time slice away must be paid for by messages that
+ * pile up in it, one for each 50 microseconds, or yields stop for twenty times the debt.
  *
  * A spin is a series of rests, between which its caller may look at other things: a wait set polls
  * its fds, and a polled member goes round its host's loop.
@@ -27,6 +27,7 @@ struct spinner {
 
 	bool shares_core;      /* the last yield ran somebody else */
 	uint32_t shared_waits; /* that began so */
+	bool lost_slice;       /* the last spin had a slow yield */
 	int64_t credit;        /* the time that slow yields may still take; a debt ends a spin */
 	int64_t no_yields_until;
 
