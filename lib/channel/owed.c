@@ -38,7 +38,7 @@ static uint64_t count_log(const struct nudge_bus *bus, uint32_t index, const str
 	do {
 		from = max64(cursor_position(owed->cursor), log_tail(bus));
 		owed->end = log_end(bus);
-		owed->bytes = streak && streak_covers(streak, from, owed->end)
+		owed->bytes = streak && streak_has(streak, from, owed->end)
 		                      ? count_by_streak(&bus->log, streak, from)
 		                      : count_by_scan(bus, index, from, owed->end);
 	} while (!log_still_has(bus, from));

@@ -3,7 +3,8 @@
  * one audience.
  *
  * Each record says how many bytes its publisher had sent before it. So what a member of that
- * audience is owed of a streak is one subtraction, where a count would look at every record.
+ * audience is owed of a streak is one subtraction, where a count would look at every record. And
+ * any other member is owed nothing of it.
  */
 #ifndef NUDGE_CHANNEL_STREAK_H
 #define NUDGE_CHANNEL_STREAK_H
@@ -32,10 +33,10 @@ static inline void streak_break(struct streak *streak)
 	streak->start = streak->end;
 }
 
-/* Whether it has all the positions @from one up to the log's @end, and there are some. */
-static inline bool streak_covers(const struct streak *streak, uint64_t from, uint64_t end)
+/* Whether it has all the positions @from one up @to another, and there are some. */
+static inline bool streak_has(const struct streak *streak, uint64_t from, uint64_t to)
 {
-	return streak->start <= from && from < end && end == streak->end;
+	return streak->start <= from && from < to && to <= streak->end;
 }
 
 #endif

@@ -189,8 +189,24 @@ static int save_up_to_goal(struct reclaim *reclaim, struct refusal *refusal)
 	return -EAGAIN;
 }
 
-int nu_reclaim_up_to(const struct seat *seat, uint64_t need, struct refusal *refusal)
+/*
+ * Whether all up to the goal is of the caller's own streak, and so is for no laggard. Members that
+ * are stalled on other channels are always laggards, and would otherwise have every batch looked
+ * at.
+ */
+static bool is_for_no_laggard(const struct reclaim *reclaim, const struct audience *audience)
 {
+	if (!streak_has(&audience->streak, reclaim->tail, reclaim->goal))
+		return false;
+	FOR_EACH_PART(part, audience)
+		if (part->word < reclaim->words && part->bits & reclaim->laggards[part->word])
+			return false;
+	return true;
+}
+
+int nu_reclaim_up_to(const struct audience *audience, uint64_t need, struct refusal *refusal)
+{
+	const struct seat *seat = audience->seat;
 	struct nudge_bus *bus = seat->bus;
 	struct reclaim reclaim; /* its bitsets are large, and only their first words are used */
 
@@ -208,6 +224,8 @@ int nu_reclaim_up_to(const struct seat *seat, uint64_t need, struct refusal *ref
 	/* A quarter of what the log holds, so that many publishes share one look at the slots. */
 	reclaim.goal = max64(need, tail + (head - tail) / 4);
 	reclaim.tail = max64(tail, find_laggards(&reclaim, head));
+	if (is_for_no_laggard(&reclaim, audience))
+		reclaim.tail = reclaim.goal;
 	log_raise_tail(bus, reclaim.tail);
 	return reclaim.tail >= reclaim.goal ? 0 : save_up_to_goal(&reclaim, refusal);
 }

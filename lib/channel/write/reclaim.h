@@ -12,12 +12,13 @@
 #define NUDGE_CHANNEL_WRITE_RECLAIM_H
 
 #include "bus/seat.h"
+#include "channel/write/audience.h"
 #include "channel/write/refusal.h"
 
 /*
  * Raises tail towards the position @need. Returns 0 if it is worth looking for room again; or
  * -EAGAIN, with the @refusal filled in; or -EBADMSG.
  */
-int nu_reclaim_up_to(const struct seat *seat, uint64_t need, struct refusal *refusal);
+int nu_reclaim_up_to(const struct audience *audience, uint64_t need, struct refusal *refusal);
 
 #endif

@@ -45,7 +45,7 @@ static NOINLINE int find_entry(struct writer *writer)
 		if (end - tail < open_capacity(bus))
 			return 0;
 		uint64_t need = end - open_capacity(bus) + 1;
-		int error = nu_reclaim_up_to(writer->seat, need, &writer->refusal);
+		int error = nu_reclaim_up_to(&writer->audience, need, &writer->refusal);
 
 		if (error)
 			return error;
@@ -62,7 +62,7 @@ static NOINLINE int find_blocks(struct writer *writer, struct extent *extent,
 			writer->refusal = (struct refusal){shortage.holder, .pool_ran_out = true};
 			return -EAGAIN;
 		}
-		int error = nu_reclaim_up_to(writer->seat, shortage.need, &writer->refusal);
+		int error = nu_reclaim_up_to(&writer->audience, shortage.need, &writer->refusal);
 
 		if (error)
 			return error;
