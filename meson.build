@@ -46,8 +46,12 @@ else
   if build_examples
     subdir('examples')
   endif
+  if build_examples or get_option('postgres').enabled()
+    subdir('examples/postgres')
+  endif
   if build_benchmarks
     subdir('bench')
+    subdir('bench/postgres')
   endif
   if get_option('tests').allowed()
     subdir('tests')

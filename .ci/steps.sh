@@ -101,6 +101,17 @@ step_kqueue() {
 	LD_LIBRARY_PATH=$(pkg-config --variable=libdir libkqueue) run_tests kqueue --suite api
 }
 
+# The step `tests` runs pg_nudge in Debian's PostgreSQL. As root the cluster belongs to `nobody`,
+# who may not be able to reach $out.
+step_pg18() {
+	local root=$out/pg18-root
+	[ "$(id -u)" != 0 ] || root=/opt/libnudge-postgresql-18
+	conda_root "$root" postgresql=18
+	configure pg18 -Dtests=enabled -Dbenchmarks=disabled -Dbuildtype=debug -Dpostgres=enabled \
+		-Dpg_config="$root/bin/pg_config"
+	run_tests pg18 --suite postgres
+}
+
 step_format() {
 	sources '*.c' '*.h' '*.cc' | xargs clang-format --dry-run -Werror
 }

@@ -14,7 +14,7 @@ if build_examples or build_benchmarks
   suites += 'common'
 endif
 if build_examples
-  suites += ['server', 'bridge', 'ctl', 'examples']
+  suites += ['server', 'bridge', 'ctl', 'examples', 'postgres']
 endif
 if build_benchmarks
   suites += 'bench'
@@ -55,6 +55,7 @@ settings = {
   'libnats': dependency('libnats', required: false).found(),
   'libsystemd': dependency('libsystemd', required: false).found(),
   'libpq': dependency('libpq', required: false).found(),
+  'pg_bindir': is_variable('pg_nudge') ? pg['bindir'] : '',
 }
 sections = configuration_data()
 foreach section, entries : {'files': built_files, 'settings': settings}
