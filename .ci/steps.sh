@@ -107,6 +107,8 @@ step_pg18() {
 	local root=$out/pg18-root
 	[ "$(id -u)" != 0 ] || root=/opt/libnudge-postgresql-18
 	conda_root "$root" postgresql=18
+	# It was built on a glibc that still had this header, and its own headers include it.
+	echo '#include <locale.h>' >"$root/include/server/xlocale.h"
 	configure pg18 -Dtests=enabled -Dbenchmarks=disabled -Dbuildtype=debug -Dpostgres=enabled \
 		-Dpg_config="$root/bin/pg_config"
 	run_tests pg18 --suite postgres

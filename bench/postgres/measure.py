@@ -148,8 +148,8 @@ def parse_options() -> argparse.Namespace:
                         help="SQL listeners with a channel each; 0 is one listener for all rows")
     parser.add_argument("--commit-delay", type=int, default=0, metavar="MICROSECONDS",
                         help="lengthen every flush, as a slower disk would")
-    parser.add_argument("--seconds", type=int, default=1, help="of each run")
-    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--seconds", type=int, default=2, help="of each run")
+    parser.add_argument("--rounds", type=int, default=5)
     options = parser.parse_args()
     counts = [*options.clients, options.seconds, options.rounds, *filter(None, options.listeners)]
     if not all(1 <= count <= ROWS for count in counts):

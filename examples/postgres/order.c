@@ -36,7 +36,7 @@ static void wake_waiters_of(uint32 number)
 static bool may_have_seen(const volatile PGPROC *proc)
 {
 	pg_read_barrier(); /* after the read of its state */
-	return proc->databaseId == MyDatabaseId && !TransactionIdIsValid(proc->xid);
+	return !TransactionIdIsValid(proc->xid) && proc->databaseId == MyDatabaseId;
 }
 
 /* Adds @flag, unless the transaction that was in @state has since left or been overtaken. */

@@ -112,7 +112,9 @@ static void on_transaction(XactEvent event, void *unused)
 		break;
 	case XACT_EVENT_PREPARE:
 	case XACT_EVENT_ABORT:
-		discard();
+		/* An error can follow the commit of a transaction with no xid. It still stands. */
+		if (!current.committed)
+			discard();
 		break;
 	default: /* a parallel worker's, and it cannot notify */
 		break;

@@ -12,6 +12,7 @@ import pytest
 from fixtures.buses import ctl
 from fixtures.clusters import ON_THE_BUS, Database, change, hand_over, notify, owner, program
 from fixtures.processes import run
+from fixtures.procfs import files_of
 from fixtures.waiting import wait_until
 from fixtures.wire import refused
 
@@ -168,7 +169,7 @@ def test_a_bus_with_too_few_slots_is_named_as_the_cause(stack, new_cluster):
         db.connect().run(notify("a"))
 
 
-def test_a_backend_with_every_file_open_can_join(stack, new_cluster):
+def test_the_fds_of_the_bus_come_out_of_a_backends_budget(stack, new_cluster):
     cluster = new_cluster()
     before = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (128, before[1]))
@@ -178,9 +179,11 @@ def test_a_backend_with_every_file_open_can_join(stack, new_cluster):
         resource.setrlimit(resource.RLIMIT_NOFILE, before)
     db = Database(stack, cluster)
     listener = db.listen()
-    fill = "".join(f"CREATE TABLE t{i} AS SELECT 1;" for i in range(150))
-    db.sql.run(f"{fill} {notify('a')} COPY t FROM PROGRAM 'true'")
+    db.sql.run("".join(f"CREATE TABLE t{i} AS SELECT 1;" for i in range(150)))
+    budget = len(files_of(db.sql.pid))
+    db.sql.run(notify("a"))
     assert db.heard(listener) == ["a"]
+    assert 100 < len(files_of(db.sql.pid)) <= budget
 
 
 @pytest.mark.parametrize("settings, code, cause", [
