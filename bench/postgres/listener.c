@@ -1,5 +1,5 @@
 /*
- * listener.c: hears the notifications of measure.py, and checks every one.
+ * listener.c: hears the notifications of commits.py, and checks every one.
  *
  *	postgres-listener bus PATH        a member of that bus, on channel c0
  *	postgres-listener sql CONNINFO N  N connections, each on a channel of its own, from c0 up

@@ -180,6 +180,7 @@ def test_the_fds_of_the_bus_come_out_of_a_backends_budget(stack, new_cluster):
     db = Database(stack, cluster)
     listener = db.listen()
     db.sql.run("".join(f"CREATE TABLE t{i} AS SELECT 1;" for i in range(150)))
+    db.sql.run("".join(f"TABLE t{i};" for i in range(150)))
     budget = len(files_of(db.sql.pid))
     db.sql.run(notify("a"))
     assert db.heard(listener) == ["a"]
