@@ -109,7 +109,7 @@ step_pg18() {
 	conda_root "$root" postgresql=18
 	# It was built on a glibc that still had this header, and its own headers include it.
 	echo '#include <locale.h>' >"$root/include/server/xlocale.h"
-	configure pg18 -Dtests=enabled -Dbenchmarks=disabled -Dbuildtype=debug -Dpostgres=enabled \
+	configure pg18 -Dtests=enabled -Dbuildtype=debug -Dpostgres=enabled \
 		-Dpg_config="$root/bin/pg_config"
 	run_tests pg18 --suite postgres
 }

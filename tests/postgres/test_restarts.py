@@ -100,20 +100,21 @@ def test_the_server_moves_to_a_new_bus_and_owes_it_what_went_to_the_old(db):
     assert db.heard(listener) == ["to the new bus"]
 
 
-def test_a_bus_that_was_swapped_for_another_gets_a_gap(db, stack, create_bus):
+def test_a_bus_that_was_swapped_for_another_gets_a_gap(db, create_bus):
     other = create_bus("--mode", "666")
     listener = other.listen(db.prefix)
     keeper = int(db.value("SELECT pid FROM pg_stat_activity WHERE backend_type ~ 'nudge'"))
     db.sql.run(notify("to the old bus"))
     hand_over(other.path)
+    listener.pause()  # nudgectl ends if it finds its path empty
     db.cluster.signal(keeper, signal.SIGSTOP)
     try:
         shutil.rmtree(db.cluster.bus)
         other.path.rename(db.cluster.bus)
     finally:
         db.cluster.signal(keeper, signal.SIGCONT)
-    # nudgectl ends when it finds that its path is empty.
     other.path.symlink_to(db.cluster.bus)
+    listener.resume()
     assert listener.next().payload is None
     db.sql.run(notify("to the new bus"))
     assert listener.next().payload == b"to the new bus"
