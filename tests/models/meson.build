@@ -29,6 +29,11 @@ searches = [
   ['holds', 'upgrade', ''],
   ['holds', 'upgrade', 'EXACT'],
   ['holds', 'upgrade', 'LATE'],
+  ['holds', 'cells', ''],
+  ['holds', 'cells', 'GIVE_BACK'],
+  ['holds', 'cells', 'CELLS=3'],
+  ['holds', 'jobs', 'FAULT JOBS=1'],
+  ['holds', 'jobs', 'SLOW'],
 
   ['fails', 'latch', 'WAKE_ONLY_IF_ZERO FUTEX'],
   ['fails', 'latch', 'AWAKE_BEFORE_CALL FUTEX'],
@@ -80,10 +85,21 @@ searches = [
   ['fails', 'upgrade', 'HEAD_BEFORE_SEAL'],
   ['fails', 'upgrade', 'START_IS_A_STORE'],
   ['fails', 'upgrade', 'NO_MARK EXACT LATE'],
+  ['fails', 'cells', 'NO_SECOND_LOOK'],
+  ['fails', 'cells', 'NO_LATE_TEST'],
+  ['fails', 'cells', 'STRAYS_FIRST CELLS=3'],
+  ['fails', 'cells', 'SILENT_RETURN GIVE_BACK'],
+  ['fails', 'jobs', 'NO_LAST_LOOK'],
+  ['fails', 'jobs', 'NO_RELAY SLOW WORKERS=3 STARTING=0'],
+  ['fails', 'jobs', 'NO_LOOKOUT FAULT'],
+  ['fails', 'jobs', 'CALLED_IS_LOOKOUT FAULT'],
+  ['fails', 'jobs', 'NO_VOLUNTEER FAULT'],
+  ['fails', 'jobs', 'ASKS_ONLY_AFTER FAULT'],
+  ['fails', 'jobs', 'RESIGN_WITHOUT_LOOK FAULT'],
 ]
 
 # Too large for every run: backlog.pml holds at its default sizes, and fails with
-# -DTAKE_BACK_IN_SAME_VERSION -DBATCHES=3.
+# -DTAKE_BACK_IN_SAME_VERSION -DBATCHES=3. jobs.pml holds with -DFAULT and two jobs.
 
 foreach search : searches
   switches = []
