@@ -25,7 +25,7 @@ if meson.is_subproject()
   # Nothing of ours is installed, so the parent's programs must carry the library inside.
   meson.override_dependency('nudge', nudge_static_dep)
 else
-  install_headers('include/nudge.h')
+  install_headers('include/nudge.h', 'include/nudge_jobs.h')
   import('pkgconfig').generate(name: 'nudge',
     description: 'Wake-ups and notifications between the processes of one machine',
     libraries: ['-L${libdir}', '-lnudge'],

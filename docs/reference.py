@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Write docs/reference.md from include/nudge.h. With --check, only tell whether it is current.
+"""Write docs/reference.md from the headers. With --check, only tell whether it is current.
 
 The header is read as paragraphs: a section's title, or code under an optional doc comment.
 """
@@ -12,20 +12,21 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 HEADER = ROOT / "include/nudge.h"
+JOBS_HEADER = ROOT / "include/nudge_jobs.h"
 REFERENCE = ROOT / "docs/reference.md"
 
 PREAMBLE = """\
 # Interface reference
 
-Generated from [`nudge.h`](../include/nudge.h) by `docs/reference.py`. Read the
-[guide](guide.md) first."""
+Generated from [`nudge.h`](../include/nudge.h) and [`nudge_jobs.h`](../include/nudge_jobs.h) by
+`docs/reference.py`. Read the [guide](guide.md) first."""
 
 PARAGRAPH = re.compile(r"""
       /\*\ ==\ (?P<section>.*)\ ==\ \*/
     | (?:/\*\*(?P<doc>(?s:.*?))\*/\n)? (?P<code>(?:.+\n)+)
 """, re.VERBOSE)
 DECLARED = re.compile(r"^(?:NUDGE_API|typedef) [^(;]*?(\w+)[(;]|^((?:struct|enum) \w+) \{", re.M)
-SCAFFOLDING = re.compile(r"#(if|endif|include|define NUDGE_(API|H)\b)|/\* SPDX")
+SCAFFOLDING = re.compile(r"#(if|endif|include|define NUDGE_(API|H|JOBS_H)\b)|/\* SPDX")
 LITERAL = re.compile(r"@(\w+)|(\bnudge_\w+)\(\)|(`[^`]*`)|(\w+\(\)|\bNUDGE_\w+|-E[0-9A-Z]+|NULL)")
 
 
@@ -83,13 +84,15 @@ def parse(header: str) -> tuple[str, dict[str, list[Entry]]]:
             declared = DECLARED.search(match["code"])
             name = declared[1] or declared[2] if declared else ""
             if name and not match["doc"]:
-                sys.exit(f"{HEADER}: {name} has no doc comment")
+                sys.exit(f"{name} has no doc comment")
             entries.append(Entry(name, match["doc"] or "", unwrapped(match["code"])))
     return overview, sections
 
 
-def render(header: str) -> str:
+def render(header: str, jobs_header: str) -> str:
     overview, sections = parse(header)
+    jobs_overview, jobs = parse(jobs_header)
+    sections["Job queues"] = [Entry("", jobs_overview, "#include <nudge_jobs.h>"), *jobs["Basics"]]
     index = ["| Section | Declares |", "|---|---|"]
     body = []
     for title, entries in sections.items():
@@ -105,7 +108,7 @@ def render(header: str) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--check", action="store_true")
-    text = render(HEADER.read_text())
+    text = render(HEADER.read_text(), JOBS_HEADER.read_text())
     if not parser.parse_args().check:
         REFERENCE.write_text(text)
     elif REFERENCE.read_text() != text:

@@ -34,7 +34,8 @@
  * Time:    timeouts are relative nanoseconds on the monotonic clock. Zero or less does not wait.
  *          Stray signals neither end nor lengthen a wait.
  * Structs: set a leading `size` to the struct's sizeof. In options a zero field, like a NULL
- *          struct, means the default.
+ *          struct, means the default. Each such struct has an initialiser that does both, such as
+ *          NUDGE_BUS_OPTIONS_INIT, and that draws no warning in C or C++.
  */
 #ifndef NUDGE_H
 #define NUDGE_H
@@ -59,6 +60,13 @@ typedef uint64_t nudge_id;
 #define NUDGE_FOREVER INT64_MAX /* the timeout that never ends */
 #define NUDGE_MAX_CHANNEL 255   /* bytes in a channel's name */
 #define NUDGE_MAX_NAME 63       /* bytes in a member's name */
+
+/* The version of this header. NUDGE_VERSION_NUMBER is for comparisons: 1.2.3 is 10203. */
+#define NUDGE_VERSION_MAJOR 1
+#define NUDGE_VERSION_MINOR 0
+#define NUDGE_VERSION_PATCH 0
+#define NUDGE_VERSION_NUMBER                                                                       \
+	(NUDGE_VERSION_MAJOR * 10000 + NUDGE_VERSION_MINOR * 100 + NUDGE_VERSION_PATCH)
 
 /** The library's version, such as "1.0.0". */
 NUDGE_API const char *nudge_version(void);
@@ -101,7 +109,16 @@ struct nudge_bus_options {
 	uint32_t backlog_size;  /* bytes: 593 MiB, or as the other limits need; at least 16 KiB */
 	uint32_t mode;          /* of a named bus, whatever the umask; x bits are ignored: 0600 */
 	uint32_t group;         /* of a named bus, with NUDGE_BUS_GROUP */
+	uint32_t queues;        /* of jobs: 8; at most 256 */
+	uint32_t queue_jobs;    /* in each, waiting or held: 1,024; at most 2^20; raised to 2^n */
+	uint32_t max_job;       /* bytes: 1 KiB; at most 1 MiB */
+	uint32_t reserved;
 };
+
+#define NUDGE_BUS_OPTIONS_INIT                                                                     \
+	{                                                                                          \
+		sizeof(struct nudge_bus_options), 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0         \
+	}
 
 /**
  * Create an anonymous bus, which children inherit over fork.
@@ -158,7 +175,8 @@ NUDGE_API void nudge_bus_close(struct nudge_bus *bus);
  * Delete a named bus's files, and its directory if that leaves it empty. Members carry on,
  * except that a sender may fail to open a fifo latch that it has never woken.
  *
- * Return: 0, -ENOENT, or -EPROTO if the segment there is no bus.
+ * Return: 0, or the number of unfinished jobs that went with it; -ENOENT; or -EPROTO if the
+ *         segment there is no bus.
  */
 NUDGE_API int nudge_bus_remove(const char *path);
 
@@ -213,6 +231,11 @@ struct nudge_member_options {
 	uint32_t reserved;
 };
 
+#define NUDGE_MEMBER_OPTIONS_INIT                                                                  \
+	{                                                                                          \
+		sizeof(struct nudge_member_options), NULL, 0, 0, 0, 0                              \
+	}
+
 /**
  * Become a member of @bus. If no slot is free, it first frees those of the dead.
  *
@@ -226,7 +249,7 @@ NUDGE_API int nudge_join(struct nudge_bus *bus, const struct nudge_member_option
 
 /**
  * Give up the slot, with its unread messages, and free @me. A batch that is still prepared becomes
- * a gap on its channels. NULL is ignored.
+ * a gap on its channels, and jobs that it holds are given back. NULL is ignored.
  */
 NUDGE_API void nudge_leave(struct nudge_member *me);
 
@@ -264,7 +287,8 @@ NUDGE_API int nudge_reap(struct nudge_bus *bus, int pid);
 #define NUDGE_CHANNEL NUDGE_REASON(63)           /* raised while messages may be unread */
 #define NUDGE_BARRIER NUDGE_REASON(62)           /* act on the other reasons, then acknowledge */
 #define NUDGE_ACKED NUDGE_REASON(61)             /* call nudge_barrier_test() again */
-#define NUDGE_ROOM NUDGE_REASON(60)              /* try the refused publish again */
+#define NUDGE_ROOM NUDGE_REASON(60)              /* try the refused publish or put again */
+#define NUDGE_JOB NUDGE_REASON(59)               /* only for a worker: call nudge_job_take() */
 
 /**
  * Set the application's @reasons for member @to, and wake it if it sleeps.
@@ -334,8 +358,8 @@ NUDGE_API int nudge_fd(struct nudge_member *me);
 typedef void nudge_handler(struct nudge_member *me, uint64_t reason, void *data);
 
 /**
- * Have nudge_dispatch() call @handler for one @reason: the application's, NUDGE_CHANNEL,
- * NUDGE_ACKED or NUDGE_ROOM. With NUDGE_LATCH_SIGNAL the handlers of the application's reasons
+ * Have nudge_dispatch() call @handler for one @reason: the application's, or any of the library's
+ * but NUDGE_BARRIER. With NUDGE_LATCH_SIGNAL the handlers of the application's reasons
  * run inside the signal handler, and must be async-signal-safe. A handler may block, fork, or
  * leave by longjmp(), after which the reasons that had yet to be handled are pending again. One
  * that runs inside a signal handler must jump out of that too, and only if the signal interrupted
@@ -445,6 +469,7 @@ NUDGE_API int nudge_waitset_wait(struct nudge_waitset *set, int64_t timeout, uin
 #define NUDGE_PREFIX 0x1u /* the name ends in '/', '.' or ':' and stands for all that start so */
 #define NUDGE_GAP 0x2u    /* no message, but the notice that some may have been missed */
 #define NUDGE_LAST 0x4u   /* the last that this member gets from its batch */
+#define NUDGE_TOLD 0x8u   /* it is from nudge_tell(), for this member alone; its channel is "" */
 
 /**
  * A received message. Its pointers are valid until the member's next nudge_receive().
@@ -467,7 +492,7 @@ struct nudge_message {
  *
  * @flags is 0 or NUDGE_PREFIX. Each call needs a nudge_unsubscribe() of its own, and a message that
  * several subscriptions cover is delivered once. @since, unless NULL, gets the position of the
- * first batch that this one can hear.
+ * first batch that this one can hear. The prefix "" stands for every channel.
  *
  * Return: 0, or -ENAMETOOLONG.
  */
@@ -524,6 +549,18 @@ NUDGE_API int nudge_publish_wait(struct nudge_member *me, const char *channel, c
  */
 NUDGE_API int nudge_publish_gap(struct nudge_member *me, const char *channel, uint32_t flags,
                                 int64_t timeout);
+
+/**
+ * Publish one message to the member @to alone, which needs no subscription. It comes with
+ * NUDGE_TOLD, in the one order. To reply to a message or a job, tell its `sender`, with its `tag`.
+ *
+ * @to must be a member that reads its messages: NUDGE_CHANNEL is raised until it does.
+ *
+ * Return: as nudge_publish_wait(), or -ESRCH if @to has left or died. Finding that out takes a
+ *         system call. It may still die before it reads: see nudge_waitset_watch().
+ */
+NUDGE_API int nudge_tell(struct nudge_member *me, nudge_id to, const void *data, size_t size,
+                         uint64_t tag, int64_t timeout);
 
 /** The member that caused @me's latest refusal, or 0 if none did. */
 NUDGE_API nudge_id nudge_held_by(const struct nudge_member *me);
@@ -657,6 +694,11 @@ struct nudge_stats {
 	uint64_t members;             /* with any that have died and have not been reaped */
 };
 
+#define NUDGE_STATS_INIT                                                                           \
+	{                                                                                          \
+		sizeof(struct nudge_stats), 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0               \
+	}
+
 /** Read the statistics. Disturbs nobody and needs no member. */
 NUDGE_API int nudge_stats_read(const struct nudge_bus *bus, struct nudge_stats *stats);
 
@@ -676,6 +718,11 @@ struct nudge_member_info {
 	uint32_t reserved;
 	char name[NUDGE_MAX_NAME + 1];
 };
+
+#define NUDGE_MEMBER_INFO_INIT                                                                     \
+	{                                                                                          \
+		sizeof(struct nudge_member_info), 0, 0, 0, 0, 0, 0, 0, 0, ""                       \
+	}
 
 /**
  * Describe @member. Disturbs nobody.

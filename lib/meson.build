@@ -25,7 +25,9 @@ nudge_sources = files(
   'wait/deadlock.c', 'wait/host_fds.c', 'wait/reminder.c', 'wait/spinner.c', 'wait/watches.c',
   'member/barriers.c', 'member/descriptor.c', 'member/dispatch.c', 'member/handlers.c',
   'member/inspect.c', 'member/join.c', 'member/publish.c', 'member/receive.c', 'member/room.c',
-  'member/stats.c', 'member/subscribe.c', 'member/take.c', 'member/wait.c', 'member/waitset.c')
+  'member/stats.c', 'member/subscribe.c', 'member/take.c', 'member/wait.c', 'member/waitset.c',
+  'job/crew.c', 'job/describe.c', 'job/desk.c', 'job/put.c', 'job/queue.c', 'job/ring.c',
+  'job/roster.c', 'job/worker.c')
 nudge_deps = [
   dependency('threads'),
   dependency('liburcu-bp', version: '>=0.11'),

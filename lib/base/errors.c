@@ -13,7 +13,8 @@ const char *nudge_strerror(int error)
 		return "permission denied, or another user could have planted this bus: to "
 		       "share one, open it with a mode, NUDGE_BUS_GROUP or NUDGE_BUS_EXISTING";
 	case -EAGAIN:
-		return "no room for now: a member is behind with its messages";
+		return "no room for now: a member is behind with its messages, or the queue of "
+		       "jobs is full";
 	case -EBADF:
 		return "bad file descriptor: if the bus's own were closed, open it again";
 	case -EBADMSG:
@@ -24,12 +25,15 @@ const char *nudge_strerror(int error)
 		return "the member belongs to the process that joined: a child must join afresh";
 	case -EDEADLK:
 		return "the member would have to wait for itself, or for one that waits for it";
+	case -EDQUOT:
+		return "the bus has as many queues as its limit allows, or a disk quota is used up";
 	case -EIDRM:
 		return "the member was taken for dead and has lost its slot: leave and join again";
 	case -EMFILE:
 		return "too many open files: raise the fd limit, or make the bus without eventfds";
 	case -EMSGSIZE:
-		return "the payload is larger than the bus's max_payload";
+		return "the payload is larger than the bus's max_payload, or the job than its "
+		       "max_job";
 	case -ENAMETOOLONG:
 		return "the name is too long";
 	case -ENODEV:

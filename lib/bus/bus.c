@@ -117,6 +117,9 @@ int nudge_bus_limits(const struct nudge_bus *bus, struct nudge_bus_options *limi
 		.backlog_size = bus->limits.backlog_size,
 		.mode = status.st_mode & 0666,
 		.group = status.st_gid,
+		.queues = bus->layout.queues,
+		.queue_jobs = bus->layout.queue_cells,
+		.max_job = bus->layout.max_job,
 	};
 
 	return sized_write(limits, &ours, sizeof ours);

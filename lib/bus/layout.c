@@ -66,6 +66,11 @@ static bool are_in_range(const struct limits *limits)
 	       limits->backlog_size >= BLOCK_SIZE;
 }
 
+static bool queues_are_in_range(const struct queue_limits *limits)
+{
+	return limits->queues <= MAX_QUEUES && limits->queue_jobs <= MIB && limits->max_job <= MIB;
+}
+
 static uint32_t log2_up(uint64_t n)
 {
 	uint32_t shift = 0;
@@ -84,8 +89,22 @@ static size_t append(uint64_t *end, uint64_t size, uint64_t alignment)
 	return start;
 }
 
-static int lay_out(const struct limits *limits, struct layout *layout)
+/* All of the queues but their cells, which come last because most of them are never touched. */
+static void lay_out_queues(const struct queue_limits *limits, struct layout *layout, uint64_t *end)
 {
+	uint64_t queues = layout->queues = or_default(limits->queues, 8);
+
+	layout->queue_cells = 1u << log2_up(or_default(limits->queue_jobs, 1024));
+	layout->max_job = or_default(limits->max_job, KIB);
+	layout->cell_size = round_up(sizeof(struct cell) + layout->max_job + 1, 2 * LINE);
+	layout->queue_heads = append(end, queues * sizeof(struct queue_head), 2 * LINE);
+	layout->crews = append(end, queues * CREW_BITMAPS * layout->bitmap_size, 2 * LINE);
+	layout->cell_words = append(end, queues * layout->queue_cells * sizeof(shared64), 2 * LINE);
+}
+
+static int lay_out(const struct header *header, struct layout *layout)
+{
+	const struct limits *limits = &header->limits;
 	const uint64_t bits_per_subscription = 13, typical_record = 128;
 	uint64_t rows = limits->subscriptions * bits_per_subscription, end = sizeof(struct header);
 
@@ -117,9 +136,12 @@ static int lay_out(const struct limits *limits, struct layout *layout)
 	layout->labels = append(&end, blocks * sizeof(struct label), 2 * LINE);
 	layout->readers = append(&end, layout->backlog_blocks * row_size, 2 * LINE);
 	layout->filter = append(&end, REGIONS * region_size, 2 * LINE);
+	lay_out_queues(&header->queue_limits, layout, &end);
 	layout->blocks = append(&end, blocks * BLOCK_SIZE, 4 * KIB);
-	layout->size = end;
 	layout->reserved = end - later_blocks * BLOCK_SIZE;
+	layout->cells = append(
+		&end, (uint64_t)layout->queues * layout->queue_cells * layout->cell_size, 4 * KIB);
+	layout->size = end;
 	return layout->size == end ? 0 : -ENOMEM; /* a 32-bit size_t may not hold it */
 }
 
@@ -138,10 +160,11 @@ int nu_layout_new_header(const struct nudge_bus_options *given, uint32_t allowed
 		.limits = with_defaults(options),
 		.pid_space = nu_process_pid_space(),
 		.given_to_group = options->flags & NUDGE_BUS_GROUP,
+		.queue_limits = {options->queues, options->queue_jobs, options->max_job},
 	};
 	memcpy(header->magic, SEGMENT_MAGIC, sizeof header->magic);
-	if (options->flags & ~allowed_flags || options->mode & ~0777u ||
-	    !are_in_range(&header->limits))
+	if (options->flags & ~allowed_flags || options->mode & ~0777u || options->reserved ||
+	    !are_in_range(&header->limits) || !queues_are_in_range(&header->queue_limits))
 		return -EINVAL;
 	return nu_process_random(&header->nonce);
 }
@@ -154,7 +177,8 @@ int nu_layout_from_header(const struct header *header, size_t size, struct layou
 		return -EPROTONOSUPPORT;
 	if (size < sizeof *header)
 		return -ERANGE;
-	if (!are_in_range(&header->limits) || header->doorbells > DOORBELLS_PIPE)
+	if (!are_in_range(&header->limits) || !queues_are_in_range(&header->queue_limits) ||
+	    header->doorbells > DOORBELLS_PIPE)
 		return -EBADMSG;
-	return lay_out(&header->limits, layout);
+	return lay_out(header, layout);
 }

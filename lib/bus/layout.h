@@ -14,11 +14,14 @@ struct layout {
 	uint32_t small_blocks, backlog_blocks;
 	uint32_t span_blocks; /* that the largest record needs, or 0 if it fits one small block */
 	size_t bitmap_size;
+	uint32_t queues, queue_cells, max_job; /* the limits on jobs, with the defaults filled in */
+	uint32_t cell_size;
 
 	/* Offsets in the segment. */
 	size_t slots, bitmaps, allowances, log, labels, readers, filter, blocks;
+	size_t queue_heads, crews, cell_words, cells;
 	size_t size;     /* of the whole segment */
-	size_t reserved; /* how much of a named bus gets storage at once; the rest is backlog */
+	size_t reserved; /* what of a named bus gets storage at once: all but backlog and cells */
 };
 
 /* Reads the host's @given options into @options, and fills in a new bus's @header from them. */

@@ -30,7 +30,7 @@ struct message {
 	uint64_t tag;
 	uint32_t hash;  /* of the name */
 	uint32_t size;  /* of the payload */
-	uint8_t flags;  /* NUDGE_GAP, NUDGE_PREFIX, REPEATED_GAP */
+	uint8_t flags;  /* NUDGE_GAP, NUDGE_PREFIX, NUDGE_TOLD, REPEATED_GAP */
 	uint8_t length; /* of the name */
 	char name[];
 };

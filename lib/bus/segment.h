@@ -1,15 +1,16 @@
 /*
  * segment.h: what lies in shared memory.
  *
- *	header | slots | bitmaps | allowances | log | labels | readers | filter | blocks
+ *	header | slots | bitmaps | allowances | log | labels | readers | filter |
+ *	queue heads | crews | cell words | blocks | cells
  *
  * The format is this file, record.h, layout.c, the packed words, the backlog's pieces, and a key's
  * hash and rows. Any change to them is a new format, except for a new word in unused bytes whose
  * zero means "nothing to do". Where another file explains a word, the word names it.
  *
- * Zero is the initial state of all but the header's first line, `given_to_group` and the blocks,
- * which are never read before they are written. The last blocks are the backlog's, and most of
- * those are never touched.
+ * Zero is the initial state of all but the header's first line, its last options, and the blocks
+ * and cells, which are never read before they are written. The last blocks are the backlog's, and
+ * most of those are never touched.
  *
  * The segment holds no pointers, and nothing in it is trusted: each process works out the offsets
  * from its own checked copy of the limits, and checks every index that it reads.
@@ -30,6 +31,8 @@
 #define MAX_MEMBERS 32768
 #define MAX_WORDS (MAX_MEMBERS / 64) /* in a bitmap of slots */
 #define MAX_BATCH (64 << 20)
+#define MAX_QUEUES 256
+#define CELL_HAS_JOB 0x2u /* in a cell's word: job/ring.h */
 #define PENDING_MASKS 4
 #define WATCHER_BITS 512
 #define REGIONS 256   /* of the filter; the rows of one channel all lie in one */
@@ -56,7 +59,19 @@ enum bitmap {
 	BITMAP_ROOM,        /* it wants NUDGE_ROOM: reason/waiters.h */
 	BITMAP_ACKED,       /* it wants NUDGE_ACKED */
 	BITMAP_WATCHERS,    /* it is watching some member: reap/departures.h */
+	BITMAP_EVERYTHING,  /* it has subscribed to every channel: channel/filter.h */
+	BITMAP_JOBS,        /* it has named a queue: job/desk.h */
+	BITMAP_WORKERS,     /* it serves one */
 	BITMAPS
+};
+
+/* Each queue has these bitmaps of slots: see job/crew.h. Only a slot's owner clears its bits. */
+enum crew_bitmap {
+	CREW_WORKERS,
+	CREW_IDLE,    /* its last look found no job */
+	CREW_HOLDERS, /* it may hold one */
+	CREW_SLOW,    /* a hint, which anybody may set, that it does not answer */
+	CREW_BITMAPS
 };
 
 /* What the creator made for each slot before it forked: see doorbells.h. */
@@ -79,6 +94,11 @@ struct limits {
 	uint32_t queue_size, backlog_limit, backlog_size;
 };
 
+/* As in struct nudge_bus_options. Here 0 is still the default, which a converted bus thus has. */
+struct queue_limits {
+	uint32_t queues, queue_jobs, max_job;
+};
+
 /* Words that are written often stand two lines apart, because processors fetch lines in pairs. */
 struct header {
 	char magic[8];
@@ -95,7 +115,8 @@ struct header {
 	shared64 backlog_blocks; /* channel/backlog.h */
 	shared64 departures;     /* reap/departures.h */
 	shared64 patrol;         /* channel/prepared.h */
-	char unused[LINE + 16];
+	shared64 job_deaths;     /* job/desk.h */
+	char unused[LINE + 8];
 
 	shared64 head;       /* channel/log.h */
 	shared64 volume;     /* channel/write/allowance.h */
@@ -108,7 +129,8 @@ struct header {
 	shared64 barrier_position;       /* the log's end when that started: barrier/acks.h */
 	shared64 roll_length;            /* roll.h */
 	uint32_t given_to_group;         /* not 0 if the bus was created with NUDGE_BUS_GROUP */
-	char unused_at_end[28];
+	struct queue_limits queue_limits;
+	char unused_at_end[16];
 };
 
 /* Where a member's signal, or the byte for its FIFO, has to go. It is written before any sleep. */
@@ -154,6 +176,37 @@ struct label {
 	shared64 earlier; /* channel/write/saver.c */
 };
 
+/* What is known of one queue of jobs. */
+struct queue_head {
+	alignas(LINE)
+		shared64 name[(NUDGE_MAX_NAME + 1) / 8]; /* job/queue.h, as are the next two */
+	shared64 key, is_named;
+	shared64 strays, strays_sought; /* job/ring.h */
+	shared64 lookout;               /* job/crew.h */
+	shared64 round;                 /* job/desk.h */
+	char unused[16];
+
+	shared64 passed; /* job/ring.h, as are head and tail */
+	char unused_after_passed[2 * LINE - 8];
+	shared64 preferred;      /* job/crew.h */
+	shared64 room_is_wanted; /* job/put.c */
+	char unused_before_head[2 * LINE - 16];
+	shared64 head;
+	char unused_after_head[2 * LINE - 8];
+	shared64 tail;
+	char unused_after_tail[2 * LINE - 8];
+};
+
+/* One job. Only the member that its word names may write it: see job/ring.h. */
+struct cell {
+	shared64 position;
+	nudge_id sender;
+	uint64_t tag;
+	uint32_t size, attempts;
+	char data[];
+};
+
+_Static_assert(sizeof(struct queue_head) == 10 * LINE, "a queue's layout is part of the format");
 _Static_assert(sizeof(struct header) == 7 * LINE, "the header's layout is part of the format");
 _Static_assert(sizeof(struct slot) == 6 * LINE, "a slot's layout is part of the format");
 

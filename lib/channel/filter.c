@@ -70,6 +70,11 @@ static void set_flag(shared64 *bitmap, uint32_t index, bool value)
 		bitmap_assign(bitmap, index, value);
 }
 
+void nu_filter_set_everything(struct nudge_bus *bus, uint32_t index, bool everything)
+{
+	set_flag(bus->bitmaps[BITMAP_EVERYTHING], index, everything);
+}
+
 void nu_filter_changed(struct nudge_bus *bus, uint32_t index, bool any, bool prefix)
 {
 	set_flag(bus->bitmaps[BITMAP_SUBSCRIBERS], index, any);
@@ -88,6 +93,7 @@ void nu_filter_wipe(struct nudge_bus *bus, uint32_t index)
 				nu_filter_clear(bus, index, row);
 			bitmap_clear(regions, region);
 		}
+	nu_filter_set_everything(bus, index, false);
 	nu_filter_changed(bus, index, false, false);
 }
 
@@ -129,13 +135,30 @@ static void clear_answer(const struct nudge_bus *bus, struct question *question)
 	question->prefixes = prefixers;
 }
 
+static void add_told(const struct nudge_bus *bus, uint32_t index, const struct question *question)
+{
+	if (index < bus->limits.members && index / 64 - question->first < question->words)
+		question->answer[index / 64 - question->first] |= bit_of(index);
+}
+
 static void add_key(const struct nudge_bus *bus, const struct key *key,
                     const struct question *question)
 {
-	if (key->flags & NUDGE_PREFIX)
+	shared64 *everything = bus->bitmaps[BITMAP_EVERYTHING];
+
+	if (unlikely(key_is_special(key->flags))) {
+		if (key->flags & NUDGE_TOLD) {
+			add_told(bus, key->hash, question);
+			return;
+		}
 		add_matching(bus, nu_filter_rows_of_parent(bus, key->hash), NULL, question);
+	}
 	add_matching(bus, nu_filter_rows_of_key(bus, key->hash), NULL, question);
-	for (struct key prefix = {0}; question->prefixes && key_next_prefix(key, &prefix);)
+	if (!question->prefixes)
+		return;
+	for (uint32_t i = 0, word = question->first; i < question->words; i++, word++)
+		question->answer[i] |= LOAD(everything[word], seq_cst) & bus_slot_bits(bus, word);
+	for (struct key prefix = {0}; key_next_prefix(key, &prefix);)
 		add_matching(bus, nu_filter_rows_of_key(bus, prefix.hash),
 		             bus->bitmaps[BITMAP_PREFIXERS], question);
 }
@@ -188,7 +211,7 @@ FLATTEN bool nu_filter_match_key(const struct nudge_bus *bus, const struct key *
 
 	clear_answer(bus, &question);
 	add_key(bus, key, &question);
-	return !question.prefixes && !(key->flags & NUDGE_PREFIX);
+	return !question.prefixes && !key_is_special(key->flags);
 }
 
 bool nu_filter_may_want(const struct nudge_bus *bus, struct messages messages, uint32_t index)

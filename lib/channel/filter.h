@@ -11,6 +11,9 @@
  * A gap for a prefix is for everyone that has subscribed to something under it. So a member also
  * enters each subscription's parents, which are its prefixes, in rows that are kept for those.
  *
+ * Two audiences need no rows: the members in BITMAP_EVERYTHING, and the slot that a message is told
+ * to, which its key names.
+ *
  * [filter] A subscriber sets its bits, advances the filter's version, then reads the log's end. A
  * publisher commits, then reads the version and the bits. All are seq_cst, so a batch at or after
  * a subscription's start finds it.
@@ -67,6 +70,9 @@ static inline uint64_t filter_version(const struct nudge_bus *bus)
 
 void nu_filter_set(struct nudge_bus *bus, uint32_t index, uint32_t row);
 void nu_filter_clear(struct nudge_bus *bus, uint32_t index, uint32_t row);
+
+/* Part of a change, after which the member hears @everything or does not. */
+void nu_filter_set_everything(struct nudge_bus *bus, uint32_t index, bool everything);
 
 /* Ends a change, after which the member has a subscription if @any, and one to a @prefix. */
 void nu_filter_changed(struct nudge_bus *bus, uint32_t index, bool any, bool prefix);

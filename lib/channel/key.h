@@ -9,7 +9,7 @@
 #include <string.h>
 
 #include "base/bits.h"
-#include "bus/segment.h"
+#include "bus/id.h"
 
 struct key {
 	const char *name; /* need not end in a NUL */
@@ -46,6 +46,34 @@ static inline int key_parse(const char *name, uint32_t flags, struct key *key)
 		return -EINVAL;
 	*key = key_make(name, (uint8_t)length, (uint8_t)flags);
 	return 0;
+}
+
+/* The same for a subscription, which may also be to the empty prefix, of every channel. */
+static inline int key_parse_subscription(const char *name, uint32_t flags, struct key *key)
+{
+	if (!name || *name || flags != NUDGE_PREFIX)
+		return key_parse(name, flags, key);
+	*key = key_make(name, 0, NUDGE_PREFIX);
+	return 0;
+}
+
+#define TOLD_LENGTH (1 + sizeof(nudge_id))
+
+/*
+ * The key of what is told to member @id, whose hash is its slot. Its @name is a NUL and then the
+ * id, so no host can spell it, and it reads as "".
+ */
+static inline struct key key_of_member(nudge_id id, char name[TOLD_LENGTH])
+{
+	name[0] = '\0';
+	memcpy(name + 1, &id, sizeof id);
+	return (struct key){name, id_index(id), TOLD_LENGTH, NUDGE_TOLD};
+}
+
+/* Whether the filter goes by more than the hash of a key with these @flags, so none can be kept. */
+static inline bool key_is_special(uint8_t flags)
+{
+	return flags & (NUDGE_PREFIX | NUDGE_TOLD);
 }
 
 /* The key of a gap on @key's channel or prefix. */

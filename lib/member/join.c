@@ -138,7 +138,11 @@ void nudge_leave(struct nudge_member *me)
 		return;
 	/* Our signal handler must not arm a slot that is no longer ours. */
 	nu_sleeper_clear_action(&me->sleeper);
-	if (!seat_is_inherited(&me->seat) && !member_check(me)) {
+	bool has_slot = !seat_is_inherited(&me->seat) && !member_check(me);
+
+	if (me->desk)
+		me->close_desk(me, has_slot);
+	if (has_slot) {
 		nu_writer_stop(&me->writer);
 		if (nu_seat_vacate(&me->seat, &owner))
 			nu_reap_clean_slot(me->seat.bus, me->seat.index, owner);

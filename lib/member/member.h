@@ -20,6 +20,9 @@
 #include "wait/reminder.h"
 #include "wait/spinner.h"
 
+/* Ends a member's dealings with queues. Unless it @has_slot, this may touch nothing shared. */
+typedef void desk_closer(struct nudge_member *me, bool has_slot);
+
 struct nudge_member {
 	struct seat seat;
 	struct sleeper sleeper;
@@ -34,6 +37,10 @@ struct nudge_member {
 	struct handler_table handlers;
 	struct late late;
 	struct nudge_waitset *waitset; /* or NULL */
+
+	/* Or NULL. The queues are a layer above, which a program that has no jobs does not link. */
+	struct desk *desk;
+	desk_closer *close_desk;
 };
 
 /*
@@ -46,6 +53,12 @@ struct nudge_member {
 static inline int member_check(const struct nudge_member *me)
 {
 	return likely(me) ? seat_check(&me->seat) : -EINVAL;
+}
+
+static inline void member_set_desk(struct nudge_member *me, struct desk *desk, desk_closer *close)
+{
+	me->desk = desk;
+	me->close_desk = close;
 }
 
 /* The reasons that a take would find. */

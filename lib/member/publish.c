@@ -2,6 +2,7 @@
 #include "channel/write/batch.h"
 #include "member/room.h"
 #include "reap/patrol.h"
+#include "reap/reap.h"
 
 /* A prepared batch still needs its audience, so this is asked before another is selected. */
 static inline int check_can_publish(const struct nudge_member *me)
@@ -9,15 +10,6 @@ static inline int check_can_publish(const struct nudge_member *me)
 	int error = member_check(me);
 
 	return error ? error : me->writer.prepared ? -EBUSY : 0;
-}
-
-/* A host that is refused waits for NUDGE_ROOM, which a member that dies in its way never posts. */
-static int end_room_wait(struct room_wait *room, int result)
-{
-	nu_room_end(room, result);
-	if (result == -EAGAIN)
-		nu_reminder_note(&room->me->reminder, NUDGE_ROOM);
-	return result;
 }
 
 static NOINLINE int publish_when_room(struct nudge_member *me, const struct content *content,
@@ -30,7 +22,7 @@ static NOINLINE int publish_when_room(struct nudge_member *me, const struct cont
 	do
 		result = nu_writer_publish(&me->writer, content);
 	while (result == -EAGAIN && (result = nu_room_wait(&room)) == 0);
-	return end_room_wait(&room, result);
+	return nu_room_end(&room, result);
 }
 
 /* Publishes @content, whose audience has been selected. */
@@ -84,6 +76,42 @@ int nudge_publish_gap(struct nudge_member *me, const char *channel, uint32_t fla
 	return publish_or_wait(me, &(struct content){.size = 0}, timeout);
 }
 
+/* The look for @to comes before each attempt, since a wait for room ends when it is reaped. */
+static int tell_once(struct nudge_member *me, nudge_id to, const struct content *content)
+{
+	int gone = nu_reap_if_dead(&me->seat, to);
+
+	if (gone)
+		return gone < 0 ? gone : -ESRCH;
+	return nu_writer_publish(&me->writer, content);
+}
+
+int nudge_tell(struct nudge_member *me, nudge_id to, const void *data, size_t size, uint64_t tag,
+               int64_t timeout)
+{
+	struct content content = {.data = data, .size = size, .tag = tag};
+	struct room_wait room;
+	char name[TOLD_LENGTH];
+	struct key key = key_of_member(to, name);
+	int result = data || !size ? check_can_publish(me) : -EINVAL;
+
+	if (result)
+		return result;
+	if (size > me->seat.bus->limits.max_payload)
+		return -EMSGSIZE;
+	nu_audience_select(&me->writer.audience, &key);
+	patrol_in_passing(&me->seat);
+	spinner_count_published(&me->spinner);
+	result = tell_once(me, to, &content);
+	if (result != -EAGAIN)
+		return result;
+	nu_room_begin(&room, me, timeout);
+	do
+		result = tell_once(me, to, &content);
+	while (result == -EAGAIN && (result = nu_room_wait(&room)) == 0);
+	return nu_room_end(&room, result);
+}
+
 static int select_batch(struct nudge_member *me, const struct nudge_batch *batch,
                         struct content *content)
 {
@@ -110,7 +138,7 @@ static int prepare_when_room(struct nudge_member *me, const struct content *cont
 	do
 		error = nu_writer_prepare(&me->writer, content);
 	while (error == -EAGAIN && (error = nu_room_wait(&room)) == 0);
-	return end_room_wait(&room, error);
+	return nu_room_end(&room, error);
 }
 
 int nudge_prepare(struct nudge_member *me, const struct nudge_batch *batch, int64_t timeout)

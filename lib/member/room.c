@@ -83,12 +83,16 @@ int nu_room_wait(struct room_wait *room)
 	return 0;
 }
 
-void nu_room_end(struct room_wait *room, int result)
+int nu_room_end(struct room_wait *room, int result)
 {
 	if (!member_check(room->me))
 		deadlock_waits_for_nothing(&room->me->seat);
-	if (result == -EAGAIN)
-		nu_interest_pass_to_host(&room->interest);
-	else
+	if (result != -EAGAIN) {
 		nu_interest_end(&room->interest);
+		return result;
+	}
+	nu_interest_pass_to_host(&room->interest);
+	/* A member that dies in the host's way never posts NUDGE_ROOM. */
+	nu_reminder_note(&room->me->reminder, NUDGE_ROOM);
+	return result;
 }

@@ -5,7 +5,7 @@
  *	do
  *		result = the attempt;
  *	while (result == -EAGAIN && (result = nu_room_wait(&room)) == 0);
- *	nu_room_end(&room, result);
+ *	return nu_room_end(&room, result);
  *
  * An attempt comes before the first wait, because room may have come just before we asked for it.
  */
@@ -30,7 +30,7 @@ void nu_room_begin(struct room_wait *room, struct nudge_member *me, int64_t time
 /* Returns 0 when it is worth trying again, or else the error to give up with. */
 int nu_room_wait(struct room_wait *room);
 
-/* The call is about to return @result. After -EAGAIN, the host is posted NUDGE_ROOM in time. */
-void nu_room_end(struct room_wait *room, int result);
+/* Returns the call's @result. After -EAGAIN, the host is posted NUDGE_ROOM in time. */
+int nu_room_end(struct room_wait *room, int result);
 
 #endif

@@ -7,7 +7,7 @@ int nudge_subscribe(struct nudge_member *me, const char *channel, uint32_t flags
 	int error = member_check(me);
 
 	if (!error)
-		error = key_parse(channel, flags, &key);
+		error = key_parse_subscription(channel, flags, &key);
 	if (error)
 		return error;
 	return nu_subscriptions_add(&me->reader.subscriptions, &me->seat, &key, since);
@@ -19,7 +19,7 @@ int nudge_unsubscribe(struct nudge_member *me, const char *channel, uint32_t fla
 	int error = member_check(me);
 
 	if (!error)
-		error = key_parse(channel, flags, &key);
+		error = key_parse_subscription(channel, flags, &key);
 	if (error)
 		return error;
 	return nu_subscriptions_remove(&me->reader.subscriptions, &me->seat, &key);

@@ -10,12 +10,24 @@
 #include "reap/departures.h"
 #include "reason/waiters.h"
 
+/* It may have had a job, a call or the lookout's duty, so every worker looks: see job/desk.h. */
+static void tell_workers(struct nudge_bus *bus)
+{
+	FETCH_ADD(bus->header->job_deaths, 1, seq_cst); /* [sleep] */
+	for (uint32_t word = 0, n = bus_words_used(bus); word < n; word++)
+		nu_waiters_post_to(bus, word, LOAD(bus->bitmaps[BITMAP_WORKERS][word], seq_cst),
+		                   NUDGE_JOB); /* [crew] */
+}
+
 void nu_reap_clean_slot(struct nudge_bus *bus, uint32_t index, uint64_t owner)
 {
 	struct slot *slot = &bus->slots[index];
 
 	nu_filter_wipe(bus, index);
 	roll_add(bus, index);
+	/* Before its bit is cleared, so that if we die here the next reaper tells them again. */
+	if (bitmap_test(bus->bitmaps[BITMAP_JOBS], index)) /* [slot] */
+		tell_workers(bus);
 	for (int bitmap = 0; bitmap < BITMAPS; bitmap++)
 		if (bitmap_test(bus->bitmaps[bitmap], index)) /* [slot] */
 			bitmap_clear(bus->bitmaps[bitmap], index);

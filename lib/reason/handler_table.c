@@ -8,7 +8,7 @@
 #include "base/bits.h"
 #include "os/cancel.h"
 
-#define HANDLEABLE (NUDGE_APP_REASONS | NUDGE_CHANNEL | NUDGE_ACKED | NUDGE_ROOM)
+#define HANDLEABLE (NUDGE_APP_REASONS | NUDGE_CHANNEL | NUDGE_ACKED | NUDGE_ROOM | NUDGE_JOB)
 
 /* Without these hooks a child could wait, inside liburcu, for a thread that only its parent has. */
 static void install_fork_hooks(void)

@@ -2,12 +2,11 @@
 
 # These need nothing that qemu-user lacks.
 core_topics = ['arguments', 'barriers', 'batches', 'buses', 'cancel', 'channels', 'event_loop',
-  'handlers', 'members', 'model', 'named', 'placed', 'reasons', 'room', 'stalls', 'stats',
-  'waitset']
-api_topics = core_topics + ['audiences', 'spinning']
-api_topics += ['cancellation', 'closed_fds', 'deadlocks', 'deaths', 'eviction',
-  'fairness', 'few_fds', 'forks', 'guest', 'isolation', 'loops', 'plugins', 'prepared', 'privacy',
-  'privileges', 'reentry', 'reminders', 'scale', 'standard_fds', 'unwinding']
+  'handlers', 'jobs', 'members', 'model', 'named', 'placed', 'reasons', 'room', 'stalls', 'stats',
+  'telling', 'waitset']
+api_topics = core_topics + ['audiences', 'cancellation', 'closed_fds', 'deadlocks', 'deaths',
+  'eviction', 'fairness', 'few_fds', 'forks', 'guest', 'isolation', 'loops', 'plugins', 'prepared',
+  'privacy', 'privileges', 'reentry', 'reminders', 'scale', 'spinning', 'standard_fds', 'unwinding']
 if linux
   api_topics += ['containers', 'costs', 'filesystems', 'halted', 'probes', 'sandboxes', 'spawning']
 endif

@@ -142,6 +142,9 @@ int publish_composed(struct actor *actor, int64_t timeout)
 {
 	if (actor->payload.stamp.parts > 1)
 		return nudge_publish_batch(actor->me, actor->batch, timeout);
+	if (actor->payload.stamp.channel == TOLD_CHANNEL)
+		return nudge_tell(actor->me, latest_membership(WITNESS)->id, &actor->payload,
+		                  actor->size, actor->tag, timeout);
 	return nudge_publish_wait(actor->me, channel_names[actor->payload.stamp.channel],
 	                          &actor->payload, actor->size, actor->tag, timeout);
 }
@@ -156,7 +159,9 @@ static bool intact(const struct nudge_message *message)
 		return false;
 	pad(padding, size, message->tag);
 	return memcmp(padding, payload->padding, size) == 0 &&
-	       strcmp(message->channel, channel_names[payload->stamp.channel]) == 0;
+	       strcmp(message->channel, payload->stamp.channel == TOLD_CHANNEL
+	                                        ? ""
+	                                        : channel_names[payload->stamp.channel]) == 0;
 }
 
 static struct stamp stamp_of_gap(const struct nudge_message *gap)
@@ -182,7 +187,7 @@ void note_received(struct actor *actor, const struct nudge_message *message)
 		FAIL("torn: actor %d got a damaged message at %" PRIu64, actor->number,
 		     message->position);
 	note(actor, (struct event){.kind = RECEIVED,
-	                           .flags = message->flags,
+	                           .flags = message->flags & ~NUDGE_TOLD,
 	                           .position = message->position,
 	                           .sender = message->sender,
 	                           .stamp = is_gap ? stamp_of_gap(message)
@@ -217,11 +222,11 @@ void actor_subscribe(struct actor *actor, unsigned channel)
 	note_subscribed(actor, channel, since);
 }
 
-void actor_subscribe_to_all(struct actor *actor)
+void actor_subscribe_to_all(struct actor *actor, const char *prefix)
 {
 	uint64_t since;
 
-	MUST(nudge_subscribe(actor->me, "c/", NUDGE_PREFIX, &since));
+	MUST(nudge_subscribe(actor->me, prefix, NUDGE_PREFIX, &since));
 	for (unsigned channel = 0; channel < CHANNELS; channel++)
 		note_subscribed(actor, channel, since);
 }

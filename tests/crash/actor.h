@@ -21,7 +21,9 @@
 #define ACTORS 16
 #define WITNESS 0 /* the actor that hears every channel and is never killed */
 #define CHANNELS 8
-#define MAX_PARTS 4 /* messages in a batch */
+#define TOLD_CHANNEL                                                                               \
+	(CHANNELS - 1) /* one message on it is not published, but told to the witness */
+#define MAX_PARTS 4    /* messages in a batch */
 #define MAX_PADDING 6000
 #define JOURNAL_SIZE 65536 /* events */
 #define MEMBERSHIPS 64     /* the most recent, which a journal keeps */
@@ -125,7 +127,7 @@ extern const char *const channel_names[CHANNELS];
 void actor_join(struct actor *actor, int number, uint32_t latch, uint32_t flags);
 void actor_leave(struct actor *actor);
 void actor_subscribe(struct actor *actor, unsigned channel);
-void actor_subscribe_to_all(struct actor *actor);
+void actor_subscribe_to_all(struct actor *actor, const char *prefix);
 void actor_unsubscribe(struct actor *actor, unsigned channel);
 
 /* Receive and note up to @most messages. Return: how many there were. */

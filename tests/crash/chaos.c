@@ -259,6 +259,8 @@ int main(int argc, char **argv)
 	       tally.deliveries, board->refusals, board->barriers);
 	printf("gaps: %" PRIu64 " from dropping, %" PRIu64 " for prepared batches (%u needless)\n",
 	       tally.gaps, tally.died_prepared, needless_gaps());
+	printf("jobs: %" PRIu64 ", of which %" PRIu64 " were taken from the dead\n",
+	       ledger_totals().accepted, ledger_totals().retaken);
 	puts("none lost, repeated, torn or out of order; every slot and block is free");
 	nudge_bus_close(bus);
 	if (named)

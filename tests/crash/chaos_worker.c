@@ -35,13 +35,15 @@ static void join(int number)
 
 	reads = number == WITNESS || !one_in(&rng, 4);
 	if (number == WITNESS)
-		actor_subscribe_to_all(&actor);
+		actor_subscribe_to_all(&actor, named ? "" : "c/");
 	else if (reads)
-		actor_subscribe(&actor, random_below(&rng, CHANNELS));
+		actor_subscribe(&actor, random_below(&rng, TOLD_CHANNEL));
 	if (reads && latch != NUDGE_LATCH_SIGNAL && one_in(&rng, 2))
 		use_handlers(&actor);
 	take_post(&actor, has_fd ? random_below(&rng, IN_WAITSET + 1) : IN_WAIT);
 	spin_at_once(actor.me);
+	if (number == WITNESS || one_in(&rng, 2))
+		serve_jobs(&actor);
 }
 
 static void rejoin(void)
@@ -57,7 +59,7 @@ static struct shape random_shape(void)
 
 	/* Later channels are quieter, so that their readers sleep while the log wraps. */
 	for (unsigned part = 0; part < shape.parts; part++)
-		shape.channels[part] = random_below(&rng, 1 + random_below(&rng, CHANNELS));
+		shape.channels[part] = random_below(&rng, 1 + random_below(&rng, TOLD_CHANNEL));
 	return shape;
 }
 
@@ -94,7 +96,7 @@ static void publish(void)
 
 static void change_subscription(void)
 {
-	unsigned channel = random_below(&rng, CHANNELS);
+	unsigned channel = random_below(&rng, TOLD_CHANNEL);
 
 	if (actor.subscribed >> channel & 1)
 		actor_unsubscribe(&actor, channel);
@@ -104,6 +106,7 @@ static void change_subscription(void)
 
 static void do_an_action(void)
 {
+	const struct shape told = {.parts = 1, .channels = {TOLD_CHANNEL}};
 	uint32_t choice = random_below(&rng, 1000);
 
 	if (choice < 2) {
@@ -114,6 +117,10 @@ static void do_an_action(void)
 		change_subscription();
 	} else if (choice < 100) {
 		ping((int)random_below(&rng, WORKERS));
+	} else if (choice < 140) {
+		note_refusal(&actor, actor_publish(&actor, told, 0));
+	} else if (choice < 340 && ledger_has_room(actor.number)) {
+		note_refusal(&actor, ledger_put(actor.me, actor.number, 0));
 	} else {
 		publish();
 	}
@@ -150,6 +157,8 @@ struct nudge_bus_options small_bus_options(void)
 	                                  .subscriptions = 1,
 	                                  .max_payload = sizeof(struct payload),
 	                                  .max_batch = 32 * KIB,
+	                                  .queues = 1,
+	                                  .queue_jobs = 16,
 	                                  .queue_size = 32 * KIB,
 	                                  .backlog_limit = 40 * KIB,
 	                                  .backlog_size = 80 * KIB /* runs out at times */};

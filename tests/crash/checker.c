@@ -248,6 +248,13 @@ const char *undelivered(int actor)
 	return NULL;
 }
 
+static bool has_worker(void)
+{
+	struct nudge_queue_info info = NUDGE_QUEUE_INFO_INIT;
+
+	return nudge_queue_describe(bus, 0, &info) == 0 && info.workers;
+}
+
 const char *unfinished(int actor)
 {
 	struct post *post = &board->posts[actor];
@@ -264,6 +271,8 @@ const char *unfinished(int actor)
 	if (is_owed(actor, true) ||
 	    (actor == WITNESS && readers[WITNESS].heard != bus_stats().position))
 		return "has not read a batch whose publisher was interrupted";
+	if (actor == WITNESS && has_worker() && ledger_undone())
+		return "sees a job that no worker has done";
 	if (actor == WITNESS && !no_gap_is_due())
 		return "has neither the messages nor the gaps of a batch that died prepared";
 	return NULL;

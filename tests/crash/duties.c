@@ -3,12 +3,17 @@
 #include "duties.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <unistd.h>
 
 #include "support/edges.h"
 #include "support/fds.h"
 #include "support/memory.h"
 #include "support/reminders.h"
+
+#define JOBS_EACH 500000
+
+_Static_assert(ACTORS <= PRODUCERS, "every actor can put jobs");
 
 struct board *board;
 
@@ -21,6 +26,7 @@ void board_open(void)
 {
 	journals = shared_memory(ACTORS * sizeof *journals);
 	board = shared_memory(sizeof *board);
+	ledger_open(JOBS_EACH);
 }
 
 void take_post(struct actor *actor, enum waiting waiting)
@@ -128,6 +134,31 @@ static void acknowledge(struct actor *actor)
 	MUST(nudge_barrier_ack(actor->me, due));
 }
 
+/* == Jobs == */
+
+void serve_jobs(struct actor *actor)
+{
+	MUST(nudge_job_serve(actor->me, QUEUE));
+}
+
+/* Some jobs are given back once. Whatever is left must raise NUDGE_JOB again. */
+static void do_jobs(struct actor *actor, unsigned most)
+{
+	struct nudge_job job;
+
+	while (most-- && MUST(nudge_job_take(actor->me, &job))) {
+		ledger_note_taken(actor->me, &job);
+		if (job.tag % 16 == 15)
+			sched_yield(); /* the work itself, during which a kill or stop may fall */
+		if (job.tag % 7 == 6 && job.attempts == 1) {
+			ledger_plan_give_back(&job);
+			OK(nudge_job_give_back(actor->me, &job));
+		} else {
+			ledger_finish(actor->me, &job);
+		}
+	}
+}
+
 /* == Waiting and acting == */
 
 void note_refusal(struct actor *actor, int result)
@@ -210,4 +241,6 @@ void act_on(struct actor *actor, uint64_t reasons, unsigned most)
 		post->refused = false;
 	if (reasons & NUDGE_CHANNEL)
 		read_messages(actor, most);
+	if (reasons & NUDGE_JOB)
+		do_jobs(actor, most);
 }

@@ -10,6 +10,7 @@
 #define DUTIES_H
 
 #include "actor.h"
+#include "ledger.h"
 
 #define PING NUDGE_REASON(0)   /* copy `pings` to `pings_seen` */
 #define RELOAD NUDGE_REASON(1) /* sent with a barrier: copy `version` to `version_seen` */
@@ -68,11 +69,14 @@ void quit_post(struct actor *actor);
 /* From now on it dispatches, and leaves it to the library to acknowledge barriers. */
 void use_handlers(struct actor *actor);
 
+/* From now on it is a worker of the ledger's queue. */
+void serve_jobs(struct actor *actor);
+
 /* Return: the reasons, at once; or once there are some. */
 uint64_t take_reasons(struct actor *actor);
 uint64_t sleep_until_woken(struct actor *actor);
 
-/* Do the duties among @reasons, reading at most @most messages. */
+/* Do the duties among @reasons, reading at most @most messages and doing as many jobs. */
 void act_on(struct actor *actor, uint64_t reasons, unsigned most);
 
 /*

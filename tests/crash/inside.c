@@ -3,8 +3,11 @@
 #include "inside.h"
 
 #include "channel/prepared.h"
+#include "job/desk.h"
+#include "ledger.h"
 #include "member/member.h"
 #include "reap/patrol.h"
+#include "support/expect.h"
 
 void *segment_of(const struct nudge_bus *of)
 {
@@ -85,4 +88,17 @@ void undo_parking(struct nudge_member *me)
 void finish_parking(struct nudge_member *me)
 {
 	change_state(me, PARKING, PARKED);
+}
+
+void know_queue(struct nudge_member *me)
+{
+	MUST(nu_desk_find_post(me, QUEUE, &(struct post *){0}));
+}
+
+bool queue_is_unused(const struct nudge_bus *on)
+{
+	struct queue queue;
+
+	nu_queue_locate(&queue, on, 0);
+	return nu_ring_is_unused(&queue);
 }

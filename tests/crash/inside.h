@@ -35,4 +35,10 @@ bool turn_will_end(const struct nudge_member *me);
 void undo_parking(struct nudge_member *me);
 void finish_parking(struct nudge_member *me);
 
+/* Have @me name the ledger's queue, and do no more. */
+void know_queue(struct nudge_member *me);
+
+/* Is every cell of that queue free? */
+bool queue_is_unused(const struct nudge_bus *on);
+
 #endif

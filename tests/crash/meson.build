@@ -1,7 +1,9 @@
-# Three tests that share one checker. docs/promises.md says what they show.
+# Tests that share one checker. docs/promises.md says what they show.
 #
 #   actor, duties          members that leave evidence of all that they do and are asked to do
 #   checker, gap_checker   judge that evidence
+#   ledger                 the same for jobs
+#   job_kills.c            producers and workers are killed, with no supervisor to reap them
 #   chaos*.c               workers are killed and stopped at random
 #   threads.c              the same workers as threads, for ThreadSanitizer
 #   step.c                 a victim is killed and stopped at each instruction of a call. It runs
@@ -16,12 +18,15 @@ skip = find_program('sh')
 if native_linux
   crash_deps = [support_dep, nudge_static_dep]
   evidence = static_library('evidence', 'test_bus.c', 'actor.c', 'duties.c', 'checker.c',
-    'gap_checker.c', 'inside.c', include_directories: private_include, dependencies: crash_deps)
+    'gap_checker.c', 'inside.c', 'ledger.c',
+    include_directories: private_include, dependencies: crash_deps)
   chaos = executable('chaos', 'chaos.c', 'chaos_worker.c', 'chaos_creators.c',
     link_with: evidence, dependencies: crash_deps)
   threads = executable('threads', 'threads.c', 'chaos_worker.c',
     link_with: evidence, dependencies: crash_deps)
+  job_kills = executable('job-kills', 'job_kills.c', link_with: evidence, dependencies: crash_deps)
 
+  test('job kills', job_kills, args: ['50000', '200'], suite: 'crash', timeout: 300)
   test('chaos', chaos, suite: 'crash', timeout: 300)
   test('chaos on one CPU', chaos, args: ['--one-cpu', '--seed', '2'], suite: 'crash', timeout: 300)
   test('chaos on a named bus', chaos, args: ['--named', '--seed', '3'], suite: 'crash',
@@ -38,7 +43,7 @@ if native_linux and host_machine.cpu_family() == 'x86_64' and not sanitized
   step = executable('step', 'step.c', 'trial.c', 'stage.c', 'stepper.c', 'inputs.c',
     'scenarios/common.c', 'scenarios/gaps.c', 'scenarios/members.c', 'scenarios/named.c',
     'scenarios/publish.c', 'scenarios/reasons.c', 'scenarios/receive.c', 'scenarios/reclaim.c',
-    'scenarios/room.c',
+    'scenarios/room.c', 'scenarios/jobs.c',
     link_args: ['-Wl,-z,now', '-Wl,--wrap=clock_gettime,--wrap=getentropy'],
     link_with: evidence, dependencies: crash_deps)
   test('single step', step, suite: 'crash', timeout: 1200)

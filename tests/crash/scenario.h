@@ -56,6 +56,6 @@ struct scenario {
 /* The lists in scenarios/. Each ends with a nameless entry. */
 extern const struct scenario reason_scenarios[], publish_scenarios[], reclaim_scenarios[],
 	room_scenarios[], receive_scenarios[], member_scenarios[], named_scenarios[],
-	gap_scenarios[];
+	gap_scenarios[], job_scenarios[];
 
 #endif

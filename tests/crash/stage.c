@@ -238,6 +238,9 @@ struct nudge_bus_options stage_options(void)
 		.max_payload = sizeof(struct stamp) + MAX_PADDING,
 		.max_batch = 20 * KIB,
 		.queue_size = 32 * KIB,
+		.queues = 1,
+		.queue_jobs = 4,
+		.max_job = JOB_SIZE,
 		.backlog_limit = scenario->low_limit ? 20 * KIB : 40 * KIB,
 		.backlog_size = (scenario->one_backlog_block ? 16 : 256) * KIB};
 }
@@ -255,7 +258,7 @@ void stage_open(void)
 	MUST(nudge_bus_limits(bus, &options));
 	board->members = options.members;
 	enter(WITNESS, 0);
-	actor_subscribe_to_all(&actors[WITNESS]);
+	actor_subscribe_to_all(&actors[WITNESS], "c/");
 	enter(AUTHOR, 0);
 	use_up_patrol(actors[AUTHOR].me); /* so that each scenario decides who looks next */
 }

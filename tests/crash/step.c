@@ -161,7 +161,7 @@ static _Noreturn void work(unsigned number, char **patterns)
 {
 	const struct scenario *lists[] = {named_scenarios,   gap_scenarios,     member_scenarios,
 	                                  publish_scenarios, reclaim_scenarios, room_scenarios,
-	                                  receive_scenarios, reason_scenarios};
+	                                  receive_scenarios, reason_scenarios,  job_scenarios};
 
 	pin_to_cpu(number); /* tracer and victim take turns, which is quickest on one */
 	findings = shared_memory(sizeof *findings);

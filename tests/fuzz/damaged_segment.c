@@ -13,11 +13,14 @@
 #include <sys/types.h>
 
 #include "bus/bus.h"
+#include "nudge_jobs.h"
 #include "script.h"
 
 #define CHECK(condition) ((condition) ? (void)0 : broken(#condition))
 #define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 #define MAX_PAYLOAD 20000 /* more than a block, so that the large pool is used */
+#define QUEUES 2
+#define MAX_JOB 64
 
 static const char *const channels[] = {"a/1", "a/2", "b", "a/"};
 static const char payload[MAX_PAYLOAD];
@@ -74,7 +77,11 @@ static uint64_t *choose_word(void)
 	                         layout->log,
 	                         layout->labels,
 	                         layout->filter,
+	                         layout->queue_heads,
+	                         layout->crews,
+	                         layout->cell_words,
 	                         layout->blocks,
+	                         layout->cells,
 	                         layout->size};
 	size_t part = next(1) % LENGTH(starts), start, size;
 
@@ -82,7 +89,7 @@ static uint64_t *choose_word(void)
 		start = starts[part];
 		size = starts[part + 1] - start;
 	} else { /* the first records of a block */
-		start = layout->blocks + next(1) * BLOCK_SIZE % (layout->size - layout->blocks);
+		start = layout->blocks + next(1) * BLOCK_SIZE % (layout->cells - layout->blocks);
 		size = 256;
 	}
 	return (uint64_t *)(segment + start + next(2) * 8 % size);
@@ -139,6 +146,12 @@ static void inspect(struct nudge_bus *bus)
 			CHECK(strlen(info.name) <= NUDGE_MAX_NAME);
 		nudge_send(bus, ids[i], NUDGE_REASON(1));
 	}
+	for (uint32_t index = 0; index < QUEUES; index++) {
+		struct nudge_queue_info queue = NUDGE_QUEUE_INFO_INIT;
+
+		if (nudge_queue_describe(bus, index, &queue) == 0)
+			CHECK(strlen(queue.name) <= NUDGE_MAX_NAME);
+	}
 	nudge_find(bus, "member", ids);
 }
 
@@ -158,6 +171,23 @@ static void publish(struct nudge_member *me, const char *channel, size_t size, u
 		nudge_publish(me, channel, payload, size);
 }
 
+/* Of the jobs that it takes, it keeps some and gives some back. */
+static void work(struct nudge_member *me, unsigned most)
+{
+	char copy[MAX_JOB + 1];
+	struct nudge_job job;
+
+	for (; most && nudge_job_take(me, &job) > 0; most--) {
+		CHECK(strlen(job.queue) <= NUDGE_MAX_NAME && job.size <= MAX_JOB);
+		memcpy(copy, job.data, job.size + 1);
+		CHECK(copy[job.size] == '\0');
+		if (most % 4 == 1)
+			nudge_job_give_back(me, &job);
+		else if (most % 8)
+			nudge_job_done(me, &job);
+	}
+}
+
 static void call_as(struct nudge_member *me)
 {
 	const char *channel = channels[next(1) % LENGTH(channels)];
@@ -165,7 +195,7 @@ static void call_as(struct nudge_member *me)
 	uint64_t number = next(1);
 	nudge_id late[2];
 
-	switch (next(1) % 14) {
+	switch (next(1) % 19) {
 	case 0:
 		drain(me, UINT32_MAX);
 		break;
@@ -206,6 +236,21 @@ static void call_as(struct nudge_member *me)
 		nudge_barrier_start(me, 0, &number);
 		nudge_barrier_wait(me, number, 0, late, LENGTH(late));
 		break;
+	case PUT_JOB:
+		nudge_job_put(me, channel, payload, number % (MAX_JOB + 1), 0, 0);
+		break;
+	case DO_JOBS:
+		work(me, number);
+		break;
+	case 15:
+		nudge_job_serve(me, channel);
+		break;
+	case 16:
+		nudge_tell(me, nudge_self(members[number % MEMBERS]), payload, number, 0, 0);
+		break;
+	case 17:
+		nudge_subscribe(me, "", NUDGE_PREFIX, NULL);
+		break;
 	default:
 		nudge_take(me);
 		nudge_barrier_ack(me, nudge_barrier_due(me));
@@ -242,7 +287,8 @@ static void play_step(void)
 	}
 }
 
-/* Leaves messages in a backlog, in the log and in a prepared batch, and a gap to be reported. */
+/* Leaves messages in a backlog, in the log and in a prepared batch, a gap to be reported, and jobs.
+ */
 static void build_bus(void)
 {
 	struct nudge_bus_options options = {.size = sizeof options,
@@ -252,7 +298,10 @@ static void build_bus(void)
 	                                    .max_batch = 1,
 	                                    .queue_size = 32 << 10,
 	                                    .backlog_limit = 48 << 10,
-	                                    .backlog_size = 192 << 10};
+	                                    .backlog_size = 192 << 10,
+	                                    .queues = QUEUES,
+	                                    .queue_jobs = 4,
+	                                    .max_job = MAX_JOB};
 
 	CHECK(nudge_bus_size(&options, &segment_size) == 0);
 	segment = aligned_alloc(LINE, segment_size);
@@ -274,6 +323,14 @@ static void build_bus(void)
 	publish(members[3], "a/2", 1000, 60);
 	CHECK(nudge_publish_batch(members[3], batch, 0) == 0);
 	CHECK(nudge_prepare(members[2], batch, 0) == 0);
+
+	for (int i = 0; i < 3; i++) {
+		CHECK(nudge_job_serve(members[i], channels[0]) == 0);
+		work(members[i], 1);
+	}
+	for (int i = 0; i < 3; i++)
+		CHECK(nudge_job_put(members[3], channels[0], payload, MAX_JOB, 0, 0) == 0);
+	CHECK(nudge_job_take(members[0], &(struct nudge_job){0}) == 1);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

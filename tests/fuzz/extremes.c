@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * extremes.c: runs the fuzz target without libFuzzer. Each word of the header and of a slot in turn
- * gets each value at which arithmetic wraps, and the members then go on using the bus.
+ * extremes.c: runs the fuzz target without libFuzzer. Each word of the header, a slot and a queue
+ * in turn gets each value at which arithmetic wraps, and the members then go on using the bus.
  */
 #include <stdio.h>
 #include <unistd.h>
@@ -11,11 +11,15 @@
 
 enum part {
 	HEADER,
-	SLOTS
+	SLOTS,
+	QUEUE_HEADS = 6,
+	CELL_WORDS = 8,
+	CELLS = 10
 };
 
 #define DRAIN(member) (CALL * MEMBERS + (member)), 0, 0, 0
 #define PUBLISH(member, pairs) (CALL * MEMBERS + (member)), 0, (pairs), 2
+#define JOBS(member, call) (CALL * MEMBERS + (member)), 0, 7, (call)
 
 static void try(enum part part, uint8_t word, uint64_t value)
 {
@@ -35,7 +39,11 @@ static void try(enum part part, uint8_t word, uint64_t value)
 	                    DRAIN(1),
 	                    PUBLISH(3, 150),
 	                    DRAIN(0),
-	                    PUBLISH(0, 0)};
+	                    PUBLISH(0, 0),
+	                    JOBS(3, PUT_JOB),
+	                    JOBS(1, DO_JOBS),
+	                    JOBS(3, PUT_JOB),
+	                    JOBS(2, DO_JOBS)};
 
 	for (int i = 0; i < 8; i++)
 		script[5 + i] = (uint8_t)(value >> 8 * i);
@@ -60,6 +68,12 @@ int main(void)
 			try(HEADER, word, values[i]);
 		for (size_t word = 0; word < sizeof(struct slot) / 8; word++)
 			try(SLOTS, word, values[i]);
+		for (size_t word = 0; word < sizeof(struct queue_head) / 8; word++)
+			try(QUEUE_HEADS, word, values[i]);
+		for (size_t word = 0; word < sizeof(struct cell) / 8; word++) {
+			try(CELL_WORDS, word, values[i]);
+			try(CELLS, word + 2 * LINE / 8, values[i]); /* the first that waits */
+		}
 	}
 	return 0;
 }

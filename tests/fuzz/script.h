@@ -13,6 +13,10 @@
 #define OVERWRITE 0 /* how; then 8 bytes */
 #define CALL 10     /* then: a channel, a number, which call */
 
+/* Two of a member's calls. */
+#define PUT_JOB 13
+#define DO_JOBS 14
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 #endif

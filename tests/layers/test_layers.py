@@ -11,7 +11,8 @@ from fixtures.source import LAYERS, LIB, TEXT, code, folder_of, height
 
 
 def includes():
-    return {file: set(re.findall(r'^#include "(.*)"', code(file), re.M)) - {"nudge.h"}
+    public = {"nudge.h", "nudge_jobs.h"}
+    return {file: set(re.findall(r'^#include "(.*)"', code(file), re.M)) - public
             for file in TEXT}
 
 

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from fixtures.build import ROOT
-from fixtures.source import ARCHITECTURE, TEXT, code, height
+from fixtures.source import ARCHITECTURE, HEADERS, TEXT, code, height
 
 
 def test_a_function_in_a_header_has_that_headers_name():
@@ -37,7 +37,7 @@ def test_the_pages_name_only_files_that_exist(page):
 
 
 def test_comments_name_only_files_and_functions_that_exist():
-    everything = "".join(map(code, TEXT)) + (ROOT / "include/nudge.h").read_text()
+    everything = "".join(map(code, TEXT)) + HEADERS
     for file, text in TEXT.items():
         comments = "".join(re.findall(r"/\*.*?\*/", text, re.S))
         for name in re.findall(r"(?<![\w</])(?:\.\./)?([\w/]+\.[ch])\b", comments):

@@ -109,6 +109,20 @@ TEST(it_keeps_its_limits_and_position_and_loses_its_dead_members)
 	EXPECT_EQ(count_files("."), 0);
 }
 
+TEST(it_has_queues_once_it_is_converted)
+{
+	struct nudge_job job;
+
+	install_image();
+	open_bus("bus", EXISTING);
+	struct nudge_member *me = join();
+
+	OK(nudge_job_put(me, "q", "job", 3, 0, 0) | nudge_job_serve(me, "q"));
+	EXPECT_EQ(nudge_job_take(me, &job), 1);
+	OK(strcmp(job.data, "job"));
+	EXPECT_EQ(nudge_bus_remove("bus"), 1);
+}
+
 static const struct {
 	const char *name;
 	uint64_t head;

@@ -8,6 +8,7 @@ import pytest
 
 from fixtures.build import ROOT, built, description, installed, sanitized, setting
 from fixtures.processes import run
+from fixtures.source import HEADERS
 
 README, GUIDE = ROOT / "README.md", ROOT / "docs/guide.md"
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/**/*.md"))]
@@ -67,10 +68,11 @@ def test_the_reference_is_current():
     run(sys.executable, ROOT / "docs/reference.py", "--check")
 
 
-@pytest.mark.parametrize("page", [README, GUIDE, ROOT / "docs/man/nudge.7"], ids=name_of)
+@pytest.mark.parametrize("page", [README, GUIDE, ROOT / "docs/jobs.md",
+                                  ROOT / "docs/man/nudge.7"], ids=name_of)
 def test_the_guide_and_the_overview_name_only_what_exists(page):
     names = r"\b(?:nudge|NUDGE)_\w+"
-    declared = set(re.findall(names, (ROOT / "include/nudge.h").read_text()))
+    declared = set(re.findall(names, HEADERS))
     assert set(re.findall(names, page.read_text())) - declared == set()
 
 

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from fixtures.build import ROOT, built, enabled, installed
+from fixtures.build import built, enabled, installed
 from fixtures.processes import run
+from fixtures.source import HEADERS
 
 
 def defined(*arguments):
@@ -28,8 +29,7 @@ def shared(request):
 
 
 def test_the_shared_library_exports_exactly_the_header(shared):
-    header = (ROOT / "include/nudge.h").read_text()
-    declared = set(re.findall(r"^NUDGE_API [^(]*?(\w+)\(", header, re.M))
+    declared = set(re.findall(r"^NUDGE_API [^(]*?(\w+)\(", HEADERS, re.M))
     exported = defined("--dynamic", shared)
     assert all("@@NUDGE_" in symbol for symbol in exported), "a symbol has no version"
     assert declared

@@ -19,7 +19,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include <nudge.h>
+#include <nudge_jobs.h>
 
 #include "support/api/fixture.h"
 #include "support/api/latches.h"

@@ -8,11 +8,17 @@
 #ifndef SUPPORT_REMINDERS_H
 #define SUPPORT_REMINDERS_H
 
+#include <stdbool.h>
+
 #include <nudge.h>
 
 void put_off_reminders(struct nudge_member *me);
 
 /* Give the reminders that are noted from now on this @interval, to keep a test of them quick. */
 void remind_after(struct nudge_member *me, int64_t interval);
+
+/* Whether @me has a reminder of @reason; and ending any that it has, as its coming due would. */
+bool is_reminded_of(const struct nudge_member *me, uint64_t reason);
+void end_reminder(struct nudge_member *me);
 
 #endif

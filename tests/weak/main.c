@@ -27,7 +27,7 @@ static struct {
 static void gather_scenarios(void)
 {
 	const struct scenario *const lists[] = {reason_scenarios, channel_scenarios,
-	                                        member_scenarios, barrier_scenarios};
+	                                        member_scenarios, barrier_scenarios, job_scenarios};
 	int count = 0;
 
 	for (size_t i = 0; i < sizeof lists / sizeof lists[0]; i++)

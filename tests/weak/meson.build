@@ -28,6 +28,7 @@ test('the checker keeps to C11', executable('litmus', 'litmus.c', link_with: che
 
 simulated = static_library('simulated', nudge_sources, 'stage.c',
   'scenarios_reasons.c', 'scenarios_channels.c', 'scenarios_members.c', 'scenarios_barriers.c',
+  'scenarios_jobs.c',
   c_args: [nudge_args, '-include', meson.current_source_dir() / 'seam.h'],
   include_directories: [public_include, private_include],
   dependencies: nudge_deps)

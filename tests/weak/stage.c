@@ -15,6 +15,10 @@ void stage_open(struct nudge_bus_options options)
 	options.members = SLOTS;
 	options.subscriptions = options.max_batch = 1;
 	options.queue_size = 32 << 10;
+	options.queues = 1;
+	options.max_job = 8;
+	if (!options.queue_jobs)
+		options.queue_jobs = 1;
 	if (!options.flags)
 		options.flags = NUDGE_BUS_NO_EVENTFDS;
 	if (!options.max_payload)

@@ -15,7 +15,7 @@
 
 /* Each list ends with an entry that has no name. */
 extern const struct scenario reason_scenarios[], channel_scenarios[], member_scenarios[],
-	barrier_scenarios[];
+	barrier_scenarios[], job_scenarios[];
 
 extern struct nudge_bus *bus;
 extern struct nudge_member *members[SLOTS]; /* or NULL: the actors', and then idle ones */

@@ -180,13 +180,15 @@ int nudge_bus_open(const char *path, const struct nudge_bus_options *options,
 }
 
 /* A bus that is damaged or of another version may be removed. Some other file may not. */
-static int check_removable(struct fd directory)
+static int check_removable(struct fd directory, uint32_t *jobs)
 {
 	struct lock_file file = {0};
 	int error = nu_storage_open(&file, directory, O_RDONLY);
 
 	if (!error && nu_storage_is_foreign(file.fd.number))
 		error = -EPROTO;
+	if (!error)
+		*jobs = nu_storage_count_jobs(file.fd.number);
 	nu_lifeline_close_file(&file);
 	return error;
 }
@@ -202,6 +204,7 @@ static int remove_files(int directory)
 int nudge_bus_remove(const char *path)
 {
 	struct fd directory = NO_FD;
+	uint32_t jobs = 0;
 
 	if (!path || !*path)
 		return -EINVAL;
@@ -211,13 +214,13 @@ int nudge_bus_remove(const char *path)
 	int error = nu_directory_open(&directory, path);
 
 	if (!error)
-		error = check_removable(directory);
+		error = check_removable(directory, &jobs);
 	if (!error)
 		error = remove_files(directory.number);
 	nu_fd_close(&directory);
 	if (!error)
 		rmdir(path);
-	return error;
+	return error ? error : (int)jobs;
 }
 
 int nudge_bus_stale(const struct nudge_bus *bus)

@@ -69,7 +69,7 @@ static bool is_small_enough(const struct header *header, uint64_t room)
 	struct layout layout;
 
 	return !nu_layout_from_header(header, sizeof *header, &layout) &&
-	       layout.size <= max64(room, layout.reserved);
+	       (layout.size <= room || layout.cells == layout.reserved);
 }
 
 void nu_storage_fit_backlog(struct fd directory, struct header *header)
@@ -187,6 +187,30 @@ bool nu_storage_is_foreign(int fd)
 	return read_header(fd, &offset, &header, &layout) == -EPROTO && offset == 0;
 }
 
+uint32_t nu_storage_count_jobs(int fd)
+{
+	struct header header;
+	struct layout layout = {0};
+	uint64_t words[512];
+	uint32_t jobs = 0;
+	off_t offset;
+
+	if (read_header(fd, &offset, &header, &layout))
+		return 0;
+	offset += (off_t)layout.cell_words;
+	for (uint64_t left = (uint64_t)layout.queues * layout.queue_cells * sizeof *words; left;) {
+		size_t size = min64(left, sizeof words);
+
+		if (pread(fd, words, size, offset) != (ssize_t)size)
+			break;
+		for (size_t i = 0; i < size / sizeof *words; i++)
+			jobs += (words[i] & CELL_HAS_JOB) != 0;
+		offset += (off_t)size;
+		left -= size;
+	}
+	return jobs;
+}
+
 int nu_storage_discard(const struct lock_file *file, int error)
 {
 	int directory = file->directory.number;
@@ -270,10 +294,9 @@ int nu_storage_map(struct nudge_bus *bus)
 	return reserve(bus, (uint64_t)offset);
 }
 
-int nu_storage_extend(const struct nudge_bus *bus, size_t end)
+int nu_storage_fill(const struct nudge_bus *bus, size_t start, size_t end)
 {
-	end = min64(end, bus->layout.size);
-	if (!bus_is_named(bus) || end <= bus->layout.reserved)
+	if (!bus_is_named(bus) || end <= start)
 		return 0;
 	DEFER_CANCELLATION();
 	int fd = nu_fd_check(bus->file.fd);
@@ -284,8 +307,13 @@ int nu_storage_extend(const struct nudge_bus *bus, size_t end)
 	int error = find_segment(fd, &offset);
 
 	if (!error)
-		error = nu_files_fill_holes(fd, offset + (off_t)bus->layout.reserved,
-		                            offset + (off_t)end);
+		error = nu_files_fill_holes(fd, offset + (off_t)start, offset + (off_t)end);
 	/* Where storage cannot be had in advance, the next best is to see that there is room. */
-	return error == -EOPNOTSUPP ? check_room(fd, offset + end) : error;
+	return error == -EOPNOTSUPP ? check_room(fd, offset + bus->layout.reserved + (end - start))
+	                            : error;
+}
+
+int nu_storage_extend(const struct nudge_bus *bus, size_t end)
+{
+	return nu_storage_fill(bus, bus->layout.reserved, min64(end, bus->layout.size));
 }

@@ -38,6 +38,9 @@ int nu_storage_open(struct lock_file *file, struct fd directory, int access);
 /* Whether the file @fd is no bus at all, not even a damaged one or one of another version. */
 bool nu_storage_is_foreign(int fd);
 
+/* How many unfinished jobs the bus in the file @fd has, as far as that can be read. */
+uint32_t nu_storage_count_jobs(int fd);
+
 /* Unlinks an ABANDONED @file. @error is how our own reserving went, or RACED if we did none. */
 int nu_storage_discard(const struct lock_file *file, int error);
 
@@ -56,5 +59,8 @@ int nu_storage_map(struct nudge_bus *bus);
  * byte. Its cost grows with all of @end beyond `layout.reserved`, so ask for large steps.
  */
 int nu_storage_extend(const struct nudge_bus *bus, size_t end);
+
+/* The same for just the bytes from @start up to @end, which are a queue's cells. */
+int nu_storage_fill(const struct nudge_bus *bus, size_t start, size_t end);
 
 #endif

@@ -89,7 +89,7 @@ static NOINLINE bool next_by_walk(struct inbox *inbox, struct subscriptions *sub
 		if (!begin_record(inbox, &inbox->next, &inbox->walk))
 			return false;
 	struct message *message = (struct message *)view.message;
-	uint32_t flags = view.key.flags & (NUDGE_GAP | NUDGE_PREFIX);
+	uint32_t flags = view.key.flags & (NUDGE_GAP | NUDGE_PREFIX | NUDGE_TOLD);
 
 	message->name[view.key.length] = '\0'; /* even if the segment is damaged */
 	/* A gap that was once a prepared message still has that message's contents. */

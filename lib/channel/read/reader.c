@@ -36,6 +36,7 @@ void nu_reader_start(struct reader *reader)
 {
 	const struct seat *seat = reader->seat;
 
+	nu_subscriptions_start(&reader->subscriptions, seat);
 	reader->done = log_end(seat->bus);
 	STORE(seat->slot->cursor, cursor_make(reader->done, PARKED), seq_cst); /* [slot] */
 	counters_clear_publish_woke(seat); /* any that there is was for the slot's last owner */

@@ -4,6 +4,7 @@
 #include <assert.h>
 #include <stdlib.h>
 
+#include "base/bitmap.h"
 #include "channel/log.h"
 #include "reason/waiters.h"
 
@@ -38,10 +39,28 @@ static bool any_is_under(const struct subscriptions *all, const struct key *pref
 	return false;
 }
 
+void nu_subscriptions_start(struct subscriptions *all, const struct seat *seat)
+{
+	all->self = seat->id;
+	bitset_set(all->regions.bits, ANY_REGION);
+}
+
+static bool is_told_to(nudge_id id, const struct key *key)
+{
+	char name[TOLD_LENGTH];
+	struct key own = key_of_member(id, name);
+
+	return key_equal(key, &own);
+}
+
 bool nu_subscriptions_cover(const struct subscriptions *all, const struct key *key,
                             uint64_t position)
 {
 	if (was_live(find(all, key), position))
+		return true;
+	if (key->flags & NUDGE_TOLD)
+		return is_told_to(all->self, key);
+	if (was_live(all->everything, position))
 		return true;
 	for (struct key prefix = {0}; all->prefixes && key_next_prefix(key, &prefix);)
 		if (was_live(find(all, &prefix), position))
@@ -89,7 +108,12 @@ static void update_rows(struct subscriptions *all, const struct seat *seat, stru
 static void update_filter(struct subscriptions *all, const struct seat *seat, const struct key *key,
                           int change)
 {
-	update_rows(all, seat, nu_filter_rows_of_key(seat->bus, key->hash), change);
+	if (key->length) {
+		update_rows(all, seat, nu_filter_rows_of_key(seat->bus, key->hash), change);
+	} else {
+		all->everything = *link_to(all, key);
+		nu_filter_set_everything(seat->bus, seat->index, change > 0);
+	}
 	for (struct key parent = {0}; key_next_prefix(key, &parent);)
 		update_rows(all, seat, nu_filter_rows_of_parent(seat->bus, parent.hash), change);
 	all->count += change;

@@ -22,12 +22,17 @@ struct subscriptions {
 	struct subscription **buckets;
 	uint32_t capacity; /* of `buckets`: 0 or a power of two */
 	uint32_t count;
-	uint32_t prefixes;      /* how many of those are to a prefix */
+	nudge_id self;                         /* which may be told things */
+	const struct subscription *everything; /* the one to the empty prefix, or NULL */
+	uint32_t prefixes;                     /* how many of those are to a prefix */
 	uint8_t *row_users;     /* for each row of the filter, how many of them need its bit */
 	struct regions regions; /* a copy of the slot's, which every fetch needs */
 	uint32_t last_hash;     /* of the last message that was looked up */
 	struct stamp recent;    /* a channel on which a message was wanted, and so is any later */
 };
+
+/* For a @seat that has just got its slot. */
+void nu_subscriptions_start(struct subscriptions *all, const struct seat *seat);
 
 /* nudge_subscribe() and nudge_unsubscribe(). */
 int nu_subscriptions_add(struct subscriptions *all, const struct seat *seat, const struct key *key,
@@ -37,7 +42,7 @@ int nu_subscriptions_remove(struct subscriptions *all, const struct seat *seat,
 
 void nu_subscriptions_free(struct subscriptions *all);
 
-/* Whether some subscription was live at @position and covers the message or gap on @key. */
+/* Whether the message or gap on @key is told to us, or had a subscription at @position. */
 bool nu_subscriptions_cover(const struct subscriptions *all, const struct key *key,
                             uint64_t position);
 

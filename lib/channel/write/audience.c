@@ -48,7 +48,7 @@ static struct memo *memo_of(const struct audience *audience)
 static bool memo_holds(const struct memo *memo, const struct audience *audience, uint64_t version)
 {
 	return memo->hash == audience->channel.hash && memo->version == version &&
-	       stamp_exists(&audience->channel) && !(audience->channel.flags & NUDGE_PREFIX);
+	       stamp_exists(&audience->channel) && !key_is_special(audience->channel.flags);
 }
 
 static void make_memo(struct audience *audience)
@@ -96,8 +96,8 @@ static void select_key(struct audience *audience, const struct key *key)
 	if (audience->valid && memo_holds(memo, audience, audience->version))
 		memo->allowed_until = audience->allowed_until;
 	stamp_set(&audience->channel, key);
-	/* A prefix's gap is for the subscribers of names in any region. */
-	audience->region = key->flags & NUDGE_PREFIX ? ANY_REGION : filter_region_of(key->hash);
+	/* A prefix's gap is for the subscribers of names in any region, and the told need none. */
+	audience->region = key_is_special(key->flags) ? ANY_REGION : filter_region_of(key->hash);
 	audience->valid = false;
 	memo = memo_of(audience);
 	if (memo_holds(memo, audience, audience->version))

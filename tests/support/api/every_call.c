@@ -3,6 +3,8 @@
 
 #include <unistd.h>
 
+#include <nudge_jobs.h>
+
 #include "fixture.h"
 #include "latches.h"
 #include "messages.h"
@@ -13,6 +15,7 @@ static struct nudge_waitset *set;
 static struct nudge_batch *batch;
 static struct nudge_message message;
 static struct nudge_event event;
+static struct nudge_job job;
 static uint64_t barrier, taken;
 static int ends[2];
 
@@ -27,6 +30,12 @@ static int ends[2];
 	X(publish, member, "a", "", 0)                                                             \
 	X(publish_wait, member, "a", "", 0, 0, NUDGE_FOREVER)                                      \
 	X(publish_gap, member, "a", 0, 0)                                                          \
+	X(tell, member, nudge_self(member), "", 0, 0, 0)                                           \
+	X(job_put, member, "q", "", 0, 0, 0)                                                       \
+	X(job_serve, member, "q")                                                                  \
+	X(job_take, member, &job)                                                                  \
+	X(job_done, member, &job)                                                                  \
+	X(job_give_back, member, &job)                                                             \
 	X(publish_batch, member, batch, 0)                                                         \
 	X(prepare, member, batch, 0)                                                               \
 	X(commit, member)                                                                          \

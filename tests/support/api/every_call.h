@@ -15,7 +15,7 @@ struct call {
 	bool on_set;
 };
 
-#define CALL_COUNT 23
+#define CALL_COUNT 29
 
 extern const struct call every_call[CALL_COUNT];
 

@@ -1,0 +1,53 @@
+/*
+ * crew.h: a queue's workers, and which of them to wake.
+ *
+ * A put calls one idle worker. That stays idle until it has a job, so more puts call the same one,
+ * and cost no system call. It then calls the next if jobs are left.
+ *
+ * A worker may die or stop with a call or a job, and sends nothing. So while the queue is in use,
+ * another idle worker is its lookout, and keeps a reminder. The `lookout` word is 0, or:
+ *
+ *	63               17    16    15           0
+ *	|       tick       | on duty |  slot + 1   |
+ *
+ * Anyone may appoint a lookout, but only that worker says that it is on duty. It renews the tick in
+ * each round, so one that has died or stopped is replaced by the next put or take.
+ *
+ * [crew] A producer makes a job READY, then reads the idle bits and the lookout. A worker sets its
+ * idle bit or gives up the lookout, then looks at the cells. Likewise a taker sets its holder's bit
+ * and then reads the idle bits, and an idle worker the other way round. All are seq_cst.
+ */
+#ifndef NUDGE_JOB_CREW_H
+#define NUDGE_JOB_CREW_H
+
+#include "job/queue.h"
+#include "job/roster.h"
+
+#define NOBODY UINT32_MAX
+
+/* How many workers of @queue have their bit in one of its bitmaps. */
+uint32_t nu_crew_count(const struct queue *queue, enum crew_bitmap which);
+
+/* Whether a worker but the one in slot @except may hold a job. */
+bool nu_crew_has_holder(const struct queue *queue, uint32_t except);
+
+/* Makes sure that there is a lookout, if any worker but the one in slot @except can be that. */
+void nu_crew_post_lookout(const struct queue *queue, struct roster *roster, uint32_t except);
+
+/* A job waits: calls a worker, and posts another as the lookout. */
+void nu_crew_call(const struct queue *queue, struct roster *roster);
+
+/* Has the next calls go to the worker in slot @index, whose caches are warm. */
+void nu_crew_prefer(const struct queue *queue, uint32_t index);
+
+/* Marks each idle worker that has not answered a call, so that the next goes to another. */
+void nu_crew_mark_slow(const struct queue *queue);
+
+/* == The lookout's own side == */
+
+bool nu_crew_is_lookout(const struct queue *queue, uint32_t index);
+bool nu_crew_has_lookout(const struct queue *queue, uint64_t tick);
+void nu_crew_go_on_duty(const struct queue *queue, uint32_t index, uint64_t tick);
+void nu_crew_go_off_duty(const struct queue *queue, uint32_t index);
+
+#endif

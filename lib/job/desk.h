@@ -1,0 +1,61 @@
+/*
+ * desk.h: the part of a member that uses queues. It is made by the first call that names one.
+ *
+ * Its member has a bit in BITMAP_JOBS until it has left in good order. So whoever reaps it counts a
+ * death in the header and posts NUDGE_JOB to every worker, and each of those then makes a round.
+ */
+#ifndef NUDGE_JOB_DESK_H
+#define NUDGE_JOB_DESK_H
+
+#include "base/bitmap.h"
+#include "job/crew.h"
+#include "job/ring.h"
+#include "member/member.h"
+
+/* What the member has to do with one queue. `is_idle` and `is_holder` are as its bits there. */
+struct post {
+	struct queue queue; /* all zero until the member names it */
+	uint32_t held;      /* jobs */
+	bool is_served, is_idle, is_holder;
+	bool is_new;      /* it has not been idle yet, and so trusts no lookout */
+	bool was_lookout; /* just before its last look: see worker.c */
+	bool must_relay;  /* a round has found jobs, for which nobody may have been called */
+	uint64_t tick;    /* of its last look */
+	uint64_t deaths;  /* the header's count at its last round */
+	uint64_t duty_tick, duty_tail; /* when it last went on duty, and the queue's tail then */
+};
+
+struct desk {
+	struct roster roster;
+	struct post *last_named;
+	struct post *served[MAX_QUEUES];
+	uint32_t served_count;
+	uint32_t turn;       /* of those, the one to look at first */
+	struct post posts[]; /* one for each of the bus's queues */
+};
+
+/* Finds the @post for the queue called @name, and makes whatever is missing. */
+int nu_desk_find_post(struct nudge_member *me, const char *name, struct post **post);
+
+/* Sets or clears the member's bit in a bitmap of the queue, unless @flag shows that to be done. */
+static inline void desk_set_bit(const struct desk *desk, const struct post *post,
+                                enum crew_bitmap which, bool *flag, bool value)
+{
+	if (*flag != value) /* [crew] */
+		bitmap_assign(post->queue.crew[which], desk->roster.seat->index, value);
+	*flag = value;
+}
+
+/* Whether this is the first round that anybody asks for in @tick. */
+bool nu_desk_round_is_due(const struct queue *queue, uint64_t tick);
+
+/* Makes a round: takes the cells of those that have gone back. Returns whether any job waits. */
+bool nu_desk_make_round(struct desk *desk, const struct queue *queue);
+
+/* The member is no longer idle: it finds others for what it was called or posted for. */
+void nu_desk_relay(struct desk *desk, struct post *post);
+
+/* Posts NUDGE_ROOM, if a producer has been refused since the last time. */
+void nu_desk_offer_room(const struct queue *queue);
+
+#endif
