@@ -7,6 +7,7 @@ example_deps = {
   'orders-reader': [],
   'orders-writer': [],
   'host': [],
+  'job-server': [],
   'uv-daemon': [dependency('libuv', required: false, disabler: true)],
 }
 example_programs = []

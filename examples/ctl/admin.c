@@ -1,10 +1,12 @@
 /* admin.c: the commands create, remove and reap, which change a bus without joining it. */
 #include <errno.h>
 #include <inttypes.h>
+#include <nudge_jobs.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "commands.h"
+#include "common/log.h"
 #include "common/named_bus.h"
 #include "output.h"
 #include "session.h"
@@ -24,6 +26,9 @@ int run_create(const struct request *request)
 		.backlog_size = value[OPT_BACKLOG_SIZE],
 		.mode = value[OPT_MODE],
 		.group = value[OPT_GROUP],
+		.queues = value[OPT_QUEUES],
+		.queue_jobs = value[OPT_QUEUE_JOBS],
+		.max_job = value[OPT_MAX_JOB],
 	};
 	struct nudge_bus *bus;
 
@@ -46,6 +51,21 @@ int run_create(const struct request *request)
 	if (error < 0)
 		return bus_failure("create", request->path, error);
 	nudge_bus_close(bus);
+	return EXIT_SUCCESS;
+}
+
+static int check_no_jobs(const struct nudge_bus *bus, const char *path)
+{
+	struct nudge_bus_options limits = NUDGE_BUS_OPTIONS_INIT;
+	struct nudge_queue_info info = NUDGE_QUEUE_INFO_INIT;
+
+	nudge_bus_limits(bus, &limits);
+	for (uint32_t index = 0; index < limits.queues; index++)
+		if (nudge_queue_describe(bus, index, &info) == 0 && (info.waiting || info.held))
+			return complain(EXIT_FAILURE,
+			                "the bus %s has %" PRIu32 " jobs on the queue '%s'; "
+			                "work them off, or use --force",
+			                path, info.waiting + info.held, info.name);
 	return EXIT_SUCCESS;
 }
 
@@ -78,6 +98,8 @@ static int check_unused(const char *path)
 			                  "); stop its members, or use --force",
 			                  path, rows[i].info.name, rows[i].info.pid);
 	free(rows);
+	if (status == EXIT_SUCCESS)
+		status = check_no_jobs(bus, path);
 	nudge_bus_close(bus);
 	return status;
 }
@@ -89,9 +111,11 @@ int run_remove(const struct request *request)
 	if (!force && check_unused(request->path) != EXIT_SUCCESS)
 		return EXIT_FAILURE;
 
-	int error = nudge_bus_remove(request->path);
-	if (error < 0 && !(force && error == -ENOENT))
-		return bus_failure("remove", request->path, error);
+	int result = nudge_bus_remove(request->path);
+	if (result < 0 && !(force && result == -ENOENT))
+		return bus_failure("remove", request->path, result);
+	if (result > 0)
+		log_line("%d unfinished jobs went with the bus %s", result, request->path);
 	return EXIT_SUCCESS;
 }
 

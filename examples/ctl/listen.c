@@ -117,10 +117,10 @@ int run_listen(const struct request *request)
 	                                       request->given[OPT_DROP] ? NUDGE_MEMBER_DROP : 0);
 	if (!me)
 		return EXIT_FAILURE;
-	for (int i = 0; i < count; i++) {
-		const char *channel = request->operands[i];
-		int error = nudge_subscribe(me, channel,
-		                            is_channel_prefix(channel) ? NUDGE_PREFIX : 0, NULL);
+	for (int i = 0; i < count || i == 0; i++) {
+		const char *channel = count ? request->operands[i] : "";
+		int error = nudge_subscribe(
+			me, channel, !count || is_channel_prefix(channel) ? NUDGE_PREFIX : 0, NULL);
 
 		if (strchr(channel, '*'))
 			log_line("the * in %s is no wildcard; a prefix ends in / . or :", channel);

@@ -15,31 +15,32 @@
 #include "output.h"
 #include "session.h"
 
-#define HAS(option) (1u << OPT_##option)
+#define HAS(option) (UINT64_C(1) << OPT_##option)
 
 static const struct command {
 	const char *name;
 	int (*run)(const struct request *request);
 	int least, most; /* operands after the path */
-	unsigned options;
+	uint64_t options;
 	const char *operands;
 	const char *help;
 } commands[] = {
 	{"create", run_create, 0, 0,
          HAS(IF_MISSING) | HAS(MODE) | HAS(GROUP) | HAS(MEMBERS) | HAS(SUBSCRIPTIONS) |
                  HAS(MAX_PAYLOAD) | HAS(MAX_BATCH) | HAS(QUEUE_SIZE) | HAS(BACKLOG_LIMIT) |
-                 HAS(BACKLOG_SIZE),
+                 HAS(BACKLOG_SIZE) | HAS(QUEUES) | HAS(QUEUE_JOBS) | HAS(MAX_JOB),
          "",
          "    Create a bus.\n"
          "    --if-missing         succeed if it exists, whatever its limits\n"
          "    --mode OCTAL, --group GROUP\n"
          "                         who may use it (600, or 660 with a group)\n"
          "    --members N, --subscriptions N, --max-payload SIZE, --max-batch SIZE,\n"
-         "    --queue-size SIZE, --backlog-limit SIZE, --backlog-size SIZE\n"
+         "    --queue-size SIZE, --backlog-limit SIZE, --backlog-size SIZE,\n"
+         "    --queues N, --queue-jobs N, --max-job SIZE\n"
          "                         its limits; a size may end in K, M or G\n"},
 	{"remove", run_remove, 0, 0, HAS(FORCE), "",
          "    Delete a bus.\n"
-         "    --force              even if it has members; succeed if it is missing\n"},
+         "    --force              even with members or jobs; succeed if it is missing\n"},
 	{"members", run_members, 0, 0, 0, "", "    List the members.\n"},
 	{"stats", run_stats, 0, 0,
          HAS(WATCH) | HAS(INTERVAL) | HAS(COUNT) | HAS(RESET) | HAS(PROMETHEUS), "",
@@ -47,9 +48,9 @@ static const struct command {
          "    --watch              again every --interval SECONDS (1), --count N times\n"
          "    --reset              first set the counters to zero\n"
          "    --prometheus         in the text format of Prometheus\n"},
-	{"listen", run_listen, 1, INT_MAX,
-         HAS(COUNT) | HAS(TIMEOUT) | HAS(DROP) | HAS(RAW) | HAS(NAME), " CHANNEL...",
-         "    Print messages. A CHANNEL that ends in / . or : is a prefix.\n"
+	{"listen", run_listen, 0, INT_MAX,
+         HAS(COUNT) | HAS(TIMEOUT) | HAS(DROP) | HAS(RAW) | HAS(NAME), " [CHANNEL...]",
+         "    Print messages. A CHANNEL that ends in / . or : is a prefix; none is all.\n"
          "    --count N            stop after N messages\n"
          "    --timeout SECONDS    stop then, and fail if --count was not reached\n"
          "    --drop               when too slow, miss messages and never hold publishers\n"
@@ -65,10 +66,25 @@ static const struct command {
 	{"send", run_send, 1, INT_MAX, HAS(ALL), " MEMBER REASON...",
          "    Send reasons, 0 to 55, to the member with that id or to those with that name.\n"
          "    --all                in place of MEMBER: to every member\n"},
+	{"put", run_put, 1, 2, HAS(LINES) | HAS(TAG) | HAS(TIMEOUT), " QUEUE [JOB]",
+         "    Put JOB on a queue, or else standard input.\n"
+         "    --lines              a job for each line of input\n"
+         "    --tag N              the jobs' tag\n"
+         "    --timeout SECONDS    how long a full queue may hold up each one (10)\n"},
+	{"work", run_work, 2, INT_MAX,
+         HAS(ATTEMPTS) | HAS(SET_ASIDE) | HAS(COUNT) | HAS(TIMEOUT) | HAS(NAME),
+         " QUEUE -- PROGRAM [ARGUMENT...]",
+         "    Run PROGRAM for each job, which is its input. A job that fails is tried again.\n"
+         "    --attempts N         drop a job that has been tried N times (3)\n"
+         "    --set-aside QUEUE    put it on this queue instead\n"
+         "    --count N            stop after N jobs\n"
+         "    --timeout SECONDS    stop then, and fail if --count was not reached\n"
+         "    --name NAME          the member's name (nudgectl)\n"},
+	{"queues", run_queues, 0, 0, 0, "", "    List the queues of jobs.\n"},
 	{"reap", run_reap, 0, 0, 0, "", "    Free the slots of dead members.\n"},
 };
 
-static const unsigned common_options = HAS(JSON) | HAS(HELP) | HAS(VERSION);
+static const uint64_t common_options = HAS(JSON) | HAS(HELP) | HAS(VERSION);
 
 /* Describe the command @only, or every command if that is NULL. */
 static int print_help(const struct command *only)
@@ -110,7 +126,7 @@ static int run(struct request *request)
 		return complain(EXIT_USAGE, "there is no command '%s'; see nudgectl --help", name);
 
 	for (int id = 0; id < OPTION_COUNT; id++)
-		if (request->given[id] && !((command->options | common_options) & 1u << id))
+		if (request->given[id] && !((command->options | common_options) >> id & 1))
 			return complain(EXIT_USAGE, "%s takes no --%s; see nudgectl %s --help",
 			                command->name, option_name(id), command->name);
 	request->path = take_operand(request);

@@ -34,6 +34,7 @@ static const struct rule {
 	uint64_t least, most; /* of its value; for TEXT, of its length */
 } rules[OPTION_COUNT] = {
 	[OPT_ALL] = {.name = "all"},
+	[OPT_ATTEMPTS] = {"attempts", NUMBER, 1, UINT32_MAX},
 	[OPT_BACKLOG_LIMIT] = {"backlog-limit", SIZE, 1, UINT32_MAX},
 	[OPT_BACKLOG_SIZE] = {"backlog-size", SIZE, 1, UINT32_MAX},
 	[OPT_BATCH] = {.name = "batch"},
@@ -47,14 +48,18 @@ static const struct rule {
 	[OPT_JSON] = {.name = "json"},
 	[OPT_LINES] = {.name = "lines"},
 	[OPT_MAX_BATCH] = {"max-batch", SIZE, 1, 64 * MIB},
+	[OPT_MAX_JOB] = {"max-job", SIZE, 1, MIB},
 	[OPT_MAX_PAYLOAD] = {"max-payload", SIZE, 1, MIB},
 	[OPT_MEMBERS] = {"members", NUMBER, 1, 32768},
 	[OPT_MODE] = {"mode", MODE, 0600, 0777},
 	[OPT_NAME] = {"name", TEXT, 1, NUDGE_MAX_NAME},
 	[OPT_PROMETHEUS] = {.name = "prometheus"},
+	[OPT_QUEUE_JOBS] = {"queue-jobs", NUMBER, 1, 1 << 20},
 	[OPT_QUEUE_SIZE] = {"queue-size", SIZE, 32 * KIB, 128 * MIB},
+	[OPT_QUEUES] = {"queues", NUMBER, 1, 256},
 	[OPT_RAW] = {.name = "raw"},
 	[OPT_RESET] = {.name = "reset"},
+	[OPT_SET_ASIDE] = {"set-aside", TEXT, 1, NUDGE_MAX_NAME},
 	[OPT_SUBSCRIPTIONS] = {"subscriptions", NUMBER, 1, 1 << 20},
 	[OPT_TAG] = {"tag", NUMBER, 0, UINT64_MAX},
 	[OPT_TIMEOUT] = {"timeout", SECONDS, 0, MAX_SECONDS *SECOND},
@@ -160,5 +165,15 @@ int check_channel(const char *channel)
 	if (length == 0 || length > NUDGE_MAX_CHANNEL)
 		return complain(EXIT_USAGE, "a channel's name has 1 to %d bytes, not %zu",
 		                NUDGE_MAX_CHANNEL, length);
+	return EXIT_SUCCESS;
+}
+
+int check_queue(const char *queue)
+{
+	size_t length = strlen(queue);
+
+	if (length == 0 || length > NUDGE_MAX_NAME)
+		return complain(EXIT_USAGE, "a queue's name has 1 to %d bytes, not %zu",
+		                NUDGE_MAX_NAME, length);
 	return EXIT_SUCCESS;
 }

@@ -6,6 +6,7 @@
 
 enum option_id {
 	OPT_ALL,
+	OPT_ATTEMPTS,
 	OPT_BACKLOG_LIMIT,
 	OPT_BACKLOG_SIZE,
 	OPT_BATCH,
@@ -19,14 +20,18 @@ enum option_id {
 	OPT_JSON,
 	OPT_LINES,
 	OPT_MAX_BATCH,
+	OPT_MAX_JOB,
 	OPT_MAX_PAYLOAD,
 	OPT_MEMBERS,
 	OPT_MODE,
 	OPT_NAME,
 	OPT_PROMETHEUS,
+	OPT_QUEUE_JOBS,
 	OPT_QUEUE_SIZE,
+	OPT_QUEUES,
 	OPT_RAW,
 	OPT_RESET,
+	OPT_SET_ASIDE,
 	OPT_SUBSCRIPTIONS,
 	OPT_TAG,
 	OPT_TIMEOUT,
@@ -43,9 +48,10 @@ struct request {
 	uint64_t value[OPTION_COUNT];    /* its number, or 0 if absent; a time is in nanoseconds */
 };
 
-/* These two return an exit status, having explained any fault. */
+/* These return an exit status, having explained any fault. */
 int parse_request(int argc, char **argv, struct request *request);
 int check_channel(const char *channel);
+int check_queue(const char *queue);
 
 /* The name of an option, without its dashes. */
 const char *option_name(enum option_id id);

@@ -1,9 +1,10 @@
 /*
- * publish.c: the command publish, for an argument, all of standard input, or each of its lines. It
- * never holds more input than the bus's limits allow.
+ * publish.c: the commands publish and put, for an argument, all of standard input, or each of its
+ * lines. They never hold more input than the bus's limits allow.
  */
 #include <errno.h>
 #include <inttypes.h>
+#include <nudge_jobs.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -25,6 +26,7 @@ struct publisher {
 	struct nudge_bus_options limits;
 	struct nudge_member *me;
 	struct nudge_batch *batch;
+	bool puts_jobs;
 	uint64_t line; /* of the input, counting from 1; 0 unless it is split into lines */
 	char unpublished[64];
 };
@@ -75,9 +77,35 @@ static int publish_batch(struct publisher *p)
 	return EXIT_SUCCESS;
 }
 
+/* Put one job, waiting for room until --timeout. */
+static int put_job(struct publisher *p, const char *data, size_t size)
+{
+	const struct request *request = p->request;
+	int64_t deadline = deadline_of(request, 10 * SECOND);
+	int error;
+
+	while ((error = nudge_job_put(p->me, request->operands[0], data, size,
+	                              request->value[OPT_TAG], 0)) == -EAGAIN)
+		if (!session_wait(deadline))
+			return session_over() ? EXIT_FAILURE
+			                      : complain(EXIT_FAILURE,
+			                                 "%s put: the queue is full; "
+			                                 "start a worker, or raise --timeout",
+			                                 unpublished(p));
+	if (error == -EMSGSIZE)
+		return complain(EXIT_FAILURE,
+		                "%s put: a job is over this bus's limit of %" PRIu32
+		                " bytes; create the bus with a larger --max-job",
+		                unpublished(p), p->limits.max_job);
+	return error ? bus_failure("put a job on", request->path, error) : EXIT_SUCCESS;
+}
+
 /* Add a message to the batch, and publish that at once unless there is to be only one. */
 static int add(struct publisher *p, const char *data, size_t size)
 {
+	if (p->puts_jobs)
+		return put_job(p, data, size);
+
 	int error = nudge_batch_add(p->batch, p->request->operands[0], data, size,
 	                            p->request->value[OPT_TAG]);
 
@@ -150,7 +178,8 @@ static ssize_t read_input(struct publisher *p, char *buffer, size_t room)
 
 static int publish_input(struct publisher *p, bool by_line)
 {
-	size_t capacity = p->limits.max_payload + READ_AHEAD, size = 0;
+	size_t capacity = (p->puts_jobs ? p->limits.max_job : p->limits.max_payload) + READ_AHEAD;
+	size_t size = 0;
 	char *buffer = malloc(capacity);
 	int status = EXIT_SUCCESS;
 	ssize_t got = 1;
@@ -176,16 +205,19 @@ static int publish_input(struct publisher *p, bool by_line)
 	return status;
 }
 
-int run_publish(const struct request *request)
+static int run(const struct request *request, bool puts_jobs)
 {
-	struct publisher p = {.request = request, .limits.size = sizeof p.limits};
+	struct publisher p = {
+		.request = request, .puts_jobs = puts_jobs, .limits.size = sizeof p.limits};
 	const char *payload = request->operand_count > 1 ? request->operands[1] : NULL;
 	bool by_line = request->given[OPT_LINES] || request->given[OPT_BATCH];
 
 	if (payload && by_line)
-		return complain(EXIT_USAGE,
-		                "--lines and --batch read standard input; give no payload");
-	if (check_channel(request->operands[0]) != EXIT_SUCCESS)
+		return complain(
+			EXIT_USAGE,
+			puts_jobs ? "--lines reads standard input; give no job"
+				  : "--lines and --batch read standard input; give no payload");
+	if ((puts_jobs ? check_queue : check_channel)(request->operands[0]) != EXIT_SUCCESS)
 		return EXIT_USAGE;
 	p.bus = session_open(request->path);
 	p.me = p.bus ? session_join(NULL, 0) : NULL;
@@ -201,4 +233,14 @@ int run_publish(const struct request *request)
 		status = publish_batch(&p);
 	nudge_batch_destroy(p.batch);
 	return status;
+}
+
+int run_publish(const struct request *request)
+{
+	return run(request, false);
+}
+
+int run_put(const struct request *request)
+{
+	return run(request, true);
 }

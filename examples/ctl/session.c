@@ -42,6 +42,8 @@ static const char *remedy_for(int error)
 		return "; free some space there, or choose smaller limits";
 	case EUSERS:
 		return "; stop a member, or create it again with more --members";
+	case EDQUOT:
+		return "; use one of nudgectl queues, or create it again with more --queues";
 	default:
 		return "";
 	}

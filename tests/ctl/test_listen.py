@@ -37,3 +37,10 @@ def test_a_listener_on_a_quiet_bus_hears_of_a_batch_that_died_prepared(bus):
     listener = bus.listen("a")
     bus.peer("die", "a", "never")
     assert listener.next()[:2] == (b"a", None)
+
+
+def test_with_no_channel_it_hears_every_one(bus):
+    listener = bus.start("listen", "--count", "2")
+    for channel in "plain", "x/y":
+        ctl("publish", bus.path, channel, "1")
+    assert (listener.wait(), listener.out) == (0, [b"plain\t1\n", b"x/y\t1\n"])

@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from fixtures.build import built
+from fixtures.build import ROOT, built
 from fixtures.buses import ctl
 from fixtures.processes import run
 
@@ -68,3 +68,11 @@ def test_uv_daemons_reload_and_drop_keys_together(start, path):
     one.child.send_signal(signal.SIGHUP)
     assert_both_say("reloading")
     assert [one.stop(), other.stop()] == [0, 0]
+
+
+def test_the_job_server_answers_every_request_though_one_kills_its_workers():
+    replies = run(built("job-server"), 12, 0, 999999999989, "x", *range(100, 200)).output
+    assert {"12: 2 2 3", "0: set aside after 2 crashes", "999999999989: 999999999989",
+            "x: not a number of up to 15 digits", "199: 199"} < set(replies.splitlines())
+    assert len(set(replies.splitlines())) == replies.count("\n") == 104
+    assert (ROOT / "examples/basic/job-server.c").read_text().count("\n") < 120
