@@ -28,7 +28,7 @@ static const struct scenario *const scenarios[] = {
 	&storm_scenario,
 #ifdef __linux__
 	&roundtrip_scenario, &stream_scenario, &idle_scenario,   &stalled_scenario,
-	&trickle_scenario,   &loop_scenario,   &server_scenario,
+	&trickle_scenario,   &loop_scenario,   &server_scenario, &jobs_scenario,
 #endif
 };
 

@@ -26,6 +26,13 @@ if linux
     bench_deps += bench_libpq
   endif
 
+  hiredis_dep = dependency('hiredis', required: false)
+  bench_config.set10('HAVE_HIREDIS', hiredis_dep.found())
+  bench_deps += [hiredis_dep, cc.find_library('rt', required: false)]
+  bench_sources += files('scenarios/jobs/jobs.c', 'scenarios/jobs/nudge.c',
+    'scenarios/jobs/futex.c', 'scenarios/jobs/mqueue.c', 'scenarios/jobs/redis.c',
+    'scenarios/jobs/zeromq.c')
+
   zeromq_dep = dependency('libzmq', required: false)
   bench_config.set10('HAVE_ZEROMQ', zeromq_dep.found())
   if zeromq_dep.found()

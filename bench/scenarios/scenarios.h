@@ -5,6 +5,6 @@
 #include "harness/scenario.h"
 
 extern const struct scenario storm_scenario, roundtrip_scenario, stream_scenario, idle_scenario,
-	stalled_scenario, trickle_scenario, loop_scenario, server_scenario;
+	stalled_scenario, trickle_scenario, loop_scenario, server_scenario, jobs_scenario;
 
 #endif

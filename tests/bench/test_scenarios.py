@@ -100,3 +100,18 @@ def test_trickle():
     records = measure("trickle --contenders futex,eventfd-poll," + ",".join(WAYS_TO_WAIT))
     assert {r["contender"]: list(r["ratios"]) for r in records if r["ratios"]} == {
         "nudge": ["futex"], "nudge-fd": ["eventfd-poll"], "nudge-waitset": ["eventfd-poll"]}
+
+
+@linux_only
+@pytest.mark.parametrize("name", ["nudge", "zeromq", "mqueue", "redis"])
+def test_jobs(name):
+    flat_out, single = measure(f"jobs --workers 3 --contenders {name}")
+    assert (flat_out["mode"], flat_out["judged_by"]) == ("flat-out", "per_second")
+    assert (single["workers"], single["judged_by"]) == (3, "ns")
+    assert single["ns"] <= single["p99_ns"]
+
+
+@linux_only
+def test_the_baselines_of_jobs():
+    names = ["zeromq-unacked", "mqueue-unacked", "futex"]
+    assert list(by_contender(measure("jobs --workers 2 --contenders " + ",".join(names)))) == names
