@@ -13,7 +13,8 @@
  *		}
  *	}
  *
- * The rules of nudge.h on errors, threads, fork and time hold here too.
+ * The rules of nudge.h on errors, threads, fork and time hold here too. A worker that has lost its
+ * slot is given NUDGE_CHANNEL and not NUDGE_JOB, so a loop that uses nudge_take() must answer both.
  */
 #ifndef NUDGE_JOBS_H
 #define NUDGE_JOBS_H
@@ -45,13 +46,18 @@ struct nudge_job {
  *
  * Return: 0; -EAGAIN if the queue is still full at @timeout, and then NUDGE_ROOM tells when to try
  *         again; -EMSGSIZE past max_job; -ENAMETOOLONG; -EDQUOT if the bus can have no more
- *         queues; or -ENOSPC if a named bus's file system has no room for this one.
+ *         queues; -ENOSPC if a named bus's file system has no room for this one; or -EDEADLK if
+ *         @me has been behind with its messages for half a second of the wait. The workers may be
+ *         waiting to reply: read, then try again.
  */
 NUDGE_API int nudge_job_put(struct nudge_member *me, const char *queue, const void *data,
                             size_t size, uint64_t tag, int64_t timeout);
 
 /**
  * Make @me a worker of @queue until it leaves, and raise NUDGE_JOB. It may serve several queues.
+ *
+ * A worker must sleep in nudge_wait(), in a wait set or on nudge_fd(). A signal alone wakes it for
+ * jobs, but gives it no timer with which to notice another worker's death.
  *
  * Return: 0, -EEXIST if it serves this one already, or an error of making the queue.
  */

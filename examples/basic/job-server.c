@@ -97,8 +97,12 @@ int main(int argc, char **argv)
 			if (!workers[i] || waitpid(workers[i], NULL, WNOHANG) > 0)
 				workers[i] = start_worker();
 		must(nudge_wait(me, NUDGE_FOREVER, &reasons));
-		for (; must(nudge_receive(me, &reply)); unanswered--)
-			printf("%s:%s\n", argv[reply.tag], (const char *)reply.data);
+		while (must(nudge_receive(me, &reply)))
+			if (argv[reply.tag]) { /* or it is a repeat */
+				printf("%s:%s\n", argv[reply.tag], (const char *)reply.data);
+				argv[reply.tag] = NULL;
+				unanswered--;
+			}
 	}
 	for (int i = 0; i < WORKERS && workers[i]; i++)
 		if (kill(workers[i], SIGKILL) == 0) /* a worker has nothing to save */

@@ -20,11 +20,10 @@ enum task {
 /* A bit in a queue's bitmap counts only while its slot is a worker's, since no reaper clears it. */
 static uint64_t bits_of(const struct queue *queue, enum crew_bitmap which, uint32_t word)
 {
-	uint64_t bits = LOAD(queue->crew[which][word], seq_cst);
+	/* First, since a new worker clears the old bits before it sets this one. */
+	uint64_t workers = LOAD(queue->bus->bitmaps[BITMAP_WORKERS][word], seq_cst);
 
-	return bits ? bits & LOAD(queue->bus->bitmaps[BITMAP_WORKERS][word], seq_cst) &
-	                       bus_slot_bits(queue->bus, word)
-	            : 0;
+	return workers & LOAD(queue->crew[which][word], seq_cst) & bus_slot_bits(queue->bus, word);
 }
 
 static uint64_t without(uint64_t bits, uint32_t word, uint32_t index)

@@ -11,7 +11,7 @@
  *	|       tick       | on duty |  slot + 1   |
  *
  * Anyone may appoint a lookout, but only that worker says that it is on duty. It renews the tick in
- * each round, so one that has died or stopped is replaced by the next put or take.
+ * each round, so a put or a take can replace one that has missed its rounds.
  *
  * [crew] A producer makes a job READY, then reads the idle bits and the lookout. A worker sets its
  * idle bit or gives up the lookout, then looks at the cells. Likewise a taker sets its holder's bit

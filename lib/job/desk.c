@@ -93,7 +93,7 @@ static int open_desk(struct nudge_member *me)
 	return 0;
 }
 
-static bool is_called(const struct post *post, const char *name)
+static bool has_name(const struct post *post, const char *name)
 {
 	return post && post->queue.bus && strcmp(post->queue.name, name) == 0;
 }
@@ -108,7 +108,7 @@ static NOINLINE int name_another(struct nudge_member *me, const char *name)
 	struct desk *desk = me->desk;
 
 	for (uint32_t i = 0; i < me->seat.bus->layout.queues; i++)
-		if (is_called(&desk->posts[i], name)) {
+		if (has_name(&desk->posts[i], name)) {
 			desk->last_named = &desk->posts[i];
 			return 0;
 		}
@@ -124,7 +124,7 @@ int nu_desk_find_post(struct nudge_member *me, const char *name, struct post **p
 {
 	int error = name ? member_check(me) : -EINVAL;
 
-	if (!error && !(me->desk && is_called(me->desk->last_named, name)))
+	if (!error && !(me->desk && has_name(me->desk->last_named, name)))
 		error = name_another(me, name);
 	if (!error)
 		*post = me->desk->last_named;

@@ -17,11 +17,12 @@ struct post {
 	struct queue queue; /* all zero until the member names it */
 	uint32_t held;      /* jobs */
 	bool is_served, is_idle, is_holder;
-	bool is_new;      /* it has not been idle yet, and so trusts no lookout */
-	bool was_lookout; /* just before its last look: see worker.c */
-	bool must_relay;  /* a round has found jobs, for which nobody may have been called */
-	uint64_t tick;    /* of its last look */
-	uint64_t deaths;  /* the header's count at its last round */
+	bool is_new;        /* it has not been idle yet, and so trusts no lookout */
+	bool was_lookout;   /* just before its last look: see worker.c */
+	bool may_have_room; /* it may have freed a cell since it was last idle */
+	bool must_relay;    /* a round has found jobs, for which nobody may have been called */
+	uint64_t tick;      /* of its last look */
+	uint64_t deaths;    /* the header's count at its last round */
 	uint64_t duty_tick, duty_tail; /* when it last went on duty, and the queue's tail then */
 };
 

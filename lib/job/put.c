@@ -1,6 +1,8 @@
 /* put.c: adding a job, and waiting for room. */
+#include "channel/behind.h"
 #include "job/desk.h"
 #include "member/room.h"
+#include "wait/deadlock.h"
 
 /* A full queue may have no worker to take back the cells of producers that died. */
 static int try_again(struct desk *desk, const struct queue *queue, const struct nudge_job *job)
@@ -12,16 +14,29 @@ static int try_again(struct desk *desk, const struct queue *queue, const struct 
 	return nu_ring_put(queue, job);
 }
 
+/* While we are behind, the workers may all be waiting to tell us their replies. */
+static int wait_for_room(struct room_wait *room, int64_t *behind_since)
+{
+	if (!behind_is_marked(room->me->seat.slot))
+		*behind_since = 0;
+	else if (!*behind_since)
+		*behind_since = clock_now();
+	else if (clock_now() - *behind_since >= DEADLOCK_PATIENCE)
+		return -EDEADLK;
+	return nu_room_wait(room);
+}
+
 static NOINLINE int put_when_room(struct nudge_member *me, const struct queue *queue,
                                   const struct nudge_job *job, int64_t timeout)
 {
 	struct room_wait room;
+	int64_t behind_since = 0;
 	int error;
 
 	nu_room_begin(&room, me, timeout);
 	do
 		error = try_again(me->desk, queue, job);
-	while (error == -EAGAIN && (error = nu_room_wait(&room)) == 0);
+	while (error == -EAGAIN && (error = wait_for_room(&room, &behind_since)) == 0);
 	return nu_room_end(&room, error);
 }
 

@@ -1,14 +1,19 @@
 /* worker.c: taking jobs and finishing them, and what a worker does when there is none. */
 #include "job/desk.h"
-#include "member/take.h"
 
-/* A refused producer is told once in each so-manyth of the ring, and so has room for a burst. */
+/* A refused producer is told this many times in a lap, and so finds room for a burst. */
 #define ROOM_SHARE 4
 
+/* Two workers that take turns at tiny jobs only pass cache lines to and fro, so the loser waits. */
+#define PAUSES_AFTER_LOSS 128
+
+/* It wakes even if the bit was set: whoever set it may have died before waking us. */
 static void raise_own_reason(struct nudge_member *me)
 {
 	if (!(pending_peek(&me->seat) & NUDGE_JOB))
-		nu_take_put_back(me, NUDGE_JOB);
+		pending_put_back(&me->seat, NUDGE_JOB);
+	if (me->sleeper.always_armed)
+		nu_sleeper_wake_self(&me->sleeper);
 }
 
 /* The slot's last owners may have left bits behind, which would count from now on. */
@@ -57,6 +62,7 @@ static NOINLINE void make_round_if_due(struct desk *desk, struct post *post, uin
 	post->deaths = deaths;
 	/* Even if nothing waits, the lookout may have to be replaced. */
 	post->must_relay = true;
+	post->may_have_room |= is_due;
 	if (is_due)
 		nu_desk_make_round(desk, queue);
 }
@@ -74,6 +80,8 @@ static int take_from(struct desk *desk, struct post *post, struct nudge_job *job
 		/* First, so that a worker that finds the job gone finds that somebody holds one. */
 		desk_set_bit(desk, post, CREW_HOLDERS, &post->is_holder, true);
 		taken = nu_ring_take(&post->queue, found, seat->id, job);
+		if (!taken && !(seat->flags & NUDGE_MEMBER_NO_SPIN))
+			cpu_pause(PAUSES_AFTER_LOSS);
 	}
 	post->held += taken > 0;
 	return taken;
@@ -183,7 +191,10 @@ static NOINLINE int take_or_rest(struct nudge_member *me, struct nudge_job *job)
 		if (keeps_watch(desk, desk->served[i]))
 			nu_reminder_note(&me->reminder, NUDGE_JOB);
 		desk->served[i]->is_new = false;
-		nu_desk_offer_room(&desk->served[i]->queue);
+		/* Not every time, or a worker whose own put was refused would never sleep. */
+		if (desk->served[i]->may_have_room)
+			nu_desk_offer_room(&desk->served[i]->queue);
+		desk->served[i]->may_have_room = false;
 	}
 	return 0;
 }
@@ -237,6 +248,7 @@ int nudge_job_done(struct nudge_member *me, const struct nudge_job *job)
 	if (!nu_ring_finish(&post->queue, cell, me->seat.id))
 		return -EIDRM;
 	post->held--;
+	post->may_have_room = true;
 	if (!(cell & (post->queue.size - 1) / ROOM_SHARE))
 		nu_desk_offer_room(&post->queue);
 	raise_own_reason(me);

@@ -2,10 +2,6 @@
 #include "wait/deadlock.h"
 
 #include "barrier/acks.h"
-#include "os/clock.h"
-
-/* Several probes long, so that a wait that is about to end, or a dead member, is not counted. */
-#define PATIENCE (5 * PROBE_INTERVAL)
 
 enum circle {
 	NO_CIRCLE,
@@ -44,5 +40,5 @@ bool nu_deadlock_found(const struct seat *seat, nudge_id held_by, int64_t *since
 		*since = 0;
 	else if (circle == CIRCLE && !*since)
 		*since = clock_now();
-	return circle == CIRCLE && clock_now() - *since >= PATIENCE;
+	return circle == CIRCLE && clock_now() - *since >= DEADLOCK_PATIENCE;
 }

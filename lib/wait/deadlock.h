@@ -13,6 +13,10 @@
 #define NUDGE_WAIT_DEADLOCK_H
 
 #include "bus/seat.h"
+#include "os/clock.h"
+
+/* Several probes long, so that a wait that is about to end, or a dead member, is not counted. */
+#define DEADLOCK_PATIENCE (5 * PROBE_INTERVAL)
 
 FIELD(WAITS_FOR, 0, 63);
 FIELD(WAITS_FOR_BARRIER, FIELD_END(WAITS_FOR), 1);

@@ -201,6 +201,22 @@ TEST(a_handler_that_does_one_job_is_called_again_for_the_next)
 	EXPECT_EQ(calls, 2);
 }
 
+/* A producer that died between setting the bit and waking leaves just this. */
+TEST(finishing_a_job_wakes_an_event_loop_though_its_reason_was_pending, .on = WITH_FD)
+{
+	struct nudge_member *me = join(), *worker = serving(join_latched(), "q");
+	int fd = pollable_fd(worker);
+
+	OK(put(me, "q", 1) | put(me, "q", 2));
+	EXPECT_EQ(nudge_take(worker), NUDGE_JOB);
+	struct nudge_job job = take(worker, 1, 1);
+
+	raise_without_waking(worker, NUDGE_JOB);
+	EXPECT(!readable(fd));
+	OK(nudge_job_done(worker, &job));
+	EXPECT(readable(fd));
+}
+
 TEST(many_puts_call_one_worker_and_one_lookout_and_a_taker_calls_the_next, .bus.members = 17)
 {
 	struct nudge_member *me = join(), *workers[16];
@@ -384,6 +400,36 @@ TEST(a_full_queue_refuses_and_tells_of_room, .on = WITH_FD, TINY)
 	EXPECT(readable(fd));
 	EXPECT_EQ(nudge_take(me), NUDGE_ROOM);
 	OK(put(me, "q", 4));
+}
+
+TEST(a_worker_that_holds_every_cell_is_not_told_of_room_by_its_own_looks, TINY)
+{
+	struct nudge_member *me = serving(join(), "q");
+	int told = 0;
+
+	for (int number = 0; number < 4; number++) {
+		OK(put(me, "q", number));
+		take(me, number, 1);
+	}
+	int64_t start = now();
+
+	for (int turn = 0; turn < 100; turn++) {
+		EXPECT_EQ(put(me, "q", 4), -EAGAIN);
+		EXPECT_NO_JOB(me);
+		told += (nudge_take(me) & NUDGE_ROOM) != 0;
+	}
+	EXPECT_THAT(told, <=, 3 + (now() - start) / ROUND); /* a round may have freed a cell */
+}
+
+TEST(a_put_does_not_wait_for_workers_that_cannot_reply, SMALL_BUS, TINY)
+{
+	struct nudge_member *me = join(), *worker = join();
+
+	while (put(me, "q", 1) == 0)
+		continue;
+	while (nudge_tell(worker, nudge_self(me), "reply", 5, 0, 0) == 0)
+		continue;
+	EXPECT_EQ(nudge_job_put(me, "q", "", 0, 0, NUDGE_FOREVER), -EDEADLK);
 }
 
 TEST(a_put_waits_for_room, .with = EVERY_WAY, TINY)

@@ -44,13 +44,14 @@ struct scenario {
 	bool costly; /* a run with no arguments leaves it out; with NAMED_TOO, only that half */
 
 	/* Its course, in this order. Each comment says who runs the function. */
-	void (*arrange)(void);   /* survivors, once the victim has joined */
-	void (*approach)(void);  /* victim */
-	void (*call)(void);      /* victim, step by step */
-	void (*open_late)(void); /* survivors, who until now have no bus */
-	void (*meanwhile)(void); /* survivors, with the victim stopped or dead */
-	void (*conclude)(void);  /* victim, if it is resumed; it then does its duties */
-	void (*verify)(void);    /* survivors, once all is quiet; laggards read after this */
+	void (*arrange)(void);     /* survivors, once the victim has joined */
+	void (*approach)(void);    /* victim */
+	void (*call)(void);        /* victim, step by step */
+	void (*open_late)(void);   /* survivors, who until now have no bus */
+	void (*meanwhile)(void);   /* survivors, with the victim stopped or dead */
+	void (*before_wrap)(void); /* survivors, each time that they are about to wrap the log */
+	void (*conclude)(void);    /* victim, if it is resumed; it then does its duties */
+	void (*verify)(void);      /* survivors, once all is quiet; laggards read after this */
 };
 
 /* The lists in scenarios/. Each ends with a nameless entry. */

@@ -36,6 +36,7 @@ static void wrap_log(unsigned laps)
 {
 	struct nudge_stats before = bus_stats();
 
+	run(scenario->before_wrap);
 	if (scenario->one_backlog_block && lagging)
 		return; /* no progress is promised while the victim has the whole pool */
 	flood(laps * before.queue_capacity + 1);

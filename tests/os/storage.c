@@ -123,9 +123,9 @@ TEST(a_default_backlog_leaves_a_quarter_of_dockers_shared_memory)
 {
 	enter("tmpfs", "size=64m");
 	open_bus("bus", BUS_OPTIONS(.backlog_limit = VAST));
-	EXPECT_THAT(bus->layout.size, <=, 48 * MIB);
-	EXPECT_THAT(bus->layout.size, >, 47 * MIB);
-	OK(nu_storage_extend(bus, bus->layout.size));
+	EXPECT_THAT(bus->layout.cells, <=, 48 * MIB);
+	EXPECT_THAT(bus->layout.cells, >, 47 * MIB);
+	OK(nu_storage_extend(bus, bus->layout.cells));
 	carry_queues(2);
 }
 
@@ -133,7 +133,7 @@ TEST(a_default_backlog_is_never_cut_below_what_is_reserved)
 {
 	enter("tmpfs", "size=30m");
 	open_bus("bus", BUS_OPTIONS(.backlog_limit = VAST));
-	EXPECT_EQ(bus->layout.size, bus->layout.reserved);
+	EXPECT_EQ(bus->layout.cells, bus->layout.reserved);
 	EXPECT_THAT(bus->limits.backlog_size, >=, 8 * MIB);
 }
 

@@ -71,7 +71,7 @@ def test_the_reference_is_current():
 @pytest.mark.parametrize("page", [README, GUIDE, ROOT / "docs/jobs.md",
                                   ROOT / "docs/man/nudge.7"], ids=name_of)
 def test_the_guide_and_the_overview_name_only_what_exists(page):
-    names = r"\b(?:nudge|NUDGE)_\w+"
+    names = r"\b(?:nudge|NUDGE)_\w+\b(?!\.h)"
     declared = set(re.findall(names, HEADERS))
     assert set(re.findall(names, page.read_text())) - declared == set()
 

@@ -23,3 +23,8 @@ void end_reminder(struct nudge_member *me)
 {
 	STORE(me->reminder.word, 0, relaxed);
 }
+
+void raise_without_waking(struct nudge_member *me, uint64_t reason)
+{
+	pending_put_back(&me->seat, reason);
+}

@@ -21,4 +21,7 @@ void remind_after(struct nudge_member *me, int64_t interval);
 bool is_reminded_of(const struct nudge_member *me, uint64_t reason);
 void end_reminder(struct nudge_member *me);
 
+/* Make @reason pending as a reminder does, with no wake-up. */
+void raise_without_waking(struct nudge_member *me, uint64_t reason);
+
 #endif

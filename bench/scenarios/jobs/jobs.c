@@ -280,7 +280,7 @@ static const struct contender contenders[] = {
 
 static const struct metric metrics[] = {
 	[RATE] = {"per_second", "jobs/s", UNIT_COUNT},
-	[WAKEUPS] = {"wakeups_per_job", "wake-ups/job", UNIT_COUNT},
+	[WAKEUPS] = {"wakeups_per_job", "wakes/job", UNIT_COUNT},
 	[MEDIAN] = {"ns", "median", UNIT_NANOSECONDS},
 	[P99] = {"p99_ns", "p99", UNIT_NANOSECONDS},
 	{0},

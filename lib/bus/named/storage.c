@@ -63,28 +63,32 @@ static uint64_t longest_file(void)
 	return limit.rlim_cur;
 }
 
-/* Whether the segment takes at most @room bytes, or has only the backlog that every bus gets. */
-static bool is_small_enough(const struct header *header, uint64_t room)
+/*
+ * Whether the segment takes at most @room bytes while it has no queue, in a file that is at most
+ * the @longest; or else has only the backlog that every bus gets.
+ */
+static bool is_small_enough(const struct header *header, uint64_t room, uint64_t longest)
 {
 	struct layout layout;
 
 	return !nu_layout_from_header(header, sizeof *header, &layout) &&
-	       (layout.size <= room || layout.cells == layout.reserved);
+	       ((layout.cells <= room && layout.size <= longest) ||
+	        layout.cells == layout.reserved);
 }
 
 void nu_storage_fit_backlog(struct fd directory, struct header *header)
 {
 	/* An eighth is spare, since racing openers on the BSDs may each write past the end. */
-	uint64_t room = min64(free_space(directory.number) / 4 * 3, longest_file() / 8 * 7);
+	uint64_t room = free_space(directory.number) / 4 * 3, longest = longest_file() / 8 * 7;
 	uint32_t fits = 1, too_many = header->limits.backlog_size / BLOCK_SIZE + 1;
 
-	if (is_small_enough(header, room))
+	if (is_small_enough(header, room, longest))
 		return;
 	while (too_many - fits > 1) {
 		uint32_t blocks = fits + (too_many - fits) / 2;
 
 		header->limits.backlog_size = blocks * BLOCK_SIZE;
-		if (is_small_enough(header, room))
+		if (is_small_enough(header, room, longest))
 			fits = blocks;
 		else
 			too_many = blocks;
@@ -309,8 +313,11 @@ int nu_storage_fill(const struct nudge_bus *bus, size_t start, size_t end)
 	if (!error)
 		error = nu_files_fill_holes(fd, offset + (off_t)start, offset + (off_t)end);
 	/* Where storage cannot be had in advance, the next best is to see that there is room. */
-	return error == -EOPNOTSUPP ? check_room(fd, offset + bus->layout.reserved + (end - start))
-	                            : error;
+	if (error != -EOPNOTSUPP)
+		return error;
+	if (start == bus->layout.reserved && end <= bus->layout.cells)
+		return check_room(fd, offset + end);
+	return end - start > free_space(fd) ? -ENOSPC : 0;
 }
 
 int nu_storage_extend(const struct nudge_bus *bus, size_t end)

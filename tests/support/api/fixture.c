@@ -8,8 +8,8 @@
 #include "support/expect.h"
 #include "support/memory.h"
 #include "support/reminders.h"
-#include "support/spinning.h"
 #include "support/signals.h"
+#include "support/spinning.h"
 
 #define DEFAULT_MEMBERS 16
 
