@@ -31,8 +31,9 @@ struct desk {
 	struct post *last_named;
 	struct post *served[MAX_QUEUES];
 	uint32_t served_count;
-	uint32_t turn;       /* of those, the one to look at first */
-	struct post posts[]; /* one for each of the bus's queues */
+	uint32_t turn;           /* of those, the one to look at first */
+	uint32_t taken_in_a_row; /* since it was last idle; only a guess at what will be fastest */
+	struct post posts[];     /* one for each of the bus's queues */
 };
 
 /* Finds the @post for the queue called @name, and makes whatever is missing. */

@@ -4,8 +4,9 @@
 /* A refused producer is told this many times in a lap, and so finds room for a burst. */
 #define ROOM_SHARE 4
 
-/* Two workers that take turns at tiny jobs only pass cache lines to and fro, so the loser waits. */
-#define PAUSES_AFTER_LOSS 128
+/* A worker that has caught up with a stream waits so long for more, before it says that it is idle.
+ */
+#define PAUSES_BEFORE_REST 128
 
 /* It wakes even if the bit was set: whoever set it may have died before waking us. */
 static void raise_own_reason(struct nudge_member *me)
@@ -67,6 +68,11 @@ static NOINLINE void make_round_if_due(struct desk *desk, struct post *post, uin
 		nu_desk_make_round(desk, queue);
 }
 
+static bool is_in_stream(const struct desk *desk)
+{
+	return desk->taken_in_a_row > 1 && !(desk->roster.seat->flags & NUDGE_MEMBER_NO_SPIN);
+}
+
 static int take_from(struct desk *desk, struct post *post, struct nudge_job *job)
 {
 	const struct seat *seat = desk->roster.seat;
@@ -80,8 +86,9 @@ static int take_from(struct desk *desk, struct post *post, struct nudge_job *job
 		/* First, so that a worker that finds the job gone finds that somebody holds one. */
 		desk_set_bit(desk, post, CREW_HOLDERS, &post->is_holder, true);
 		taken = nu_ring_take(&post->queue, found, seat->id, job);
-		if (!taken && !(seat->flags & NUDGE_MEMBER_NO_SPIN))
-			cpu_pause(PAUSES_AFTER_LOSS);
+		/* Two that take turns at tiny jobs only pass cache lines to and fro. */
+		if (!taken && is_in_stream(desk))
+			cpu_yield();
 	}
 	post->held += taken > 0;
 	return taken;
@@ -110,6 +117,7 @@ static void become_busy(struct nudge_member *me)
 			nu_desk_relay(desk, desk->served[i]);
 	if (reminder_is_noted(&me->reminder))
 		nu_reminder_end(&me->reminder, NUDGE_JOB);
+	desk->taken_in_a_row++;
 	spinner_count_received(&me->spinner);
 }
 
@@ -180,6 +188,14 @@ static NOINLINE int take_or_rest(struct nudge_member *me, struct nudge_job *job)
 {
 	struct desk *desk = me->desk;
 
+	if (is_in_stream(desk)) {
+		cpu_pause(PAUSES_BEFORE_REST);
+		int taken = take_from_any(desk, job);
+
+		if (taken)
+			return taken;
+	}
+	desk->taken_in_a_row = 0;
 	do {
 		become_idle(me);
 		int taken = take_from_any(desk, job);

@@ -7,7 +7,7 @@ from fixtures.buses import assert_ctl_refuses, ctl
 # The cause that must be named, the command, and what follows the bus.
 MISTAKES = [
     ("no command 'lisen'", "lisen"),
-    ("too few", "listen"),
+    ("too few", "work", "q"),
     ("too many", "publish", "a", "b", "c"),
     ("no option '--jsno'", "members", "--jsno"),
     ("put -- before", "publish", "a", "-5"),

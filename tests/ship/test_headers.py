@@ -15,10 +15,11 @@ STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Werror", "-I", ROOT / "include"]
 def test_each_sized_struct_has_an_initialiser_that_is_quiet(folder, compiler, language):
     names = re.findall(r"^struct (\w+) \{\n\tsize_t size;", HEADERS, re.M)
     assert len(names) >= 5
-    checks = "".join(f"{{ struct {name} a = {name.upper()}_INIT; if (a.size != sizeof a) return 1;}}"
+    checks = "".join(f"{{ struct {name} a = {name.upper()}_INIT; bad |= a.size != sizeof a; }}"
                      for name in names)
-    source = f"#include <nudge_jobs.h>\nint main(void) {{ {checks} return 0; }}\n"
-    run(installed(compiler), *STRICT, "-x", language, "-", "-o", folder / "a", stdin=source.encode())
+    source = f"#include <nudge_jobs.h>\nint main(void) {{ int bad = 0; {checks} return bad; }}\n"
+    run(installed(compiler), *STRICT, "-x", language, "-", "-o", folder / "a",
+        stdin=source.encode())
     run(folder / "a")
 
 

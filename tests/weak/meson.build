@@ -81,6 +81,14 @@ scenarios = {
     'bus_slots_used load slots_used'],
   'barrier-dispatch': ['raise_to cas'],
   'barrier-successor': ['barrier_includes load flags'],
+  'job': [
+    'nu_ring_put cas words', 'ring_word load words', 'bits_of load crew', 'bitmap_set or bitmap'],
+  'job-strays': ['load_passed load passed', 'count_stray add strays', 'nu_ring_find load strays'],
+  'job-two-workers': ['bits_of load crew'],
+  'job-give-back': ['count_stray add strays'],
+  'job-room': [
+    'try_again store room_is_wanted', 'nu_desk_offer_room load wanted', 'nu_ring_finish cas words'],
+  'tell': ['log_fill cas log_entry_at'],
 }
 foreach scenario, sites : scenarios
   test(scenario + ' holds', weak, args: ['holds', scenario], suite: 'weak', timeout: 300)
