@@ -89,7 +89,8 @@ int main(int argc, char **argv)
 	must(nudge_bus_create(NULL, &bus));
 	must(nudge_join(bus, NULL, &me));
 	server = nudge_self(me);
-	signal(SIGCHLD, on_child);
+	sigaction(SIGCHLD, &(struct sigaction){.sa_handler = on_child, .sa_flags = SA_RESTART},
+	          NULL);
 	for (int i = 1; i < argc; i++) /* the jobs wait until there is a worker */
 		must(nudge_job_put(me, "factorise", argv[i], strlen(argv[i]), i, 0));
 	for (int unanswered = argc - 1; unanswered > 0;) {
