@@ -188,7 +188,7 @@ FLATTEN bool nu_filter_ask(const struct nudge_bus *bus, struct question *questio
 		add_key(bus, &view.key, question);
 		question->last = view.key;
 	}
-	while (messages_next(&messages, &view))
+	while (more && messages_next(&messages, &view))
 		if (!matches_as_last(question, &view.key)) {
 			add_key(bus, &view.key, question);
 			question->last = view.key;

@@ -38,9 +38,11 @@ struct audience {
 	struct memo *memos;
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): @part is the name that is declared. */
 #define FOR_EACH_PART(part, audience)                                                              \
 	for (const struct part *part = (audience)->parts, *end_ = (audience)->end; part < end_;    \
 	     part++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Allocates, for a @seat that need not have its slot yet. Close it even after a failure. */
 int nu_audience_open(struct audience *audience, const struct seat *seat);
