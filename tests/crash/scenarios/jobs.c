@@ -13,6 +13,8 @@ static struct nudge_job job;
 
 /* == The survivors == */
 
+/* In this process: a worker that ran by itself once called would change the rest of a put's path.
+ */
 static void hire(enum role role)
 {
 	enter(role, 0);
@@ -24,17 +26,6 @@ static void hire_two(void)
 {
 	hire(NEWCOMER);
 	hire(WAITER);
-}
-
-static void sleeper_serves(void)
-{
-	serve_jobs(&actors[SLEEPER]);
-}
-
-static void hire_with_sleeper(void)
-{
-	hire(NEWCOMER);
-	spawn(SLEEPER, 0, sleeper_serves);
 }
 
 static void author_puts(void)
@@ -269,8 +260,7 @@ const struct scenario job_scenarios[] = {
          .meanwhile = hire_two_and_put,
          PUT},
 	{.name = "job-put",
-         .on_futex = true,
-         .arrange = hire_with_sleeper,
+         .arrange = hire_two,
          .approach = plan_later_put,
          .meanwhile = put_one,
          PUT},
