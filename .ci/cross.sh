@@ -87,7 +87,7 @@ debian_root() (
 	"${apt[@]}" update || true # as in .ci/apt.sh
 	"${apt[@]}" download check libsubunit-dev libsubunit0 liburcu-dev '?name(^liburcu[0-9])' \
 		libxxhash-dev libxxhash0 libutf8proc-dev '?name(^libutf8proc[0-9])' \
-		libyajl-dev libyajl2 libssl-dev '?name(^libssl[0-9])'
+		libyajl-dev libyajl2 libssl-dev '?and(?name(^libssl3),?not(?virtual))'
 	for package in *.deb; do
 		dpkg-deb -x "$package" "$1"
 	done
