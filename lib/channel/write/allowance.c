@@ -25,12 +25,20 @@ static struct census take_census(const struct nudge_bus *bus, uint64_t now)
 	struct census census = {
 		.tick = clock_tick(),
 		.until = now + bus->limits.backlog_size / 32,
+		.next_spare = LOAD(bus->header->next_spare, relaxed),
 		.unspent = nu_backlog_count_unspent(bus),
 	};
 
 	for (uint32_t i = 0, n = bus_slots_used(bus); i < n; i++)
 		census.may_grow += !slot_member(bus, i) || !behind_is_marked(&bus->slots[i]);
 	return census;
+}
+
+static bool is_stale(const struct census *census, const struct nudge_bus *bus, uint64_t now)
+{
+	return census->tick != clock_tick() ||
+	       (now >= census->until &&
+	        census->next_spare != LOAD(bus->header->next_spare, relaxed));
 }
 
 /*
@@ -48,7 +56,7 @@ static struct limit current_limit(struct allowance *allowance, const struct nudg
 
 	if (backlog_blocks(bus) <= ample)
 		return usual;
-	if (census->tick != clock_tick() || allowance->next >= census->until)
+	if (is_stale(census, bus, allowance->next))
 		*census = take_census(bus, allowance->next);
 	uint64_t left = (blocks - min64(census->unspent + queued, blocks)) * BLOCK_SIZE;
 	uint64_t share = left / max64(census->may_grow, 1);

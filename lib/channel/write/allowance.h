@@ -19,11 +19,12 @@
 #include "channel/write/audience.h"
 #include "channel/write/refusal.h"
 
-/* How full the backlog is. It serves for one tick, and until a certain volume. */
+/* How full the backlog is. It serves for one tick; if blocks are taken, only `until` a volume. */
 struct census {
 	uint64_t tick, until;
-	uint32_t unspent;  /* blocks */
-	uint32_t may_grow; /* slots that are not behind, and so may come to be owed more */
+	uint64_t next_spare; /* as in the header, where it moves with each block that is taken */
+	uint32_t unspent;    /* blocks */
+	uint32_t may_grow;   /* slots that are not behind, and so may come to be owed more */
 };
 
 /* One publisher's part. It has added the volume from `next` up to `end`, and has yet to use it. */

@@ -32,13 +32,24 @@ static uint64_t cursor_of(const struct nudge_bus *bus, uint32_t index)
 
 static void add_laggard(struct reclaim *reclaim, nudge_id id)
 {
-	struct regions regions = nu_filter_regions(reclaim->seat->bus, id_index(id));
-
 	bitset_set(reclaim->laggards, id_index(id));
-	for (int i = 0; i < REGIONS / 64; i++)
-		reclaim->regions.bits[i] |= regions.bits[i];
 	/* Its publisher may have died between unparking it and waking it. */
 	wake_member(reclaim->seat->bus, id);
+}
+
+static struct regions regions_of_laggards(const struct reclaim *reclaim)
+{
+	struct regions all = {0};
+	uint32_t index;
+
+	for (uint32_t word = 0; word < reclaim->words; word++)
+		FOR_EACH_BIT(index, word * 64, reclaim->laggards[word]) {
+			struct regions regions = nu_filter_regions(reclaim->seat->bus, index);
+
+			for (int i = 0; i < REGIONS / 64; i++)
+				all.bits[i] |= regions.bits[i];
+		}
+	return all;
 }
 
 /* Returns the lowest position that anybody may still want, or else @head. */
@@ -49,7 +60,6 @@ static uint64_t find_laggards(struct reclaim *reclaim, uint64_t head)
 	uint64_t least = head;
 
 	reclaim->words = divide_up(slots, 64);
-	reclaim->regions = (struct regions){0};
 	memset(reclaim->laggards, 0, reclaim->words * sizeof *reclaim->laggards);
 	for (uint32_t i = 0; i < slots; i++) {
 		nudge_id id = slot_member(bus, i);
@@ -176,6 +186,7 @@ static int save_up_to_goal(struct reclaim *reclaim, struct refusal *refusal)
 	struct unread batch;
 	bool passed_any = false;
 
+	reclaim->regions = regions_of_laggards(reclaim);
 	while (find_batch(reclaim, &batch) && (result = pass(reclaim, &batch)) == SAVED)
 		passed_any = true;
 	if (result == SAVED)
