@@ -36,7 +36,7 @@ PLAN = {
     "readers": f"stream --channels 10 --one-reader-each --contenders {ON_CHANNELS} "
                "--runs 7 --seconds 0.2",
     "loop": "loop --runs 5 --seconds 1",
-    "stalled": "stalled --members 250 --runs 9 --seconds 0.1",
+    "stalled": "stalled --members 250 --size 64,1048576 --runs 11 --seconds 0.25",
     "idle": "idle --seconds 0.25",
     "server-few": "server --preset 2 --duration 1",
     "server-listeners": "server --channels 100 --listeners 10 --duration 1",
