@@ -181,7 +181,9 @@ static void connect_client(void)
 
 static void join(struct endpoint endpoint)
 {
-	/* The driver needs a processor to clean the terms of a stream, but hardly in a round trip.
+	/*
+	 * The driver needs a processor to clean the terms of a stream, but hardly in a
+	 * round trip.
 	 */
 	bool one_way = endpoint.sends_on == NO_TOPIC || endpoint.hears == NO_TOPIC;
 

@@ -1,4 +1,6 @@
-/* nudge.c: libnudge as transports: messages on channels, awaited in four ways, and bare reasons.
+/*
+ * nudge.c: libnudge as transports: messages on channels, awaited in four ways, and bare
+ * reasons.
  */
 #include <poll.h>
 #include <signal.h>

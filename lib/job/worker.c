@@ -4,7 +4,9 @@
 /* A refused producer is told this many times in a lap, and so finds room for a burst. */
 #define ROOM_SHARE 4
 
-/* A worker that has caught up with a stream waits so long for more, before it says that it is idle.
+/*
+ * A worker that has caught up with a stream waits so long for more, before it says that it
+ * is idle.
  */
 #define PAUSES_BEFORE_REST 128
 

@@ -1,4 +1,6 @@
-/* loops.c: every event loop calls a host while it has work, and leaves it alone when it has none.
+/*
+ * loops.c: every event loop calls a host while it has work, and leaves it alone when it
+ * has none.
  */
 #include "support/api/loops.h"
 #include "support/api.h"

@@ -48,7 +48,9 @@ struct board {
 	_Atomic bool rival_created;
 };
 
-/* How an actor sleeps: in nudge_wait(), in poll() on its fd, until that has an edge, or in a set.
+/*
+ * How an actor sleeps: in nudge_wait(), in poll() on its fd, until that has an edge, or in
+ * a set.
  */
 enum waiting {
 	IN_WAIT,

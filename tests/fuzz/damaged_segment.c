@@ -287,7 +287,9 @@ static void play_step(void)
 	}
 }
 
-/* Leaves messages in a backlog, in the log and in a prepared batch, a gap to be reported, and jobs.
+/*
+ * Leaves messages in a backlog, in the log and in a prepared batch, a gap to be reported,
+ * and jobs.
  */
 static void build_bus(void)
 {

@@ -36,7 +36,9 @@ static void add_row(struct buffer *rows, const struct session *session,
 	activity_read(activity, &row.profile);
 	row.state = client == session->record ? "active" : state_names[activity->state];
 	row.owed = activity_owed(activity);
-	/* The profile may be that of a client that has left, if the next has not written its own.
+	/*
+	 * The profile may be that of a client that has left, if the next has not written
+	 * its own.
 	 */
 	if (row.profile.pid && row.profile.pid == client->pid)
 		buffer_append(rows, &row, sizeof row);

@@ -13,7 +13,9 @@ static struct nudge_job job;
 
 /* == The survivors == */
 
-/* In this process: a worker that ran by itself once called would change the rest of a put's path.
+/*
+ * In this process: a worker that ran by itself once called would change the rest of a
+ * put's path.
  */
 static void hire(enum role role)
 {

@@ -107,7 +107,9 @@ static void make_directory(void)
 #define OLD_POSITION 1000 /* some laps into its log */
 #define OLD_SIZE (640 * KIB)
 
-/* An opener naps while it waits for a converter. A halted one will not move, so no time need pass.
+/*
+ * An opener naps while it waits for a converter. A halted one will not move, so no time
+ * need pass.
  */
 int usleep(useconds_t time)
 {
