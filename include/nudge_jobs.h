@@ -7,12 +7,15 @@
  *
  *	nudge_job_serve(me, "thumbnails");
  *	while (nudge_wait(me, NUDGE_FOREVER, &reasons) == 0) {
- *		while (nudge_job_take(me, &job) > 0) {
+ *		if (nudge_job_take(me, &job) > 0) {
  *			make_thumbnail(job.data, job.size);
  *			nudge_job_done(me, &job);
  *		}
+ *		if (reasons & NUDGE_BARRIER)
+ *			nudge_barrier_ack(me, nudge_barrier_due(me));
  *	}
  *
+ * It takes one job in each turn, so that a busy queue cannot keep it from its other reasons.
  * The rules of nudge.h on errors, threads, fork and time hold here too. A worker that has lost its
  * slot is given NUDGE_CHANNEL and not NUDGE_JOB, so a loop that uses nudge_take() must answer both.
  */

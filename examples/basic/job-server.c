@@ -47,7 +47,7 @@ static _Noreturn void work(void)
 	must(nudge_job_serve(me, "factorise"));
 	for (;;) {
 		must(nudge_wait(me, NUDGE_FOREVER, &reasons));
-		while (must(nudge_job_take(me, &job))) {
+		if (must(nudge_job_take(me, &job))) {
 			char reply[256] = "";
 
 			if (job.attempts > MAX_ATTEMPTS)
