@@ -259,7 +259,7 @@ static void wait_after_closing(bool in_a_set)
 TEST(a_member_that_closed_everything_is_told_when_it_waits, .on = ANY_LATCH, .with = EVERY_BUS,
      EACH(usurpers))
 {
-	if (latch->kind == NUDGE_LATCH_KQUEUE)
+	if (latch->offers & WITH_FD) /* which is a kqueue there */
 		skip_if_libkqueue_has_fds();
 	wait_after_closing(false);
 }

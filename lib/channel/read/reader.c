@@ -118,8 +118,11 @@ static void copy_record(char *to, const struct record *record, size_t size)
 	} else {
 		memcpy(to, from, LINE);
 #pragma GCC unroll 3
-		for (size_t at = LINE; at < 4 * LINE && at < size; at += LINE)
+		for (size_t at = LINE; at < 4 * LINE; at += LINE) {
+			if (at >= size)
+				break;
 			memcpy(to + at, from + at, LINE);
+		}
 	}
 	RACY_END();
 }
