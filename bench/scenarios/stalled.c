@@ -102,7 +102,7 @@ static void resume(struct nudge_member *member, uint64_t sent)
 
 static void run_stalled(int unused)
 {
-	struct nudge_member *me = bus_join(NUDGE_LATCH_AUTO, 0), *stalled[MAX_STALLED];
+	struct nudge_member *me = bus_join(NUDGE_LATCH_AUTO, 0), *stalled[MAX_STALLED] = {0};
 	uint64_t sent[MAX_STALLED] = {0};
 	char names[MAX_STALLED][24];
 

@@ -49,7 +49,7 @@ static bool analyse_column(struct scope *scope, struct expression *column)
 	if (matches > 0)
 		return matches == 1 || fail(scope->error, AMBIGUOUS_COLUMN,
 		                            "column reference \"%s\" is ambiguous", column->text);
-	if (column->table || !is_alias(from, column->text))
+	if (column->table || !from || !is_alias(from, column->text))
 		return fail(scope->error, UNKNOWN_COLUMN, "column \"%s\" does not exist",
 		            column->text);
 	/* An alias stands for the whole row, which for a function of one column is its value. */
