@@ -147,15 +147,20 @@ static void *follow_segment(const struct user_regs_struct *call, uintptr_t retur
 }
 
 /* The segment is kept out of the child's reach, so that each use of it shows as a fault. */
-void rehearse(pid_t child, void *segment, size_t size, struct path *path)
+void rehearse(pid_t child, void *segment, size_t size, struct path *path, void (*settle)(void))
 {
 	struct user_regs_struct now = registers_of(child);
+	bool system_call = false;
 
 	protect(child, segment, size, PROT_NONE);
 	for (path->length = 0;;) {
 		struct user_regs_struct registers = now;
 		struct point *point = add_point(path, registers.rip);
-		bool system_call = is_system_call(point->address);
+
+		point->follows_system_call = system_call;
+		if (system_call)
+			settle();
+		system_call = is_system_call(point->address);
 		bool last = point->address == (uintptr_t)call_returned ||
 		            (system_call && would_sleep(&registers));
 
@@ -186,15 +191,19 @@ static void run_to_address(pid_t child, uintptr_t address)
 	set_registers(child, registers);
 }
 
-void run_to_point(pid_t child, const struct path *path, int point)
+void run_to_point(pid_t child, const struct path *path, int point, void (*settle)(void))
 {
 	for (int at = 0; at < point;) {
-		int next = point;
+		int next = at + 1;
 
+		while (next < point && !path->points[next].follows_system_call)
+			next++;
 		/* The furthest point whose address does not come up on the way to it. */
 		while (path->points[next].previous >= at)
 			next--;
 		run_to_address(child, path->points[next].address);
 		at = next;
+		if (path->points[at].follows_system_call)
+			settle();
 	}
 }

@@ -43,6 +43,11 @@ static void wrap_log(unsigned laps)
 	EXPECT(bus_stats().position > before.position + laps * before.queue_capacity);
 }
 
+static void await_sleeper(void)
+{
+	await_rest(SLEEPER);
+}
+
 /* Return: the victim, halted at the first instruction of its call. */
 static pid_t start_victim(struct findings *findings)
 {
@@ -65,7 +70,7 @@ static pid_t start_victim(struct findings *findings)
 	trace_child(victim);
 	run(scenario->arrange);
 	run_to_call(victim);
-	await_rest(SLEEPER); /* the approach may have woken it */
+	await_sleeper(); /* the approach may have woken it */
 	return victim;
 }
 
@@ -141,10 +146,10 @@ void run_trial(const struct scenario *what, const struct manner *how, enum fate 
 	victim = start_victim(findings);
 	if (fate == REHEARSE) {
 		alarm(10 * WATCHDOG);
-		rehearse(victim, findings->segment, segment_size(), &findings->path);
+		rehearse(victim, findings->segment, segment_size(), &findings->path, await_sleeper);
 		fate = STOP_BRIEFLY;
 	} else {
-		run_to_point(victim, &findings->path, point);
+		run_to_point(victim, &findings->path, point, await_sleeper);
 	}
 	advance_clock(1); /* more than a probe is trusted for, and less than a sweep waits */
 	if (kills) {
