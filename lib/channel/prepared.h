@@ -29,17 +29,19 @@ FIELD(PREPARED_GENERATION, FIELD_END(PREPARED_LOGGED), 32);
 _Static_assert(FIELD_END(PREPARED_LINE) <= PREPARED_LOGGED_SHIFT, "the fields do not overlap");
 
 /*
- * The header's `patrol`, by which a member that prepares asks for those of reap/patrol.c:
+ * The header's `patrol`, by which a member that prepares asks for the patrols of reap/patrol.c:
  *
- *	63                     2     1         0
- *	| tick of the last one  | renewed | needed |
+ *	63    28 27     2     1         0
+ *	| tick  | serial | renewed | needed |
  *
  * `needed` says that somebody may have a batch prepared, and `renewed` that somebody has said so
- * since the last patrol began.
+ * since the last patrol began. `tick` is that patrol's, and `serial` counts the patrols, because
+ * two can have the same tick.
  */
 FIELD(PATROL_NEEDED, 0, 1);
 FIELD(PATROL_RENEWED, FIELD_END(PATROL_NEEDED), 1);
-FIELD(PATROL_TICK, FIELD_END(PATROL_RENEWED), 62);
+FIELD(PATROL_SERIAL, FIELD_END(PATROL_RENEWED), 26);
+FIELD(PATROL_TICK, FIELD_END(PATROL_SERIAL), 36);
 _Static_assert(FIELD_END(PATROL_TICK) == 64, "the patrol's word is full");
 
 /* Says that the member has prepared @record, and asks for patrols. */

@@ -3,6 +3,8 @@
  *
  * Members do it in passing as they publish and receive, once in each tick for the whole bus. While
  * nobody prepares, it costs them one load. channel/prepared.h draws the header's word for it.
+ *
+ * It is called on a member's own thread, and never in a signal handler.
  */
 #ifndef NUDGE_REAP_PATROL_H
 #define NUDGE_REAP_PATROL_H
@@ -24,7 +26,7 @@ static inline void patrol_in_passing(const struct seat *seat)
 		nu_patrol_once_a_tick(seat);
 }
 
-/* Patrols if that is needed, whoever has done so lately. The @seat need not have its slot yet. */
+/* For a join: patrols even if somebody has in this tick. The @seat need not have its slot yet. */
 void nu_patrol_now(const struct seat *seat);
 
 #endif

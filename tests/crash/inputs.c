@@ -19,7 +19,7 @@ void inputs_open(void)
 	inputs->milliseconds = 1000000;
 }
 
-void advance_clock(unsigned milliseconds)
+void advance_clock(int milliseconds)
 {
 	inputs->milliseconds += milliseconds;
 }

@@ -11,6 +11,6 @@
 /* Call once in a trial, before any fork. */
 void inputs_open(void);
 
-void advance_clock(unsigned milliseconds);
+void advance_clock(int milliseconds);
 
 #endif

@@ -116,6 +116,34 @@ static void join_at_once(void)
 		expect_sleeper_told();
 }
 
+/* A patrol is asked for, and the victim's will find that nobody is prepared any more. */
+static void prepare_and_abort(void)
+{
+	spawn_listener();
+	MUST(actor_prepare(&actors[AUTHOR], mixed_batch, 0));
+	nudge_abort(actors[AUTHOR].me);
+	note_preparation(&actors[AUTHOR], UNPREPARED);
+	advance_clock(PATROL_INTERVAL);
+}
+
+/* The second patrol has the victim's own tick, as it would if it had read the clock and stopped. */
+static void prepare_between_two_patrols(void)
+{
+	spawn_prepared(mixed_batch, 0);
+	advance_clock(PATROL_INTERVAL);
+	say(FLOOD, 0);
+	advance_clock(-PATROL_INTERVAL);
+	say(FLOOD, 0);
+}
+
+static void expect_patrol_to_find_death(void)
+{
+	kill_actor(CORPSE);
+	advance_clock(2 * PATROL_INTERVAL);
+	say(FLOOD, 0);
+	EXPECT_EQ(nudge_reap(bus, 0), 0);
+}
+
 #define REAP .call = call_reap, .conclude = expect_success
 
 const struct scenario gap_scenarios[] = {
@@ -150,6 +178,12 @@ const struct scenario gap_scenarios[] = {
          .call = call_receive,
          .meanwhile = publish_after_interval,
          .conclude = note_message},
+	{.name = "gap-after-slow-patrol",
+         .arrange = prepare_and_abort,
+         .call = call_receive,
+         .meanwhile = prepare_between_two_patrols,
+         .conclude = note_message,
+         .verify = expect_patrol_to_find_death},
 	{.name = "gap-by-leaving",
          .arrange = spawn_listener,
          .approach = plan_to_leave_prepared,
