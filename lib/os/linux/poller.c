@@ -88,7 +88,7 @@ int nu_poller_watch(struct fd poller, pid_t pid, exit_source *source)
 void nu_poller_unwatch(struct fd poller, exit_source source, bool inherited)
 {
 	if (!inherited)
-		control(poller, EPOLL_CTL_DEL, SOURCE_PROCESS, source.number, 0);
+		control(poller, EPOLL_CTL_DEL, SOURCE_PROCESS, nu_fd_check(source), 0);
 	nu_fd_close(&source);
 }
 
