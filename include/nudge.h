@@ -220,6 +220,7 @@ NUDGE_API int nudge_latch_by_name(const char *name);
 #define NUDGE_MEMBER_DROP 0x1u    /* when far behind, get a gap and hold nobody up */
 #define NUDGE_MEMBER_NO_SPIN 0x2u /* sleep at once, without first looking for some microseconds */
 #define NUDGE_MEMBER_NO_BARRIER 0x4u /* barriers do not wait for it, so it need not acknowledge */
+#define NUDGE_MEMBER_TELLABLE 0x8u   /* accepts nudge_tell(), and so must read its messages */
 
 /** How to join. */
 struct nudge_member_options {
@@ -314,7 +315,8 @@ NUDGE_API int nudge_broadcast(struct nudge_bus *bus, uint64_t reasons);
  * Take the pending reasons, leaving none.
  *
  * It has no way to return an error. So a member that is inherited or has lost its slot always has
- * NUDGE_CHANNEL alone, and nudge_receive() then reports the error. A NULL @me has no reasons.
+ * NUDGE_CHANNEL, and NUDGE_JOB if it is a worker. The calls that answer those then report the
+ * error. A NULL @me has no reasons.
  *
  * Signals: async-signal-safe; keeps errno.
  */
@@ -554,10 +556,9 @@ NUDGE_API int nudge_publish_gap(struct nudge_member *me, const char *channel, ui
  * Publish one message to the member @to alone, which needs no subscription. It comes with
  * NUDGE_TOLD, in the one order. To reply to a message or a job, tell its `sender`, with its `tag`.
  *
- * @to must be a member that reads its messages: NUDGE_CHANNEL is raised until it does.
- *
- * Return: as nudge_publish_wait(), or -ESRCH if @to has left or died. Finding that out takes a
- *         system call. It may still die before it reads: see nudge_waitset_watch().
+ * Return: as nudge_publish_wait(); -ECONNREFUSED if @to did not join with NUDGE_MEMBER_TELLABLE;
+ *         or -ESRCH if it has left or died. Finding that out takes a system call. It may still die
+ *         before it reads: see nudge_waitset_watch().
  */
 NUDGE_API int nudge_tell(struct nudge_member *me, nudge_id to, const void *data, size_t size,
                          uint64_t tag, int64_t timeout);

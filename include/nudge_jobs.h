@@ -16,8 +16,7 @@
  *	}
  *
  * It takes one job in each turn, so that a busy queue cannot keep it from its other reasons.
- * The rules of nudge.h on errors, threads, fork and time hold here too. A worker that has lost its
- * slot is given NUDGE_CHANNEL and not NUDGE_JOB, so a loop that uses nudge_take() must answer both.
+ * The rules of nudge.h on errors, threads, fork and time hold here too.
  */
 #ifndef NUDGE_JOBS_H
 #define NUDGE_JOBS_H

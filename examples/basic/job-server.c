@@ -81,13 +81,15 @@ static void on_child(int signal)
 
 int main(int argc, char **argv)
 {
+	struct nudge_member_options options = NUDGE_MEMBER_OPTIONS_INIT;
 	struct nudge_member *me;
 	struct nudge_message reply;
 	pid_t workers[WORKERS] = {0};
 	uint64_t reasons;
 
 	must(nudge_bus_create(NULL, &bus));
-	must(nudge_join(bus, NULL, &me));
+	options.flags = NUDGE_MEMBER_TELLABLE;
+	must(nudge_join(bus, &options, &me));
 	server = nudge_self(me);
 	sigaction(SIGCHLD, &(struct sigaction){.sa_handler = on_child, .sa_flags = SA_RESTART},
 	          NULL);

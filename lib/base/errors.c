@@ -23,6 +23,8 @@ const char *nudge_strerror(int error)
 		return "the member has a prepared batch, or its signal is in other use";
 	case -ECHILD:
 		return "the member belongs to the process that joined: a child must join afresh";
+	case -ECONNREFUSED:
+		return "the member cannot be told: it did not join with NUDGE_MEMBER_TELLABLE";
 	case -EDEADLK:
 		return "the member would have to wait for itself, or for one that waits for it";
 	case -EDQUOT:

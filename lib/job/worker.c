@@ -4,10 +4,7 @@
 /* A refused producer is told this many times in a lap, and so finds room for a burst. */
 #define ROOM_SHARE 4
 
-/*
- * A worker that has caught up with a stream waits so long for more, before it says that it
- * is idle.
- */
+/* A worker that has caught up with a stream waits this long for more before it becomes idle. */
 #define PAUSES_BEFORE_REST 128
 
 /* It wakes even if the bit was set: whoever set it may have died before waking us. */
@@ -20,10 +17,12 @@ static void raise_own_reason(struct nudge_member *me)
 }
 
 /* The slot's last owners may have left bits behind, which would count from now on. */
-static void become_worker(const struct seat *seat)
+static void become_worker(struct nudge_member *me)
 {
+	const struct seat *seat = &me->seat;
 	struct queue queue;
 
+	member_become_worker(me);
 	for (uint32_t index = 0; index < seat->bus->layout.queues; index++) {
 		nu_queue_locate(&queue, seat->bus, index);
 		for (int which = 0; which < CREW_BITMAPS; which++)
@@ -43,7 +42,7 @@ int nudge_job_serve(struct nudge_member *me, const char *queue)
 	struct desk *desk = me->desk;
 
 	if (!desk->served_count)
-		become_worker(&me->seat);
+		become_worker(me);
 	desk->served[desk->served_count++] = post;
 	desk_set_bit(desk, post, CREW_WORKERS, &post->is_served, true);
 	post->is_new = true;

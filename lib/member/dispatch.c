@@ -71,7 +71,7 @@ static uint64_t dispatch_for_host(struct nudge_member *me)
 	if (!me->sleeper.latch->interrupts && !taker_is_busy(&me->taker))
 		taker_host_has_acted(&me->taker);
 	if (!begin(me, ANY_REASON, &dispatch))
-		return REASONS_WITHOUT_A_SLOT;
+		return member_reasons_without_slot(me);
 	bool took_any = dispatch.ran | dispatch.left;
 
 	taker_give_to_host(&me->taker, dispatch.left);
@@ -89,7 +89,7 @@ static uint64_t dispatch_for_host(struct nudge_member *me)
 uint64_t nudge_dispatch(struct nudge_member *me)
 {
 	if (unlikely(member_check(me)))
-		return me ? REASONS_WITHOUT_A_SLOT : 0;
+		return member_reasons_without_slot(me);
 	int saved = errno;
 	uint64_t left = dispatch_for_host(me);
 

@@ -9,7 +9,8 @@
 #include "reap/reap.h"
 #include "reap/sweep.h"
 
-#define KNOWN_FLAGS (NUDGE_MEMBER_DROP | NUDGE_MEMBER_NO_SPIN | NUDGE_MEMBER_NO_BARRIER)
+#define KNOWN_FLAGS                                                                                \
+	(NUDGE_MEMBER_DROP | NUDGE_MEMBER_NO_SPIN | NUDGE_MEMBER_NO_BARRIER | NUDGE_MEMBER_TELLABLE)
 
 static int read_options(const struct nudge_member_options *given,
                         struct nudge_member_options *options)

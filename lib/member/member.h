@@ -41,13 +41,8 @@ struct nudge_member {
 	/* Or NULL. The queues are a layer above, which a program that has no jobs does not link. */
 	struct desk *desk;
 	desk_closer *close_desk;
+	bool is_worker; /* it serves a queue */
 };
-
-/*
- * What a take returns in a child or after an eviction. It leads the host to nudge_receive(), which
- * can return the error.
- */
-#define REASONS_WITHOUT_A_SLOT NUDGE_CHANNEL
 
 /* Each call that touches the slot begins with this: seat_check(), or -EINVAL for no member. */
 static inline int member_check(const struct nudge_member *me)
@@ -59,6 +54,29 @@ static inline void member_set_desk(struct nudge_member *me, struct desk *desk, d
 {
 	me->desk = desk;
 	me->close_desk = close;
+}
+
+static inline void member_become_worker(struct nudge_member *me)
+{
+	me->is_worker = true;
+}
+
+/*
+ * Those of @reasons that the host may be given. A slow caller's NUDGE_JOB can reach a later owner
+ * of the worker's slot, which would not know what to do with it.
+ */
+static inline uint64_t member_own_reasons(const struct nudge_member *me, uint64_t reasons)
+{
+	return me->is_worker ? reasons : reasons & ~NUDGE_JOB;
+}
+
+/*
+ * What a take returns in a child or after an eviction. It leads the host to nudge_receive() or
+ * nudge_job_take(), which can return the error. A NULL @me has no reasons.
+ */
+static inline uint64_t member_reasons_without_slot(const struct nudge_member *me)
+{
+	return me ? member_own_reasons(me, NUDGE_CHANNEL | NUDGE_JOB) : 0;
 }
 
 /* The reasons that a take would find. */

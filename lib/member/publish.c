@@ -76,14 +76,28 @@ int nudge_publish_gap(struct nudge_member *me, const char *channel, uint32_t fla
 	return publish_or_wait(me, &(struct content){.size = 0}, timeout);
 }
 
-/* The look for @to comes before each attempt, since a wait for room ends when it is reaped. */
-static int tell_once(struct nudge_member *me, nudge_id to, const struct content *content)
+/*
+ * A member must agree to be told. One that never reads would have NUDGE_CHANNEL raised for ever,
+ * so that it could not sleep, and its dispatch could not acknowledge a barrier.
+ */
+static int check_can_tell(const struct seat *seat, nudge_id to)
 {
-	int gone = nu_reap_if_dead(&me->seat, to);
+	struct slot *slot = slot_find(seat->bus, to);
+	/* [slot] They are @to's own if the look below still finds it. */
+	uint32_t flags = slot ? LOAD(slot->flags, acquire) : 0;
+	int gone = nu_reap_if_dead(seat, to);
 
 	if (gone)
 		return gone < 0 ? gone : -ESRCH;
-	return nu_writer_publish(&me->writer, content);
+	return flags & NUDGE_MEMBER_TELLABLE ? 0 : -ECONNREFUSED;
+}
+
+/* The look for @to comes before each attempt, since a wait for room ends when it is reaped. */
+static int tell_once(struct nudge_member *me, nudge_id to, const struct content *content)
+{
+	int error = check_can_tell(&me->seat, to);
+
+	return error ? error : nu_writer_publish(&me->writer, content);
 }
 
 int nudge_tell(struct nudge_member *me, nudge_id to, const void *data, size_t size, uint64_t tag,

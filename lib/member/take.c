@@ -17,6 +17,7 @@ uint64_t nu_take_all(struct nudge_member *me, uint64_t *barrier)
 		nu_reminder_deliver(&me->reminder);
 	uint64_t reasons = barrier_take_reasons(&me->seat, barrier) & ~NUDGE_CHANNEL;
 
+	reasons = member_own_reasons(me, reasons);
 	/* A call that was cancelled, or jumped out of, may have left `waits_for` set. */
 	deadlock_waits_for_nothing(&me->seat);
 	waiters_note_taken(&me->seat, reasons);
@@ -58,7 +59,7 @@ void nu_take_recover_open_frame(struct nudge_member *me)
 uint64_t nudge_take(struct nudge_member *me)
 {
 	if (unlikely(member_check(me)))
-		return me ? REASONS_WITHOUT_A_SLOT : 0;
+		return member_reasons_without_slot(me);
 	take_recover(me);
 	uint64_t reasons = nu_take_for_host(me);
 	bool in_signal = reasons && nu_signal_may_be_in_handler(&me->sleeper);
@@ -72,11 +73,11 @@ uint64_t nudge_take(struct nudge_member *me)
 uint64_t nudge_pending(const struct nudge_member *me)
 {
 	if (unlikely(member_check(me)))
-		return me ? REASONS_WITHOUT_A_SLOT : 0;
+		return member_reasons_without_slot(me);
 	/* It may change nothing, so it reports what a take would first put back or deliver. */
 	uint64_t due = reminder_is_noted(&me->reminder) ? nu_reminder_due(&me->reminder) : 0;
 	uint64_t in_hand = taker_in_hand(&me->taker);
 	bool abandoned = unlikely(in_hand) && nu_frame_is_abandoned(&me->taker.frame);
 
-	return member_news(me) | due | (abandoned ? in_hand : 0);
+	return member_own_reasons(me, member_news(me)) | due | (abandoned ? in_hand : 0);
 }

@@ -58,6 +58,25 @@ TEST(an_evicted_members_first_call_is_refused_and_spares_the_heir, EACH(every_ca
 	evict_and_inherit(&victim);
 }
 
+TEST(an_evicted_worker_is_led_to_the_error_by_its_own_reason)
+{
+	struct peer victim;
+
+	attach_without_origin();
+	if (spawn(&victim)) {
+		member = join_as(MEMBER_OPTIONS(.latch = NUDGE_LATCH_SIGNAL));
+		OK(nudge_job_serve(member, "q"));
+		ready(member);
+		await_step(1);
+		EXPECT_EQ(nudge_pending(member), NUDGE_JOB | NUDGE_CHANNEL);
+		EXPECT_EQ(nudge_take(member), NUDGE_JOB | NUDGE_CHANNEL);
+		EXPECT_EQ(nudge_dispatch(member), NUDGE_JOB | NUDGE_CHANNEL);
+		EXPECT_EQ(nudge_job_take(member, &(struct nudge_job){0}), -EIDRM);
+		finish();
+	}
+	evict_and_inherit(&victim);
+}
+
 /* On Linux, a process that cannot open the bus's file again has to use a record lock. */
 static void settle_for_a_record_lock(void)
 {

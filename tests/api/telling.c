@@ -78,6 +78,18 @@ TEST(a_member_that_has_gone_cannot_be_told_nor_can_its_heir)
 	EXPECT_EQ(tell(with_prepared(me, "a"), nudge_self(heir), ""), -EBUSY);
 }
 
+TEST(a_member_that_has_not_agreed_to_be_told_is_left_alone)
+{
+	struct nudge_member *me = join();
+
+	leave(join()); /* the slot's last owner had agreed */
+	struct nudge_member *plain = join_as(NULL);
+
+	EXPECT_EQ(tell(me, nudge_self(plain), "unasked"), -ECONNREFUSED);
+	EXPECT_EQ(nudge_wait(plain, 0, NULL), -ETIMEDOUT);
+	EXPECT_NO_MESSAGE(plain);
+}
+
 TEST(what_is_told_waits_in_the_backlog_and_holds_up_no_channel, SMALL_BUS)
 {
 	struct nudge_member *me = join(), *slow = join();

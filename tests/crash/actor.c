@@ -199,7 +199,7 @@ void note_received(struct actor *actor, const struct nudge_message *message)
 void actor_join(struct actor *actor, int number, uint32_t latch, uint32_t flags)
 {
 	struct nudge_member_options options = {
-		.size = sizeof options, .latch = latch, .flags = flags};
+		.size = sizeof options, .latch = latch, .flags = flags | NUDGE_MEMBER_TELLABLE};
 
 	*actor = (struct actor){.number = number};
 	MUST(nudge_join(bus, &options, &actor->me));

@@ -157,8 +157,10 @@ static void inspect(struct nudge_bus *bus)
 
 static void join(struct nudge_bus *bus, struct nudge_member **me, uint32_t latch, uint32_t flags)
 {
-	struct nudge_member_options options = {
-		.size = sizeof options, .name = "member", .latch = latch, .flags = flags};
+	struct nudge_member_options options = {.size = sizeof options,
+	                                       .name = "member",
+	                                       .latch = latch,
+	                                       .flags = flags | NUDGE_MEMBER_TELLABLE};
 
 	nudge_leave(*me);
 	*me = NULL;

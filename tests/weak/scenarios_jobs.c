@@ -97,8 +97,8 @@ static void give_back_and_go(int self)
 static void set_up_pair(void)
 {
 	stage_open((struct nudge_bus_options){0});
-	join(0, 0);
-	join(1, 0);
+	join(0, NUDGE_MEMBER_TELLABLE);
+	join(1, NUDGE_MEMBER_TELLABLE);
 }
 
 static void await_told(int self, uint64_t tag)

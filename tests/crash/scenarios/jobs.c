@@ -13,10 +13,7 @@ static struct nudge_job job;
 
 /* == The survivors == */
 
-/*
- * In this process: a worker that ran by itself once called would change the rest of a
- * put's path.
- */
+/* In this process, so that it acts only when the scenario lets it. */
 static void hire(enum role role)
 {
 	enter(role, 0);
@@ -116,6 +113,19 @@ static void holder_dies(void)
 	hire(NEWCOMER);
 	kill_actor(CORPSE);
 	advance_clock(100);
+}
+
+/* The heir serves no queue, so its nudge_job_take() fails if it is ever given NUDGE_JOB. */
+static void replace_worker(void)
+{
+	quit_post(&actors[NEWCOMER]);
+	enter(NEWCOMER, 0);
+}
+
+static void hire_and_expect_queue_empty(void)
+{
+	hire(WAITER);
+	expect_queue_empty();
 }
 
 /* == The victim == */
@@ -314,6 +324,12 @@ const struct scenario job_scenarios[] = {
          .meanwhile = let_others_act,
          .conclude = finish_any_job,
          .verify = expect_queue_empty},
+	{.name = "job-reap-beside-heir",
+         .arrange = holder_dies,
+         .call = call_reap,
+         .meanwhile = replace_worker,
+         .conclude = expect_success,
+         .verify = hire_and_expect_queue_empty},
 	{.name = "tell",
          .arrange = witness_unsubscribes,
          .approach = plan_tell,

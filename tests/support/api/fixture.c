@@ -110,14 +110,14 @@ struct nudge_member *join_as(const struct nudge_member_options *options)
 
 struct nudge_member *join(void)
 {
-	return join_as(NULL);
+	return join_as(MEMBER_OPTIONS(.flags = NUDGE_MEMBER_TELLABLE));
 }
 
 struct nudge_member *join_latched(void)
 {
 	if (latch->kind == NUDGE_LATCH_HOST_SIGNAL)
 		handle_signal(latch->signal, ignore_signal);
-	return join_as(MEMBER_OPTIONS(.latch = latch->kind,
+	return join_as(MEMBER_OPTIONS(.flags = NUDGE_MEMBER_TELLABLE, .latch = latch->kind,
 	                              .signal = latch->signal == SIGURG ? 0 : latch->signal));
 }
 

@@ -68,8 +68,8 @@ struct nudge_member_info info(nudge_id member);
  * are put off: see reminders.h.
  */
 struct nudge_member *join_as(const struct nudge_member_options *options);
-struct nudge_member *join(void);         /* on the default latch */
-struct nudge_member *join_latched(void); /* on the latch under test: one to a process */
+struct nudge_member *join(void);         /* on the default latch, and tellable */
+struct nudge_member *join_latched(void); /* the same on the latch under test: one to a process */
 struct nudge_waitset *new_waitset(struct nudge_member *me);
 struct nudge_batch *new_batch(uint32_t flags);
 void leave(struct nudge_member *me);
