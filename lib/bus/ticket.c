@@ -62,29 +62,32 @@ int nu_ticket_is_dead(const struct nudge_bus *bus, uint32_t number)
 }
 
 /*
- * The handle's last_probe, which is the latest that found its pid alive:
- *
- *	63              22 21       0
- *	|      moment     |   pid   |
- *
  * A moment lasts 2^17 ns, about a tenth of a millisecond. We may be kept off the processor for
  * longer than that between any probe and its signal, so a probe from this moment is as good as a
  * new one, and saves a system call.
  */
-FIELD(PROBE_PID, 0, 22);
-FIELD(PROBE_MOMENT, FIELD_END(PROBE_PID), 42);
 #define MOMENT_SHIFT 17
+
+/*
+ * The handle's last_probe, which stands for the latest that found its lifeline held. It covers the
+ * ticket as well as the pid, since a process that has called exec keeps its pid. The three do not
+ * fit in one word, so the moment is spread over all of it by a large odd factor.
+ */
+static uint64_t as_last_probe(uint32_t number, pid_t pid)
+{
+	uint64_t moment = (uint64_t)clock_now() >> MOMENT_SHIFT;
+
+	return ((uint64_t)number << 32 | (uint32_t)pid) ^ moment * UINT64_C(0x9e3779b97f4a7c15);
+}
 
 /* Returns 0 if the ticket @number is held by @pid, else -ESRCH or the error of the probe. */
 static int check_holder(struct nudge_bus *bus, uint32_t number, pid_t pid)
 {
-	uint64_t probe = FIELD_PUT(clock_now() >> MOMENT_SHIFT, PROBE_MOMENT) |
-	                 FIELD_PUT((uint32_t)pid, PROBE_PID);
-	bool fits = (uint32_t)pid <= FIELD_MAX(PROBE_PID);
+	uint64_t probe = as_last_probe(number, pid);
 
 	if (number & TICKET_IS_PID)
 		return number == ticket_of_pid(pid) ? 0 : -ESRCH;
-	if (!bus_has_lifelines(bus) || (fits && LOAD(bus->last_probe, relaxed) == probe))
+	if (!bus_has_lifelines(bus) || LOAD(bus->last_probe, relaxed) == probe)
 		return 0;
 	int held = nu_lifeline_probe(&bus->file, number, pid);
 

@@ -24,12 +24,13 @@ static_plugin = shared_module('static-plugin', 'plugin/plugin.c', dependencies: 
 
 api_test = executable('api-test', api_sources,
   c_args: ['-DPLUGIN_HOST="@0@"'.format(plugin_host.full_path()),
+    '-DPEER="@0@"'.format(peer.full_path()),
     '-DSHARED_PLUGIN="@0@"'.format(shared_plugin.full_path()),
     '-DSTATIC_PLUGIN="@0@"'.format(static_plugin.full_path())],
   dependencies: [api_support_dep, nudge_dep, dl_dep, dependency('liburcu-bp')])
 
 foreach topic : api_topics
   test(topic, api_test, args: topic, protocol: 'tap', timeout: 1200,
-    depends: topic in ['eviction', 'plugins'] ? [plugin_host, shared_plugin, static_plugin] : [],
+    depends: [peer, plugin_host, shared_plugin, static_plugin],
     suite: topic in core_topics ? ['api', 'core'] : 'api')
 endforeach

@@ -163,6 +163,32 @@ TEST(a_living_members_prepared_batch_is_looked_at_once_an_interval, ROOMY)
 	EXPECT_THAT(calls, <=, looks_since(start) * CALLS_PER_PROBE);
 }
 
+/* A watch probes the new member, so each send comes just after that pid was found alive. */
+TEST(a_probe_of_a_new_program_does_not_vouch_for_the_members_of_the_old, .with = NAMED, ROOMY)
+{
+	struct nudge_waitset *set = new_waitset(join());
+	nudge_id *old = shared_memory(CROWD * sizeof *old), new;
+	struct peer turncoat;
+	int input[2];
+
+	OK(pipe(input));
+	if (spawn(&turncoat)) {
+		for (int i = 0; i < CROWD; i++)
+			old[i] = nudge_self(join_as(MEMBER_OPTIONS(.latch = NUDGE_LATCH_SIGNAL)));
+		EXPECT_EQ(dup2(input[0], STDIN_FILENO), STDIN_FILENO);
+		ready(NULL);
+		execl(PEER, PEER, "bus", "new", (char *)NULL);
+		FAIL("cannot run %s", PEER);
+	}
+	POLL_UNTIL(nudge_find(bus, "new", &new) == 0);
+	for (int i = 0; i < CROWD; i++) {
+		OK(nudge_waitset_watch(set, new, NULL));
+		EXPECT_EQ(nudge_send(bus, old[i], RELOAD), -ESRCH);
+		OK(nudge_waitset_unwatch(set, new));
+	}
+	kill_peer(&turncoat);
+}
+
 /* == A reaper that is lost on the way == */
 
 static const struct {

@@ -66,7 +66,7 @@ if native_linux
     add_test_setup(kind, exe_wrapper: [on_file_system, kind], exclude_suites: 'filesystems')
     foreach part : named_parts
       test(' '.join(part + ['on', kind]), on_file_system, args: [kind, api_test, part],
-        suite: 'filesystems', timeout: 1200)
+        depends: peer, suite: 'filesystems', timeout: 1200)
     endforeach
     test('chaos on ' + kind, on_file_system, args: [kind, chaos, '--named', '--seconds', '1'],
       suite: 'filesystems', timeout: 300)
