@@ -16,15 +16,39 @@ int nu_wake_call(struct nudge_bus *bus, nudge_id id, uint32_t kind)
 	return error;
 }
 
+/*
+ * Makes the sleep @word of @id WAKING, and returns its slot; or NULL if no system call is needed.
+ *
+ * A member that has armed again since @word was read has then looked for news, so it needs no
+ * wake-up. But it still needs its signal, since that look may have been for other reasons than the
+ * ones that its handler is to run for. So with such a latch we go on with the new word.
+ */
+static struct slot *begin_waking(struct nudge_bus *bus, nudge_id id, uint32_t *word)
+{
+	do {
+		/*
+		 * Check that @id still owns the slot only after reading the sleep word. Otherwise
+		 * the word could be the next owner's, and marking it AWAKE would lose that owner's
+		 * wake-up.
+		 */
+		struct slot *slot = slot_find(bus, id);
+
+		if (!slot || sleep_begin_waking(slot, *word))
+			return slot;
+		const struct latch *latch = latch_of_kind(sleep_latch(*word));
+
+		if (!latch || !latch->interrupts)
+			return NULL;
+		*word = sleep_load(slot);
+	} while (sleep_state(*word) == ASLEEP || sleep_state(*word) == WAKING);
+	return NULL;
+}
+
 int nu_wake_sleeper(struct nudge_bus *bus, nudge_id id, uint32_t word)
 {
-	/*
-	 * Check that @id still owns the slot only after reading the sleep word. Otherwise the word
-	 * could be the next owner's, and marking it AWAKE would lose that owner's wake-up.
-	 */
-	struct slot *slot = slot_find(bus, id);
+	struct slot *slot = begin_waking(bus, id, &word);
 
-	if (!slot || !sleep_begin_waking(slot, word))
+	if (!slot)
 		return 0;
 	int error = nu_wake_call(bus, id, sleep_latch(word));
 

@@ -78,9 +78,7 @@ static uint64_t dispatch_for_host(struct nudge_member *me)
 	taker_make_due(&me->taker, dispatch.barrier);
 	if (finish(me, &dispatch))
 		dispatch.left &= ~NUDGE_BARRIER;
-	/* Our signal handler, if it interrupted us, had to leave its barrier for later. */
-	if (member_news(me) & NUDGE_BARRIER)
-		nu_sleeper_interrupt(&me->sleeper);
+	take_resume_barrier(me);
 	if (took_any && dispatch.in_signal)
 		taker_note_interruption(&me->taker);
 	return dispatch.left;
@@ -119,11 +117,16 @@ bool nu_dispatch_barrier(struct nudge_member *me)
 
 	if (!dispatch_for_library(me, &dispatch))
 		return false;
-	if (!member_holds_back_acks(me))
-		return !(dispatch.left & NUDGE_BARRIER);
-	/* The host has messages to read first, and learns of the barrier from its next take. */
-	nu_take_put_back(me, NUDGE_BARRIER);
-	return false;
+	if (member_holds_back_acks(me)) {
+		/* The host has messages to read first, and learns of the barrier from its next
+		 * take. */
+		nu_take_put_back(me, NUDGE_BARRIER);
+		return false;
+	}
+	if (dispatch.left & NUDGE_BARRIER)
+		return false;
+	take_resume_barrier(me);
+	return true;
 }
 
 void nu_dispatch_in_signal(struct nudge_member *me)

@@ -37,6 +37,7 @@ uint64_t nu_take_for_host(struct nudge_member *me)
 	taker_make_due(&me->taker, barrier);
 	taker_give_to_host(&me->taker, reasons);
 	taker_end(&me->taker, outermost);
+	take_resume_barrier(me);
 	return reasons;
 }
 

@@ -10,6 +10,16 @@
  */
 uint64_t nu_take_all(struct nudge_member *me, uint64_t *barrier);
 
+/*
+ * Follows taker_end(). If the latch's signal interrupted the take, its handler had to put its
+ * barrier back, and nobody would signal again.
+ */
+static inline void take_resume_barrier(const struct nudge_member *me)
+{
+	if (unlikely(me->sleeper.always_armed) && pending_peek(&me->seat) & NUDGE_BARRIER)
+		nu_sleeper_interrupt(&me->sleeper);
+}
+
 /* A whole take, whose result goes to the host. */
 uint64_t nu_take_for_host(struct nudge_member *me);
 

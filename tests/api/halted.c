@@ -1,5 +1,6 @@
 /* halted.c: a process is killed or stopped at a chosen step, and the others carry on. */
 #include "support/api.h"
+#include "support/api/dispatching.h"
 #include "support/random.h"
 #include "support/trace.h"
 
@@ -103,6 +104,77 @@ TEST(a_late_wake_up_neither_reaches_nor_mutes_the_slots_next_owner, .on = ANY_LA
 	await_asleep(&second);
 	OK(nudge_send(bus, second.id, QUIT));
 	await_exit(&second);
+}
+
+/* Steps a @peer that is ready to be traced. Returns false if it has set @done by then. */
+static bool halt_after(const struct peer *peer, int steps, const atomic_bool *done)
+{
+	trace_child(peer->pid);
+	while (steps-- && !*done)
+		trace_step(peer->pid);
+	return !*done;
+}
+
+/* Making a wait set arms the member anew, as each round of a wait for room or a barrier does. */
+TEST(a_slow_sender_interrupts_a_member_that_has_armed_anew)
+{
+	struct nudge_member *me = join_as(MEMBER_OPTIONS(.latch = NUDGE_LATCH_SIGNAL));
+	atomic_bool *sent = shared_memory(sizeof *sent);
+	bool was_halted = true;
+	nudge_id id = nudge_self(me);
+
+	OK(nudge_on(me, RELOAD, count_run, NULL));
+	OK(nudge_send(bus, id, RELOAD)); /* so that the dynamic linker's work is not stepped */
+	for (int steps = 1; was_halted && steps < 200; steps += 2) {
+		struct nudge_waitset *set;
+		struct peer sender;
+
+		runs = 0;
+		*sent = false;
+		if (spawn(&sender)) {
+			ready_to_be_traced(NULL);
+			OK(nudge_send(bus, id, RELOAD));
+			*sent = true;
+			finish();
+		}
+		was_halted = halt_after(&sender, steps, sent);
+		OK(nudge_waitset_create(me, &set));
+		nudge_waitset_destroy(set);
+		trace_release(sender.pid);
+		await_exit(&sender);
+		EXPECT_EQ(runs, 1);
+	}
+}
+
+TEST(a_barrier_whose_signal_interrupts_a_take_is_acknowledged)
+{
+	struct nudge_member *starter = join();
+	atomic_bool *taken = shared_memory(sizeof *taken);
+	bool was_halted = true;
+
+	for (int steps = 1; was_halted && steps < 400; steps += 8) {
+		struct peer taker;
+		uint64_t barrier;
+
+		*taken = false;
+		if (spawn(&taker)) {
+			struct nudge_member *me =
+				join_as(MEMBER_OPTIONS(.latch = NUDGE_LATCH_SIGNAL));
+
+			OK(nudge_on(me, RELOAD, count_run, NULL) | nudge_take(me));
+			ready_to_be_traced(me);
+			if (nudge_take(me) & NUDGE_BARRIER)
+				OK(nudge_barrier_ack(me, nudge_barrier_due(me)));
+			*taken = true;
+			idle_until_killed();
+		}
+		was_halted = halt_after(&taker, steps, taken);
+		OK(nudge_barrier_start(starter, RELOAD, &barrier));
+		trace_release(taker.pid);
+		await_asleep(&taker);
+		OK(nudge_barrier_test(starter, barrier, NULL, 0));
+		kill_peer(&taker);
+	}
 }
 
 TEST(a_subscriber_that_read_past_a_publish_is_already_ahead)
