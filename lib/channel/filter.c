@@ -166,9 +166,8 @@ static void add_key(const struct nudge_bus *bus, const struct key *key,
 /* Two names with one hash match the same members, unless their prefixes are looked up too. */
 static bool matches_as_last(const struct question *question, const struct key *key)
 {
-	if (question->prefixes)
-		return key_equal(key, &question->last);
-	return key->hash == question->last.hash && key->flags == question->last.flags;
+	return question->prefixes ? key_equal(key, &question->last)
+	                          : filter_has_last_hash(question, key);
 }
 
 FLATTEN bool nu_filter_ask(const struct nudge_bus *bus, struct question *question,

@@ -99,6 +99,12 @@ struct question {
 bool nu_filter_ask(const struct nudge_bus *bus, struct question *question,
                    struct messages messages);
 
+/* Whether @key has the rows of the latest message's. Its prefixes may have others. */
+static inline bool filter_has_last_hash(const struct question *question, const struct key *key)
+{
+	return key->hash == question->last.hash && key->flags == question->last.flags;
+}
+
 /* A short cut, for a batch of one message: if this is true, nu_filter_ask() would return false. */
 static inline bool filter_answer_stands(const struct question *question, struct messages messages)
 {
@@ -109,7 +115,7 @@ static inline bool filter_answer_stands(const struct question *question, struct 
 
 	RACY_END();
 	return is_single && question->is_of_last && !question->prefixes &&
-	       view.key.hash == question->last.hash && view.key.flags == question->last.flags;
+	       filter_has_last_hash(question, &view.key);
 }
 
 /* Fills @words words of the bitset @members with those that may want any of @messages. */
