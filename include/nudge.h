@@ -496,6 +496,9 @@ struct nudge_message {
  * several subscriptions cover is delivered once. @since, unless NULL, gets the position of the
  * first batch that this one can hear. The prefix "" stands for every channel.
  *
+ * Read your messages first if the channel is busy. While older ones are unread, what it has carried
+ * since then takes room on their account, and counts towards backlog_limit.
+ *
  * Return: 0, or -ENAMETOOLONG.
  */
 NUDGE_API int nudge_subscribe(struct nudge_member *me, const char *channel, uint32_t flags,
