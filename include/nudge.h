@@ -132,7 +132,8 @@ NUDGE_API int nudge_bus_create(const struct nudge_bus_options *options, struct n
  *
  * Processes may start in any order. A bus that exists keeps its own limits. One that another user
  * could have planted is refused, unless the options ask to share: with NUDGE_BUS_EXISTING, with a
- * mode that lets others in, or with NUDGE_BUS_GROUP and the group that the bus has.
+ * mode that lets others in, or with NUDGE_BUS_GROUP. With that flag, a bus of any other group than
+ * `group` is refused too, unless NUDGE_BUS_EXISTING asks for whatever is there.
  *
  * A bus of release 1.0.0 is converted when its owner or root opens it, if nobody has it open.
  *
@@ -172,8 +173,8 @@ NUDGE_API int nudge_bus_attach(void *memory, size_t size, const struct nudge_bus
 NUDGE_API void nudge_bus_close(struct nudge_bus *bus);
 
 /**
- * Delete a named bus's files, and its directory if that leaves it empty. Members carry on,
- * except that a sender may fail to open a fifo latch that it has never woken.
+ * Delete a named bus's files, and its directory if that leaves it empty. Members carry on, but
+ * can get no new fifo latch, and a sender may fail to open one that it has never woken.
  *
  * Return: 0, or the number of unfinished jobs that went with it; -ENOENT; or -EPROTO if the
  *         segment there is no bus.
@@ -350,7 +351,8 @@ NUDGE_API int nudge_wait(struct nudge_member *me, int64_t timeout, uint64_t *rea
  * messages come fast it is also readable for a moment after the last, unless @me has
  * NUDGE_MEMBER_NO_SPIN.
  *
- * Return: the fd, or -ENOTSUP if the latch has none.
+ * Return: the fd, or -ENOTSUP if the latch has none. On a named bus: -EACCES if this user may not
+ *         write its directory, or -ENOENT if it has been removed.
  */
 NUDGE_API int nudge_fd(struct nudge_member *me);
 

@@ -10,8 +10,9 @@ const char *nudge_strerror(int error)
 	case -E2BIG:
 		return "the batch would be larger than the bus's max_batch";
 	case -EACCES:
-		return "permission denied, or another user could have planted this bus: to "
-		       "share one, open it with a mode, NUDGE_BUS_GROUP or NUDGE_BUS_EXISTING";
+		return "permission denied to the bus or its directory; or it is not of the group "
+		       "that was asked for; or another user could have planted it: to share one, "
+		       "open it with a mode, NUDGE_BUS_GROUP or NUDGE_BUS_EXISTING";
 	case -EAGAIN:
 		return "no room for now: a member is behind with its messages, or the queue of "
 		       "jobs is full";

@@ -260,6 +260,19 @@ TEST(what_the_caller_or_root_made_opens_by_default)
 	OK(open_as(ALICE, "closed/home/bus", NULL));
 }
 
+TEST(a_bus_of_another_group_than_the_one_asked_for_is_refused)
+{
+	enter_public_directory();
+	OK(open_as(ROOT, "private", NULL) | open_as(ROOT, "shared", BUS_OPTIONS(SHARED_BY(GROUP))));
+	EXPECT_EQ(open_as(ROOT, "private", BUS_OPTIONS(SHARED_BY(GROUP))), -EACCES);
+	EXPECT_EQ(open_as(ROOT, "shared", BUS_OPTIONS(SHARED_BY(OTHER_GROUP))), -EACCES);
+	OK(open_as(ROOT, "shared", BUS_OPTIONS(SHARED_BY(GROUP))));
+	OK(open_as(
+		ROOT, "shared",
+		BUS_OPTIONS(.flags = NUDGE_BUS_GROUP | NUDGE_BUS_EXISTING, .group = OTHER_GROUP)));
+	EXPECT_EQ(open_as(ROOT, "unset", BUS_OPTIONS(SHARED_BY(UINT32_MAX))), -EINVAL);
+}
+
 /* Nobody could have planted such a path, so whoever names it has chosen to trust its owner. */
 TEST(a_bus_opens_by_default_where_only_its_owner_could_have_made_it)
 {

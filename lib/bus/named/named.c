@@ -150,6 +150,9 @@ static int read_request(const char *path, const struct nudge_bus_options *option
 		return error;
 	if ((request->options.flags & either) == either)
 		return -EINVAL;
+	/* To chown() this one means "leave the group as it is". */
+	if (request->options.flags & NUDGE_BUS_GROUP && request->options.group == (gid_t)-1)
+		return -EINVAL;
 	/* A slash at the end would put the directory's draft inside it. */
 	while (length > 1 && path[length - 1] == '/')
 		length--;

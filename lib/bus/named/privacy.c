@@ -147,11 +147,23 @@ static bool accepts_anybodys(const struct nudge_bus_options *options)
 	       (options->mode & 060 && !(options->flags & NUDGE_BUS_GROUP));
 }
 
+/* The host's own group would be shut out of such a bus, and another would hear its messages. */
+static bool has_another_group(const struct nudge_bus_options *options, int segment)
+{
+	struct stat file;
+
+	return options->flags & NUDGE_BUS_GROUP && !(options->flags & NUDGE_BUS_EXISTING) &&
+	       segment != NO_SEGMENT_YET && fstat(segment, &file) == 0 &&
+	       file.st_gid != options->group;
+}
+
 int nu_privacy_check(const char *path, const struct nudge_bus_options *options, int directory,
                      int segment)
 {
 	struct stat parent, file;
 
+	if (has_another_group(options, segment))
+		return -EACCES;
 	if (accepts_anybodys(options))
 		return 0;
 	if (fstat(directory, &parent) || (segment != NO_SEGMENT_YET && fstat(segment, &file)))

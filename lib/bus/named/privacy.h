@@ -1,5 +1,5 @@
 /*
- * privacy.h: refusing a named bus that another user could have planted.
+ * privacy.h: refusing a named bus that another user could have planted, or of the wrong group.
  *
  * The rule is that of Linux's protected_regular, for every step of the path: where others may
  * write a directory, an entry in it must belong to us, to root or to that directory's owner.
