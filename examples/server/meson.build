@@ -24,7 +24,7 @@ server_sources = session_sources + bus_figures_source + files(
   'supervisor/main.c', 'supervisor/options.c', 'supervisor/pool.c', 'supervisor/supervisor.c',
   'supervisor/metrics.c', 'supervisor/scrapers.c',
   'worker.c',
-  'client/connection.c', 'client/send_queue.c',
+  'client/admission.c', 'client/connection.c', 'client/send_queue.c', 'client/transport.c',
   'process/logger.c', 'process/membership.c', 'process/pass_fd.c', 'process/refuse.c')
 server_include = include_directories('.')
 

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "client/connection.h"
+#include "client/admission.h"
 #include "common/clock.h"
 #include "common/fds.h"
 #include "common/log.h"
@@ -68,7 +68,7 @@ static void take_new_clients(struct worker *worker)
 		int fd = receive_fd(worker->handover);
 
 		if (fd >= 0) {
-			connections_add(&worker->connections, fd);
+			admit_client(&worker->connections, fd);
 		} else if (errno == EMFILE) {
 			log_line("refusing a client: " OUT_OF_FILES);
 			record->sockets--;
@@ -249,7 +249,7 @@ static int serve(struct worker *worker, int fd)
 	int result = nudge_waitset_add(set, server->lifeline, NUDGE_READABLE, NULL);
 
 	if (worker->handover < 0)
-		connections_add(&worker->connections, fd);
+		admit_client(&worker->connections, fd);
 	else if (result == 0)
 		result = nudge_waitset_add(set, worker->handover, NUDGE_READABLE, NULL);
 

@@ -1,17 +1,16 @@
 /*
- * connection.c: moves bytes between sockets and sessions. In each turn of its worker's loop, a
- * socket is read at most once, and its replies and notifications leave together in one write. A
- * client that does not read is not read from.
+ * connection.c: decides when each client is read, written and closed. In each turn of its worker's
+ * loop, a socket is read at most once, and its replies and notifications leave together in one
+ * write. A client that does not read is not read from.
  */
 #include "client/connection.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <sys/socket.h>
-#include <unistd.h>
 
 #include "client/messages.h"
 #include "client/send_queue.h"
+#include "client/transport.h"
 #include "common/alloc.h"
 #include "common/clock.h"
 #include "common/fds.h"
@@ -19,7 +18,6 @@
 #include "process/refuse.h"
 
 enum {
-	READ_SIZE = 64 * KIB,
 	CROWD = 8, /* strangers from one origin */
 };
 
@@ -36,20 +34,18 @@ enum {
 
 struct connection {
 	struct connections *owner;
-	int fd;
+	struct transport transport;
 	uint32_t events;  /* that the wait set looks for */
 	bool paused;      /* `in` starts with a whole message that has to wait */
 	bool input_ended; /* the client will send no more */
 	bool broken;      /* it cannot be written to, or has missed its deadline */
 	bool closing;     /* the session has ended, and the client has until the deadline */
-	size_t sent;      /* bytes at the start of the session's output */
 	int64_t deadline;
 	struct buffer in; /* what was read and is not handled yet */
 	struct session session;
 	struct cds_list_head all, timed, waiting; /* links in the owner's lists, or empty */
 	struct stranger stranger;
 	size_t stranger_input; /* bytes that were read while it was one */
-	bool heard;            /* something has been read */
 };
 
 /* Put a connection's @link at the end of @list, unless it is there already. */
@@ -74,12 +70,12 @@ static void close_socket(struct connection *connection)
 {
 	struct connections *owner = connection->owner;
 
-	if (connection->fd < 0)
+	if (connection->transport.fd < 0)
 		return;
 	strangers_remove(&owner->strangers, &connection->stranger);
-	nudge_waitset_remove(owner->set, connection->fd);
+	nudge_waitset_remove(owner->set, connection->transport.fd);
 	owner->worker->record->sockets--;
-	close_fd(&connection->fd);
+	close_fd(&connection->transport.fd);
 }
 
 static void destroy(struct connection *connection)
@@ -106,17 +102,21 @@ void connections_init(struct connections *connections, struct worker_state *work
 	strangers_init(&connections->strangers);
 }
 
-static bool write_out(struct connection *connection);
-
-/* Its socket closes now. The rest waits for the flush, as an event of this turn may point to it. */
-static void evict_stranger(struct connections *connections)
+/* Returns whether all has been written. */
+static bool write_out(struct connection *connection)
 {
-	struct connection *connection = caa_container_of(
-		strangers_first_to_go(&connections->strangers), struct connection, stranger);
+	enum output output = transport_write(&connection->transport, &connection->session);
+
+	connection->broken |= output == SOCKET_BROKEN;
+	return output == ALL_WRITTEN;
+}
+
+/* The connection is freed only by the flush, as an event of this turn may still point to it. */
+void connection_cut_off(struct stranger *stranger)
+{
+	struct connection *connection = caa_container_of(stranger, struct connection, stranger);
 
 	if (connection->session.phase != ENDED) {
-		error_set(&connections->worker->error, TOO_MANY_CONNECTIONS,
-		          TOO_MANY_CLIENTS TOO_MANY_STRANGERS);
 		session_fatal(&connection->session);
 		write_out(connection);
 	}
@@ -126,36 +126,15 @@ static void evict_stranger(struct connections *connections)
 	schedule_flush(connection);
 }
 
-static bool short_of_files(int fd)
-{
-	return nearly_out_of_files(fd) || !has_free_file();
-}
-
-/* If files are short, take a stranger's. Returns @fd, or the lower number that it has moved to. */
-static int make_room(struct connections *connections, int fd)
-{
-	if (connections->strangers.count == 0 || !short_of_files(fd))
-		return fd;
-	evict_stranger(connections);
-
-	int lower = nearly_out_of_files(fd) ? dup(fd) : -1;
-
-	if (lower < 0)
-		return fd;
-	close(fd);
-	return lower;
-}
-
-void connections_add(struct connections *connections, int fd)
+void connections_add(struct connections *connections, int fd, bool short_of_files)
 {
 	struct connection *connection = allocate(sizeof *connection);
 
-	fd = make_room(connections, fd);
 	connection->owner = connections;
-	connection->fd = fd;
+	connection->transport.fd = fd;
 	connection->events = NUDGE_READABLE;
 	session_init(&connection->session, connections->worker);
-	connection->session.short_of_files = short_of_files(fd);
+	connection->session.short_of_files = short_of_files;
 	gate_identify(connections->worker->gate, fd, &connection->session.peer);
 	cds_list_add_tail(&connection->all, &connections->all);
 	CDS_INIT_LIST_HEAD(&connection->timed);
@@ -167,11 +146,9 @@ void connections_add(struct connections *connections, int fd)
 	if (result < 0) {
 		turn_away(fd, nudge_strerror(result));
 		destroy(connection);
-	} else if (!connection->session.peer.trusted && !connection->session.short_of_files) {
+	} else if (!connection->session.peer.trusted && !short_of_files) {
 		strangers_add(&connections->strangers, &connection->stranger,
 		              &connection->session.peer);
-		if (connections->strangers.count > MAX_STRANGERS)
-			evict_stranger(connections);
 	}
 }
 
@@ -201,56 +178,19 @@ static void feed(struct connection *connection, const char *data, size_t size)
 	schedule_flush(connection);
 }
 
-static bool would_block(void)
-{
-	return errno == EAGAIN || errno == EINTR;
-}
-
-static void end_input(struct connection *connection)
-{
-	connection->input_ended = true;
-	session_end(&connection->session);
-}
-
-static void feed_encrypted(struct connection *connection, const char *data, size_t size)
-{
-	static char plain[READ_SIZE + TLS_RECORD];
-	struct session *session = &connection->session;
-
-	if (session->phase == ENDED)
-		return;
-
-	enum tls_state state =
-		tls_decrypt(session->tls, data, &size, plain, &session->worker->error);
-
-	if (state == TLS_FAILED) {
-		session_fatal(session);
-		return;
-	}
-	feed(connection, plain, size);
-	if (state == TLS_CLOSED && !connection->paused)
-		end_input(connection);
-}
-
-/* Returns the number of bytes that it read. */
+/* Returns the number of bytes that it read from the socket. */
 static size_t read_in(struct connection *connection)
 {
-	static char data[READ_SIZE];
-	ssize_t size = recv(connection->fd, data, sizeof data, 0);
+	struct input input = transport_read(&connection->transport, &connection->session);
 
-	if (size <= 0) {
-		if (size == 0 || !would_block())
-			end_input(connection);
-		return 0;
+	if (input.data)
+		feed(connection, input.data, input.size);
+	/* TLS may end in the same read as messages that have yet to be handled. */
+	if (input.last && !(input.data && connection->paused)) {
+		connection->input_ended = true;
+		session_end(&connection->session);
 	}
-	if (!connection->heard)
-		handle_first_byte(&connection->session, data[0]);
-	connection->heard = true;
-	if (connection->session.tls)
-		feed_encrypted(connection, data, size);
-	else
-		feed(connection, data, size);
-	return size;
+	return input.received;
 }
 
 /* One that is passed over is still readable, so the wait set reports it again. */
@@ -313,7 +253,7 @@ void connections_expire(struct connections *connections)
 			continue;
 		if (connection->session.phase == STARTING && connection->session.short_of_files &&
 		    !connection->session.tls)
-			turn_away(connection->fd, OUT_OF_FILES);
+			turn_away(connection->transport.fd, OUT_OF_FILES);
 		else if (connection->session.phase == STARTING)
 			log_dismissal(&connection->session,
 			              "timed out waiting for its start-up packet");
@@ -324,89 +264,11 @@ void connections_expire(struct connections *connections)
 	}
 }
 
-static void count_sent(struct connection *connection, size_t size)
-{
-	struct buffer *out = &connection->session.out;
-
-	connection->sent += size;
-	if (connection->sent * 2 >= out->size) {
-		buffer_consume(out, connection->sent);
-		connection->sent = 0;
-	}
-}
-
-/* Encrypt only what the socket may take next, so that the rest still counts as the session's. */
-static void encrypt_some(struct connection *connection)
-{
-	struct session *session = &connection->session;
-	struct buffer *out = &session->out;
-
-	listener_drain_backlog(&session->listener, OUTPUT_PAUSE);
-
-	size_t left = out->size - connection->sent,
-	       size = left < OUTPUT_PAUSE ? left : OUTPUT_PAUSE;
-
-	if (size > 0 && !tls_encrypt(session->tls, out->data + connection->sent, size)) {
-		session_end(session);
-		size = left;
-	}
-	count_sent(connection, size);
-	if (session->phase == ENDED && out->size == 0)
-		tls_finish(session->tls);
-}
-
-static bool write_encrypted(struct connection *connection)
-{
-	struct buffer *output = tls_output(connection->session.tls);
-
-	for (;;) {
-		if (output->size == 0)
-			encrypt_some(connection);
-		if (output->size == 0)
-			return true;
-
-		ssize_t size = send(connection->fd, output->data, output->size, 0);
-
-		if (size < 0) {
-			connection->broken = !would_block();
-			return false;
-		}
-		buffer_consume(output, size);
-		if (output->size > 0)
-			return false;
-	}
-}
-
-/* Returns whether all has been written. */
-static bool write_out(struct connection *connection)
-{
-	struct session *session = &connection->session;
-	struct buffer *out = &session->out;
-
-	if (session->tls)
-		return write_encrypted(connection);
-	for (;;) {
-		listener_drain_backlog(&session->listener, OUTPUT_PAUSE);
-		if (out->size == 0)
-			return true;
-
-		size_t wanted = out->size - connection->sent;
-		ssize_t size = send(connection->fd, out->data + connection->sent, wanted, 0);
-
-		if (size < 0) {
-			connection->broken = !would_block();
-			return false;
-		}
-		count_sent(connection, size);
-		if ((size_t)size < wanted)
-			return false;
-	}
-}
-
 static void wait_for(struct connection *connection, uint32_t events)
 {
 	if (events != connection->events)
-		nudge_waitset_change(connection->owner->set, connection->fd, events, connection);
+		nudge_waitset_change(connection->owner->set, connection->transport.fd, events,
+		                     connection);
 	connection->events = events;
 }
 
@@ -422,7 +284,7 @@ static void linger(struct connection *connection, bool written)
 	cds_list_del_init(&connection->waiting);
 	buffer_free(&connection->in);
 	if (written)
-		shutdown(connection->fd, SHUT_WR);
+		shutdown(connection->transport.fd, SHUT_WR);
 	wait_for(connection,
 	         (connection->input_ended ? 0 : NUDGE_READABLE) | (written ? 0 : NUDGE_WRITABLE));
 }
@@ -436,7 +298,7 @@ static void flush(struct connection *connection)
 
 	bool written = !connection->broken && write_out(connection);
 
-	profile_show_state(session, session->out.size - connection->sent);
+	profile_show_state(session, session->out.size - connection->transport.sent);
 	if (connection->broken || (written && connection->input_ended)) {
 		destroy(connection);
 	} else if (session->phase == ENDED) {
@@ -462,13 +324,10 @@ void connections_flush(struct connections *connections)
 /* Returns whether the client has all that it is going to get. */
 static bool see_off(struct connection *connection, const struct error *why)
 {
-	static char unread[READ_SIZE];
 	struct session *session = &connection->session;
-	ssize_t size = recv(connection->fd, unread, sizeof unread, 0);
 
-	if (size < 0 && !would_block())
+	if (!transport_discard(&connection->transport, &connection->input_ended))
 		return true;
-	connection->input_ended |= size == 0;
 	session_check_loss(session);
 	/* An open transaction will never commit, so nothing need be held back any longer. */
 	session->listener.holding = false;
@@ -485,7 +344,7 @@ static bool see_off(struct connection *connection, const struct error *why)
 		return true;
 	/* Input that comes to a closed TCP socket makes the kernel discard what it has not sent. */
 	return written && (connection->input_ended || session->peer.route == BY_UNIX_SOCKET ||
-	                   send_queue_is_empty(connection->fd));
+	                   send_queue_is_empty(connection->transport.fd));
 }
 
 void connections_see_off(struct connections *connections, const struct error *why, int64_t deadline)

@@ -21,8 +21,10 @@ struct connection;
 
 void connections_init(struct connections *connections, struct worker_state *worker,
                       struct nudge_waitset *set);
-/* Start to serve the client at @fd, which is closed with its connection. */
-void connections_add(struct connections *connections, int fd);
+/* For admit_client(). A client that comes while the worker is @short_of_files will be refused. */
+void connections_add(struct connections *connections, int fd, bool short_of_files);
+/* Tell @stranger, which is one of `strangers`, the worker's error, and close its socket at once. */
+void connection_cut_off(struct stranger *stranger);
 /* Read and act on what the wait set has reported. Frees no connection. */
 void connection_event(struct connection *connection, uint32_t events);
 /* Try again the commits that found no room on the bus. */
