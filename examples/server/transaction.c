@@ -113,6 +113,7 @@ static bool add_action(struct transaction *transaction, bool listen, const char 
 	if (subscriptions->count + new_channels > MAX_CHANNELS)
 		return fail(error, LIMIT_EXCEEDED, "too many channels: the limit is %d",
 		            MAX_CHANNELS);
+	/* That is enough to replace every channel with another. */
 	if (count_actions(transaction) >= 2 * MAX_CHANNELS)
 		return fail(error, LIMIT_EXCEEDED,
 		            "too many LISTENs and UNLISTENs in one transaction: the limit is %d",

@@ -1,6 +1,9 @@
 /*
  * transaction.h: what a connection has asked for since its last commit. Its notifications are one
  * batch, so they reach the bus together or not at all, and a savepoint is a mark in that batch.
+ *
+ * Each session has one, on which execute/ runs its statements. As those start, execute/ and client/
+ * set `state`, `active` and `queried`; the end of the transaction resets them here.
  */
 #ifndef SERVER_TRANSACTION_H
 #define SERVER_TRANSACTION_H
@@ -26,7 +29,7 @@ struct transaction {
 	bool active;               /* a statement has started, so notifications are held back */
 	bool queried;              /* it is too late to change the isolation level */
 	struct nudge_batch *batch; /* NULL until its first notification */
-	size_t batch_bytes;        /* at least as many as were ever added to the batch */
+	size_t batch_bytes;        /* added to it, counted generously; a rewind frees none */
 	struct buffer actions;     /* an array of struct listen_action */
 	size_t new_channels;       /* how many of those LISTEN to a channel that is new */
 	struct buffer savepoints;  /* an array, oldest first */
@@ -53,7 +56,10 @@ bool transaction_save(struct transaction *transaction, const char *name, struct 
 bool transaction_release(struct transaction *transaction, const char *name, struct error *error);
 bool transaction_restore(struct transaction *transaction, const char *name, struct error *error);
 
-/* After COMMIT_NO_ROOM nothing has changed, and the commit can be tried again. */
+/*
+ * Never waits. After COMMIT_NO_ROOM nothing has changed, and the commit can be tried again. After
+ * COMMIT_FAILED, which sets @error, the caller must roll back.
+ */
 enum commit_result transaction_commit(struct transaction *transaction, struct error *error);
 void transaction_rollback(struct transaction *transaction);
 /* After an error: fail a block that BEGIN opened, and roll back any other. */

@@ -23,8 +23,8 @@ enum {
 };
 
 /*
- * How often a worker wakes by itself while a connection has a deadline or a commit waits. A commit
- * needs that too: if the member that holds it up dies, only another attempt finds out.
+ * How often a worker wakes by itself while a connection has a deadline or waits. NUDGE_ROOM is not
+ * enough for a commit: if the member that holds it up dies, only another attempt finds out.
  */
 #define TICK (100 * MILLISECOND)
 /* No event says that a client has acknowledged its last bytes. */
@@ -48,6 +48,7 @@ static void set_full(struct worker *worker, bool full)
 	                     NULL);
 }
 
+/* An fd that arrives while no file is free is lost, so make sure of one before receiving it. */
 static bool make_room_for_client(struct worker *worker)
 {
 	if (worker->spare_fd < 0)
@@ -119,13 +120,14 @@ static int turn(struct worker *worker)
 
 	bool tick = tick_due(worker);
 
-	if (reasons & REASON_PROBE && !worker->full)
+	/* The supervisor gives new clients to the other workers until we answer. */
+	if (reasons & REASON_STALLED && !worker->full)
 		worker->state.record->stalled = false;
 	/* Commits that have waited are tried before any new query, so they get the room first. */
 	if (tick || reasons & (NUDGE_ROOM | REASON_CANCEL))
 		connections_retry(connections);
 	for (int i = 0; i < count; i++) {
-		if (events[i].fd == worker->server->lifeline)
+		if (events[i].fd == worker->server->supervisor_pipe)
 			worker->orphaned = true;
 		else if (events[i].fd == worker->handover)
 			take_new_clients(worker);
@@ -207,7 +209,7 @@ static void close_connections(struct worker *worker, const struct error *why, in
 {
 	struct connections *connections = &worker->connections;
 
-	nudge_waitset_remove(connections->set, worker->server->lifeline);
+	nudge_waitset_remove(connections->set, worker->server->supervisor_pipe);
 	if (worker->handover >= 0)
 		nudge_waitset_remove(connections->set, worker->handover);
 	connections_see_off(connections, why, deadline);
@@ -246,7 +248,7 @@ static int serve(struct worker *worker, int fd)
 {
 	const struct server *server = worker->server;
 	struct nudge_waitset *set = worker->connections.set;
-	int result = nudge_waitset_add(set, server->lifeline, NUDGE_READABLE, NULL);
+	int result = nudge_waitset_add(set, server->supervisor_pipe, NUDGE_READABLE, NULL);
 
 	if (worker->handover < 0)
 		admit_client(&worker->connections, fd);

@@ -15,7 +15,10 @@ struct bulletin;
 struct bulletin *bulletin_create(void);
 /* Replace what was posted, and set *@edition, which starts as 0. False if @bytes are too many. */
 bool bulletin_post(struct bulletin *bulletin, const struct buffer *bytes, unsigned *edition);
-/* If there is a whole edition other than *@edition, update that, fill @bytes and return true. */
+/*
+ * If there is a whole edition other than *@edition, update that, fill @bytes and return true.
+ * Otherwise @bytes may have part of one, which the caller must still wipe.
+ */
 bool bulletin_read(const struct bulletin *bulletin, struct buffer *bytes, unsigned *edition);
 
 #endif

@@ -21,7 +21,7 @@ struct gate {
 /* Returns false having logged why. Either way, gate_close() must follow. */
 bool gate_open(struct gate *gate, const struct config *config);
 void gate_close(struct gate *gate);
-/* Read the credentials again for every process, or keep the old ones. Logs which. */
+/* For the supervisor: read the credentials again for all, or keep the old ones. Logs which. */
 void gate_reload(struct gate *gate);
 /* Adopt what the supervisor has reloaded, if anything. */
 void gate_refresh(struct gate *gate);

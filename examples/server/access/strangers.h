@@ -1,6 +1,7 @@
 /*
  * strangers.h: the clients that are not trusted and have not logged in, by where they come from.
  * When one has to go, it is from the origin that has the most, so a flood displaces only itself.
+ * A worker keeps those that it serves. With a worker to each connection, the supervisor keeps all.
  */
 #ifndef SERVER_STRANGERS_H
 #define SERVER_STRANGERS_H

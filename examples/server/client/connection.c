@@ -44,8 +44,8 @@ struct connection {
 	struct buffer in; /* what was read and is not handled yet */
 	struct session session;
 	struct cds_list_head all, timed, waiting; /* links in the owner's lists, or empty */
-	struct stranger stranger;
-	size_t stranger_input; /* bytes that were read while it was one */
+	struct stranger stranger;                 /* its `origin` is NULL unless it is one */
+	size_t stranger_input;                    /* bytes that were read while it was one */
 };
 
 /* Put a connection's @link at the end of @list, unless it is there already. */
@@ -193,7 +193,10 @@ static size_t read_in(struct connection *connection)
 	return input.received;
 }
 
-/* One that is passed over is still readable, so the wait set reports it again. */
+/*
+ * Read within the time and the bytes that strangers may have. One that is passed over is still
+ * readable, so the wait set reports it again.
+ */
 static void read_from_stranger(struct connection *connection)
 {
 	struct connections *owner = connection->owner;

@@ -1,4 +1,7 @@
-/* connection.h: a worker's connections. Each is a session and its socket. */
+/*
+ * connection.h: a worker's connections. Each is a session and its socket. A turn of worker.c's loop
+ * ends with connections_flush(), and until then no connection that has an event is freed.
+ */
 #ifndef SERVER_CONNECTION_H
 #define SERVER_CONNECTION_H
 

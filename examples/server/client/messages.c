@@ -26,7 +26,7 @@ static enum progress dispatch(struct session *session, struct message *message)
 		return done_if(read_end(body));
 	case 'F':
 		return done_if(fail(body->error, NOT_SUPPORTED,
-		                    "a fast-path call is not supported; " PURPOSE));
+		                    "a fast-path call is not supported; " NOT_A_DATABASE));
 	default: /* the remains of a COPY, which the protocol says to ignore */
 		return DONE;
 	}

@@ -1,4 +1,7 @@
-/* messages.h: what a session does with each message from its client. */
+/*
+ * messages.h: what a session does with each message from its client. A connection uses the first
+ * two calls. The rest are handle_input()'s handlers, each in the file named above it.
+ */
 #ifndef SERVER_MESSAGES_H
 #define SERVER_MESSAGES_H
 

@@ -258,7 +258,8 @@ static bool admit(struct session *session, struct reader pairs, unsigned minor)
 		return fail(pairs.error, INVALID_AUTHORIZATION,
 		            "no PostgreSQL user name specified in startup packet");
 	if (*replication && scan_boolean(replication, strlen(replication)) != 0)
-		return fail(pairs.error, NOT_SUPPORTED, "replication is not supported; " PURPOSE);
+		return fail(pairs.error, NOT_SUPPORTED,
+		            "replication is not supported; " NOT_A_DATABASE);
 	if (session->short_of_files)
 		return fail(pairs.error, TOO_MANY_CONNECTIONS, TOO_MANY_CLIENTS OUT_OF_FILES);
 

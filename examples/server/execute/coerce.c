@@ -7,7 +7,7 @@
 
 bool left_out(struct scope *scope, const char *what)
 {
-	return fail(scope->error, NOT_SUPPORTED, "%s is not supported; " PURPOSE, what);
+	return fail(scope->error, NOT_SUPPORTED, "%s is not supported; " NOT_A_DATABASE, what);
 }
 
 /* Whether PostgreSQL has a cast between two types that we can read. */

@@ -88,5 +88,5 @@ void syntax_error(struct lexer *lexer)
 
 void unsupported(struct lexer *lexer)
 {
-	lexer_fail_with_purpose(lexer, NOT_SUPPORTED, "unsupported SQL");
+	lexer_fail_left_out(lexer, NOT_SUPPORTED, "unsupported SQL");
 }

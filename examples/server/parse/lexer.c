@@ -42,9 +42,9 @@ void lexer_fail(struct lexer *lexer, const char *code, const char *problem)
 	fail_here(lexer, code, problem, "");
 }
 
-void lexer_fail_with_purpose(struct lexer *lexer, const char *code, const char *problem)
+void lexer_fail_left_out(struct lexer *lexer, const char *code, const char *problem)
 {
-	fail_here(lexer, code, problem, "; " PURPOSE);
+	fail_here(lexer, code, problem, "; " NOT_A_DATABASE);
 }
 
 static bool starts_name(char c)

@@ -47,6 +47,6 @@ void lexer_skip_semicolons(struct lexer *lexer);
 /* Fail at the current token, unless an earlier failure came first. */
 void lexer_fail(struct lexer *lexer, const char *code, const char *problem);
 /* The same, and tell the client what this server is for. */
-void lexer_fail_with_purpose(struct lexer *lexer, const char *code, const char *problem);
+void lexer_fail_left_out(struct lexer *lexer, const char *code, const char *problem);
 
 #endif

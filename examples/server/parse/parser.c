@@ -161,7 +161,7 @@ static void parse_command(struct lexer *lexer, struct statement *statement)
 	    (lexer->token.kind == TOKEN_WORD && is_database_command(lexer->token.text)))
 		unsupported(lexer);
 	else
-		lexer_fail_with_purpose(lexer, SYNTAX_ERROR, "syntax error");
+		lexer_fail_left_out(lexer, SYNTAX_ERROR, "syntax error");
 }
 
 bool parse_statement(struct lexer *lexer, struct statement *statement)

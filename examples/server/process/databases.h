@@ -18,6 +18,7 @@ struct databases {
 	} entries[MAX_DATABASES];
 };
 
+/* A worker calls this at each login. Past MAX_DATABASES, it only leaves `count` above that. */
 void databases_add(struct databases *databases, const char *prefix);
 /* The prefix in one entry, or NULL if that is not in use. */
 const char *databases_at(const struct databases *databases, unsigned index);

@@ -19,7 +19,7 @@
 #define REASON_CANCEL NUDGE_REASON(2)  /* a client's record is marked as cancelled */
 #define REASON_TAKEN NUDGE_REASON(3)   /* a worker has taken sockets that were handed over */
 #define REASON_RELOAD NUDGE_REASON(4)  /* the supervisor has had SIGHUP */
-#define REASON_PROBE NUDGE_REASON(8)   /* a worker's record is marked as stalled */
+#define REASON_STALLED NUDGE_REASON(8) /* a worker's record is marked as stalled */
 
 /* How far a worker has got with ending. */
 enum stage {
@@ -35,6 +35,7 @@ enum standing {
 	EVICTED /* by the supervisor, which is about to kill the worker */
 };
 
+/* The supervisor resets this before it forks the worker. From then on, both write to it. */
 struct worker_record {
 	_Alignas(64) _Atomic nudge_id member; /* 0 until the worker has joined the bus */
 	atomic_int sockets;                   /* handed to it and not yet closed */
@@ -42,7 +43,7 @@ struct worker_record {
 	_Atomic enum stage stage;
 	_Atomic enum standing standing;
 	_Atomic uint64_t notified, delivered; /* by every worker that has had this record */
-	atomic_bool stalled; /* it has kept a new client waiting, and not answered since */
+	atomic_bool stalled; /* it has kept a new client waiting; only the worker clears this */
 };
 
 /* A connection has one from its start-up on, and its worker fills it in. */
@@ -79,10 +80,14 @@ static inline struct activity *roster_activity(const struct roster *roster,
 	return &roster->activities[client - roster->clients];
 }
 
+/* For the client's own worker. */
 void roster_remove_client(struct client_record *client);
-/* Remove the clients of a worker that has died. */
+/* For the supervisor: remove the clients of a worker that has died. */
 void roster_remove_clients_of(struct roster *roster, const struct worker_record *worker);
-/* Mark the client that has @pid and @secret as cancelled, and wake its worker. */
+/*
+ * Mark the client that has @pid and @secret as cancelled, and wake its worker. Unless the request
+ * is from a @trusted peer, that client must have logged in by password.
+ */
 void roster_cancel(struct roster *roster, struct nudge_bus *bus, int pid, unsigned secret,
                    bool trusted);
 

@@ -14,7 +14,7 @@ struct server {
 	int latch; /* with which every process joins the bus */
 	struct roster *roster;
 	nudge_id supervisor;
-	int lifeline; /* the read end of a pipe that is closed when the supervisor ends */
+	int supervisor_pipe; /* its read end, which reports the supervisor's death */
 };
 
 /* How long a worker that ends may take over its clients. After a @fault, others wait for it. */

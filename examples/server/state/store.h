@@ -54,7 +54,7 @@ void store_free(struct store *store);
 
 struct prepared *prepared_create(void);
 void prepared_destroy(struct prepared *prepared);
-/* On success the store owns @prepared. */
+/* On success the store owns @prepared. After a failure the caller must destroy it. */
 bool store_add_statement(struct store *store, const char *name, struct prepared *prepared,
                          struct error *error);
 struct prepared *store_find_statement(const struct store *store, const char *name,

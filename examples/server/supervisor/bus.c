@@ -1,6 +1,6 @@
 /*
- * bus.c: sizes the bus, either for a few workers with many channels each, or for many workers with
- * a few.
+ * bus.c: chooses the latch and the size of the bus. That has a slot for the supervisor and for each
+ * worker, and is made either for a few workers with many channels each, or for many with a few.
  */
 #include "supervisor/bus.h"
 
@@ -67,7 +67,7 @@ bool open_bus(struct server *server)
 /* Creating it here would race with whoever removed the bus in order to create it differently. */
 struct nudge_bus *open_replacement(const struct server *server)
 {
-	static int logged;
+	static int last_result;
 	const struct config *config = server->config;
 	struct nudge_bus_options options = options_for(server), existing = options;
 	struct nudge_bus *bus = NULL;
@@ -81,10 +81,10 @@ struct nudge_bus *open_replacement(const struct server *server)
 		nudge_bus_close(bus);
 		result = nudge_bus_open(config->bus, &options, &bus);
 	}
-	if (result < 0 && result != logged)
+	if (result < 0 && result != last_result)
 		log_line(
 			"the bus %s was removed; staying on it until there is a new one to use: %s",
 			config->bus, nudge_strerror(result));
-	logged = result;
+	last_result = result;
 	return result == 0 ? bus : NULL;
 }

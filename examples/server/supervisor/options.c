@@ -87,7 +87,9 @@ PRINTF_LIKE(1) static _Noreturn void usage_error(const char *format, ...)
 
 /* Each of the next four checks `optarg` as the value of the option --@name. */
 
-static unsigned number(const char *name, unsigned least, unsigned most, const char *alternative)
+/* @alternative is what else the option takes, for the error. */
+static unsigned take_number(const char *name, unsigned least, unsigned most,
+                            const char *alternative)
 {
 	uint64_t value;
 
@@ -97,7 +99,7 @@ static unsigned number(const char *name, unsigned least, unsigned most, const ch
 	return value;
 }
 
-static int64_t duration(const char *name)
+static int64_t take_duration(const char *name)
 {
 	int64_t value;
 
@@ -106,14 +108,14 @@ static int64_t duration(const char *name)
 	return value;
 }
 
-static const char *path(const char *name)
+static const char *take_path(const char *name)
 {
 	if (!*optarg)
 		usage_error("--%s takes a path, and this one is empty", name);
 	return optarg;
 }
 
-static void repeat(const char *name, struct repeated *list)
+static void take_repeated(const char *name, struct repeated *list)
 {
 	if (!*optarg)
 		usage_error("--%s needs a value, and this one is empty", name);
@@ -128,39 +130,40 @@ static void apply(struct config *config, const struct option *option)
 
 	switch (option->val) {
 	case 'p':
-		config->port = number(name, 0, 65535, "");
+		config->port = take_number(name, 0, 65535, "");
 		break;
 	case 'k':
-		config->socket_dir = path(name);
+		config->socket_dir = take_path(name);
 		break;
 	case 'L':
-		repeat(name, &config->addresses);
+		take_repeated(name, &config->addresses);
 		break;
 	case 'A':
-		config->auth_file = path(name);
+		config->auth_file = take_path(name);
 		break;
 	case 'C':
-		config->tls_cert = path(name);
+		config->tls_cert = take_path(name);
 		break;
 	case 'K':
-		config->tls_key = path(name);
+		config->tls_key = take_path(name);
 		break;
 	case 'U':
-		repeat(name, &config->allowed_users);
+		take_repeated(name, &config->allowed_users);
 		break;
 	case 'G':
-		repeat(name, &config->allowed_groups);
+		take_repeated(name, &config->allowed_groups);
 		break;
 	case 'N':
 		config->private_network = true;
 		break;
 	case 'w':
-		config->workers = strcasecmp(optarg, "per-connection") == 0
-		                          ? 0
-		                          : number(name, 1, MOST_WORKERS, "per-connection or ");
+		config->workers =
+			strcasecmp(optarg, "per-connection") == 0
+				? 0
+				: take_number(name, 1, MOST_WORKERS, "per-connection or ");
 		break;
 	case 'b':
-		config->bus = path(name);
+		config->bus = take_path(name);
 		break;
 	case 'e':
 		config->existing = true;
@@ -170,23 +173,23 @@ static void apply(struct config *config, const struct option *option)
 			usage_error("--latch: there is no latch called '%s'", optarg);
 		break;
 	case 'c':
-		config->max_connections = number(name, 1, 1000000, "");
+		config->max_connections = take_number(name, 1, 1000000, "");
 		break;
 	case 'm':
-		config->max_backlog = (size_t)number(name, 1, 2047, "") * MIB;
+		config->max_backlog = (size_t)take_number(name, 1, 2047, "") * MIB;
 		break;
 	case 'n':
-		config->notify_timeout = duration(name);
+		config->notify_timeout = take_duration(name);
 		break;
 	case 's':
-		config->startup_timeout = duration(name);
+		config->startup_timeout = take_duration(name);
 		break;
 	case 'M':
 		config->metrics = true;
-		config->metrics_port = number(name, 0, 65535, "");
+		config->metrics_port = take_number(name, 0, 65535, "");
 		break;
 	case 'Z':
-		config->stop_timeout = duration(name);
+		config->stop_timeout = take_duration(name);
 		break;
 	case 'h':
 		fputs(help, stdout);
@@ -206,15 +209,13 @@ static unsigned one_for_each_cpu(void)
 	return cpus < MOST_WORKERS ? cpus : MOST_WORKERS;
 }
 
-static void check_access(struct config *config)
+static void check_access(const struct config *config)
 {
-	struct repeated *addresses = &config->addresses;
+	const struct repeated *addresses = &config->addresses;
 	union address address;
 
 	if (!config->tls_cert != !config->tls_key)
 		usage_error("--tls-cert and --tls-key need each other");
-	if (addresses->count == 0)
-		addresses->values[addresses->count++] = "127.0.0.1";
 	for (unsigned i = 0; i < addresses->count; i++) {
 		const char *text = addresses->values[i];
 
@@ -249,6 +250,8 @@ struct config read_options(int argc, char **argv)
 	}
 	if (optind < argc)
 		usage_error("unexpected argument '%s'", argv[optind]);
+	if (config.addresses.count == 0)
+		config.addresses.values[config.addresses.count++] = "127.0.0.1";
 	check_access(&config);
 	if (config.existing && !config.bus)
 		usage_error("--existing needs --bus");

@@ -4,7 +4,10 @@
 
 #include "base/config.h"
 
-/* Exits after --help and --version, and with EXIT_USAGE if the command line is wrong. */
+/*
+ * For main(), once. The result has every default filled in, and points into @argv. Exits after
+ * --help and --version, and with EXIT_USAGE if the command line is wrong.
+ */
 struct config read_options(int argc, char **argv);
 
 #endif

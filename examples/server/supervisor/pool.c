@@ -56,7 +56,7 @@ bool pool_open(struct pool *pool, struct server *server, struct membership *memb
 		.acceptor = acceptor,
 		.scrapers = scrapers,
 		.children = allocate(most * sizeof(struct child)),
-		.lifeline = -1,
+		.supervisor_pipe = -1,
 	};
 	strangers_init(&pool->strangers);
 	server->roster = roster_create(most, config->max_connections);
@@ -64,14 +64,14 @@ bool pool_open(struct pool *pool, struct server *server, struct membership *memb
 		log_line("cannot start: %s", strerror(errno));
 		return false;
 	}
-	server->lifeline = ends[0];
-	pool->lifeline = ends[1];
+	server->supervisor_pipe = ends[0];
+	pool->supervisor_pipe = ends[1];
 	return true;
 }
 
 void pool_close(struct pool *pool)
 {
-	close_fd(&pool->lifeline);
+	close_fd(&pool->supervisor_pipe);
 	for (size_t i = 0; i < pool->unplaced.size / sizeof(int); i++)
 		close(((const int *)pool->unplaced.data)[i]);
 	buffer_free(&pool->unplaced);
@@ -220,7 +220,7 @@ static void relieve_if_stalled(struct pool *pool, unsigned index)
 	if (!record->stalled) {
 		log_seldom(&logged, "worker %d is not taking new clients", (int)child->pid);
 		record->stalled = true;
-		nudge_send(pool->server->bus, record->member, REASON_PROBE);
+		nudge_send(pool->server->bus, record->member, REASON_STALLED);
 	}
 	if (is_responsive(pool, least_busy(pool)))
 		take_back_clients(pool, index);

@@ -20,14 +20,14 @@ struct pool {
 	struct child *children; /* one for each worker's record in the roster */
 	unsigned living;
 	unsigned last_chosen;   /* the index of the worker that got the latest client */
-	int lifeline;           /* the write end of the server's, which no worker keeps */
+	int supervisor_pipe;    /* its write end, which no worker keeps */
 	struct buffer unplaced; /* the fds of clients that no worker could take yet, oldest first */
 	struct strangers
 		strangers; /* per-connection workers' clients; some may have logged in since */
 };
 
 /*
- * Give @server its roster and its lifeline. No worker starts yet.
+ * Give @server its roster and its supervisor_pipe. No worker starts yet.
  * Returns false having logged why. Either way, pool_close() must follow.
  */
 bool pool_open(struct pool *pool, struct server *server, struct membership *membership,

@@ -1,6 +1,6 @@
 /*
  * supervisor.c: the supervisor's loop, from opening the bus to the end of the last worker. It waits
- * for new clients and for news of its workers, and never handles a query or a notification.
+ * for new clients and for reasons from its workers, and never handles a query or a notification.
  */
 #include "supervisor/supervisor.h"
 
@@ -44,8 +44,8 @@ static void check_bus(struct supervisor *s, int result)
 }
 
 /* Wait, and act on all but new clients. Returns how many @events tell of those. */
-static int wait_for_news(struct supervisor *s, int64_t timeout,
-                         struct nudge_event events[LISTENING_SOCKETS])
+static int wait_and_act(struct supervisor *s, int64_t timeout,
+                        struct nudge_event events[LISTENING_SOCKETS])
 {
 	uint64_t reasons = 0;
 	int count =
@@ -117,7 +117,7 @@ static void turn(struct supervisor *s)
 		s->announced = true;
 	}
 
-	int count = wait_for_news(s, longest_wait(s), events);
+	int count = wait_and_act(s, longest_wait(s), events);
 
 	if (s->server.config->bus)
 		check_for_dead_publishers(s);
@@ -147,7 +147,7 @@ static void stop_workers(struct supervisor *s)
 			pool_reap(&s->pool);
 			pool_release(&s->pool);
 		} else {
-			wait_for_news(s, left, events);
+			wait_and_act(s, left, events);
 		}
 	}
 	pool_kill(&s->pool);

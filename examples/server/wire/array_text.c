@@ -7,6 +7,7 @@
 #include <strings.h>
 
 #include "common/buffer.h"
+#include "wire/compound.h"
 
 #define SPACE " \t\n\r\f\v"
 
@@ -23,20 +24,6 @@ bool check_dimensions(uint32_t count, struct error *error)
 	return count <= MAX_DIMENSIONS ||
 	       fail(error, LIMIT_EXCEEDED,
 	            "number of array dimensions exceeds the maximum allowed (%d)", MAX_DIMENSIONS);
-}
-
-bool check_elements(uint64_t count, struct error *error)
-{
-	return count <= MAX_ELEMENTS ||
-	       fail(error, LIMIT_EXCEEDED,
-	            "an array or JSON value exceeds the limit of %d elements", MAX_ELEMENTS);
-}
-
-bool check_compound_size(size_t bytes, struct error *error)
-{
-	return bytes <= MAX_COMPOUND ||
-	       fail(error, LIMIT_EXCEEDED, "an array or JSON value exceeds the limit of %d MiB",
-	            MAX_COMPOUND / MIB);
 }
 
 /* == Reading == */

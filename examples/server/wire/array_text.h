@@ -19,9 +19,7 @@ bool array_parse(const char *text, struct array *array, struct arena *arena, str
 /* Returns NULL if the text would be too long. */
 const char *array_print(const struct array *array, struct arena *arena, struct error *error);
 
-/* Each fails if its argument is past the limit for one array, or one JSON value. */
+/* Fails if an array cannot have so many. */
 bool check_dimensions(uint32_t count, struct error *error);
-bool check_elements(uint64_t count, struct error *error);
-bool check_compound_size(size_t bytes, struct error *error);
 
 #endif

@@ -6,6 +6,7 @@
 #include "wire/arrays.h"
 
 #include "wire/array_text.h"
+#include "wire/compound.h"
 #include "wire/reader.h"
 #include "wire/reply.h"
 #include "wire/values.h"

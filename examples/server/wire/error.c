@@ -1,6 +1,6 @@
 /*
- * error.c: formats an error. Its message is always valid text, even if it quotes bad input or is
- * cut short.
+ * error.c: formats an error. Its message is always valid text: it ends before the first byte that
+ * is not, whether that is from bad input or from a character that did not fit.
  */
 #include "wire/error.h"
 

@@ -63,17 +63,19 @@ struct error {
 	char message[400];
 };
 
+/* This clears `position` and `hint`, so set those after it. @code must be a constant. */
 void error_set(struct error *error, const char *code, const char *format, ...) PRINTF_LIKE(3);
 
 /* Functions that can fail return false, having said why with `return fail(error, ...)`. */
 #define fail(...) (error_set(__VA_ARGS__), false)
 
+/* A refusal for lack of room starts as PostgreSQL's does, and goes on with the cause. */
 #define TOO_MANY_CLIENTS "sorry, too many clients already: "
 #define TOO_MANY_STRANGERS "too many have yet to log in"
 #define OUT_OF_FILES "too many open files"
 
 /* Ends the message for any SQL that is left out. */
-#define PURPOSE                                                                                    \
+#define NOT_A_DATABASE                                                                             \
 	"nudge-server is not a database: it runs only LISTEN, UNLISTEN, NOTIFY, "                  \
 	"SELECT pg_notify() and the transaction and session commands around them"
 

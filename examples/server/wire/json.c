@@ -9,7 +9,7 @@
 #include <yajl/yajl_parse.h>
 
 #include "common/alloc.h"
-#include "wire/array_text.h"
+#include "wire/compound.h"
 
 #define SPACE " \t\n\r"
 

@@ -10,7 +10,7 @@
 #include "common/alloc.h"
 #include "common/buffer.h"
 #include "common/escape.h"
-#include "wire/array_text.h"
+#include "wire/compound.h"
 #include "wire/json.h"
 #include "wire/numeric.h"
 
@@ -90,6 +90,7 @@ static void print_string(struct buffer *out, const char *text)
 	buffer_append(out, "\"", 1);
 }
 
+/* A node as it is sorted. Its position keeps equal keys in order, which qsort() does not. */
 struct child {
 	const struct node *node;
 	uint32_t key_size, position;
@@ -114,6 +115,7 @@ static void print(struct buffer *out, const struct node *node);
 
 static void print_children(struct buffer *out, const struct node *parent)
 {
+	/* The extra one keeps an empty parent from asking for 0 bytes, which may give NULL. */
 	struct child *children = allocate((parent->count + 1) * sizeof *children);
 	bool object = parent->kind == JSON_OBJECT;
 	uint32_t position = parent->count;

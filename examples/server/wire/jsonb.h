@@ -10,7 +10,10 @@ enum {
 	JSONB_VERSION = 1
 };
 
-/* Replace *@value with the text that PostgreSQL would print for it. */
+/*
+ * For value_from_text(): replace *@value with the text that PostgreSQL would print for it, in
+ * @arena. A failure leaves it as it was.
+ */
 bool jsonb_from_text(const char **value, struct arena *arena, struct error *error);
 
 #endif
