@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import re
 import select
 import ssl
 
@@ -182,3 +183,34 @@ def test_a_reload_changes_the_certificate_unless_it_is_bad(serve, folder, pair, 
     assert server.reload()
     assert len({connect(server, second[0]).worker() for _ in range(4)}) > 1
     assert old.run("SELECT 1") == [["1"]]
+
+
+def dated(cert, start, end):
+    """The text of `cert` with other dates. That spoils its signature, which only clients check."""
+    dates = b"".join(b"\x17\x0d%s000000Z" % day for day in (start, end))
+    return ssl.DER_cert_to_PEM_cert(re.sub(rb"(\x17\x0d\d{12}Z){2}", lambda _: dates,
+                                           ssl.PEM_cert_to_DER_cert(cert.read_text())))
+
+
+def test_a_reload_refuses_a_certificate_that_is_out_of_date(serve, folder, pair):
+    server = serve()
+    cert = pair[0]
+    good = write_secret(folder / "good", cert.read_text())
+    expired, early = dated(good, b"010101", b"020304"), dated(good, b"490506", b"491231")
+    for text, why in [(expired, "certificate 1 expired at 2002-03-04T00:00:00Z"),
+                      (early, "certificate 1 is not valid until 2049-05-06T00:00:00Z"),
+                      (good.read_text() + expired, "certificate 2 expired")]:
+        cert.write_text(text)
+        assert not server.reload()
+        assert server.logged(why)
+        connect(server, good)
+
+
+def test_an_expired_certificate_in_use_is_logged_and_holds_up_no_new_password(serve, folder, pair):
+    pair[0].write_text(dated(pair[0], b"010101", b"020304"))
+    server = serve()
+    assert len(server.logged("certificate 1 expired")) == 1
+    write_secret(folder / "users", '"alice" "new"')
+    assert server.reload()
+    assert len(server.logged("certificate 1 expired")) == 2
+    log_in(server.dial(), "alice", "new")

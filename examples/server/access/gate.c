@@ -35,6 +35,9 @@ bool gate_open(struct gate *gate, const struct config *config)
 		gate->secret = random_digest();
 	if (!load(gate))
 		return false;
+	/* This only logs: there is no better one to keep, and some clients do not need it. */
+	if (gate->identity)
+		tls_identity_in_date(gate->identity);
 	if (config->auth_file)
 		log_line("users with a password: %zu", users_count(&gate->credentials.users));
 	return true;
@@ -76,10 +79,19 @@ static bool post(struct gate *gate)
 	return posted;
 }
 
+/* That the certificate in use has expired must not keep a password from being withdrawn. */
+static bool certificate_may_replace(const struct gate *fresh, const struct gate *old)
+{
+	const struct buffer *chain = &fresh->credentials.chain, *in_use = &old->credentials.chain;
+
+	return !fresh->identity || tls_identity_in_date(fresh->identity) ||
+	       (chain->size == in_use->size && memcmp(chain->data, in_use->data, chain->size) == 0);
+}
+
 void gate_reload(struct gate *gate)
 {
 	struct gate fresh = empty_copy(gate);
-	bool good = load(&fresh) && post(&fresh);
+	bool good = load(&fresh) && certificate_may_replace(&fresh, gate) && post(&fresh);
 
 	replace_if(good, gate, &fresh);
 	if (good)

@@ -8,6 +8,7 @@
 #include <openssl/pem.h>
 #include <openssl/ssl.h>
 #include <stdlib.h>
+#include <time.h>
 
 #include "common/alloc.h"
 #include "common/log.h"
@@ -122,6 +123,37 @@ struct tls_identity *tls_identity_create(const struct buffer *chain, const struc
 		return (struct tls_identity *)context;
 	SSL_CTX_free(context);
 	return NULL;
+}
+
+/* @number is its place in the file, from 1. */
+static bool in_date(const X509 *certificate, int number)
+{
+	const ASN1_TIME *start = X509_get0_notBefore(certificate),
+			*end = X509_get0_notAfter(certificate);
+	bool early = X509_cmp_current_time(start) > 0;
+	char date[32] = "an unreadable date";
+	struct tm parts;
+
+	if (!early && X509_cmp_current_time(end) > 0)
+		return true;
+	if (ASN1_TIME_to_tm(early ? start : end, &parts))
+		strftime(date, sizeof date, "%Y-%m-%dT%H:%M:%SZ", &parts);
+	ERR_clear_error();
+	log_line("--tls-cert: certificate %d %s %s", number,
+	         early ? "is not valid until" : "expired at", date);
+	return false;
+}
+
+bool tls_identity_in_date(struct tls_identity *identity)
+{
+	SSL_CTX *context = (SSL_CTX *)identity;
+	STACK_OF(X509) *rest = NULL;
+	bool ok = in_date(SSL_CTX_get0_certificate(context), 1);
+
+	SSL_CTX_get0_chain_certs(context, &rest);
+	for (int i = 0; ok && i < sk_X509_num(rest); i++)
+		ok = in_date(sk_X509_value(rest, i), i + 2);
+	return ok;
 }
 
 void tls_identity_release(struct tls_identity *identity)

@@ -14,6 +14,8 @@ struct tls_identity;
 
 /* Both are PEM text. Returns NULL having logged why. */
 struct tls_identity *tls_identity_create(const struct buffer *chain, const struct buffer *key);
+/* Whether each certificate of its chain is valid now. Logs the first that is not. */
+bool tls_identity_in_date(struct tls_identity *identity);
 /* @identity may be NULL. */
 void tls_identity_release(struct tls_identity *identity);
 
