@@ -20,7 +20,7 @@ static void check_user(const struct users *users, const struct user *user)
 	bool held = user->databases < user->databases_end;
 
 	require(*user->name && users_find(users, user->name) == user);
-	require(user->verifier.salt_size > 0 && user->verifier.salt_size <= MAX_SALT);
+	require(user->verifier.shape.salt_size > 0 && user->verifier.shape.salt_size <= MAX_SALT);
 	require(users_may_use(users, user->name, "") == !held);
 	require(!held || users_may_use(users, user->name, users->databases.data + user->databases));
 }
@@ -40,5 +40,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 			check_user(&users, (const struct user *)users.records.data + i);
 	buffer_free(&users.records);
 	buffer_free(&users.databases);
+	buffer_free(&users.shapes);
 	return 0;
 }

@@ -6,6 +6,7 @@ import signal
 import pytest
 
 from fixtures.build import installed, linux_only
+from fixtures.certificates import certificate
 from fixtures.logins import Login, first_message, log_in, verifier, write_secret
 from fixtures.processes import run
 from fixtures.server import libpq_environment, server_command
@@ -172,6 +173,45 @@ def test_an_unknown_user_looks_like_a_known_one(serve):
     assert len(set(salts)) == 3
     server.reload()
     assert [challenge(user) for user in ("bob", "eve", "mallory")] == salts
+
+
+def challenges(server):
+    """The iterations and the salt that each of many unknown names is given."""
+    with acting_as(STRANGER):
+        logins = [Login(server.dial(), f"nobody{n}").begin() for n in range(40)]
+    return [(login.iterations, login.salt) for login in logins]
+
+
+def users_with(*counts):
+    return "".join(f'"user{n}" "{verifier("x", iterations=count)}"\n'
+                   for n, count in enumerate(counts))
+
+
+@root_only
+def test_a_reload_does_not_give_away_unknown_names_among_mixed_iterations(serve, file):
+    server = serve(text=users_with(10, 20))
+    before = challenges(server)
+    assert {count for count, _ in before} == {10, 20}
+    write_secret(file, users_with(20, 10, 10))
+    assert server.reload()
+    assert challenges(server) == before
+
+    # A real user's count changes only along with its salt.
+    write_secret(file, users_with(30))
+    assert server.reload()
+    for (count, salt), (_, old_salt) in zip(challenges(server), before):
+        assert count == 30 and salt != old_salt
+
+
+@root_only
+def test_with_a_tls_key_a_restart_does_not_give_away_unknown_names(serve, folder):
+    def start(cert, key):
+        return challenges(serve("--tls-cert", cert, "--tls-key", key, text=users_with(10, 20)))
+
+    pair = certificate(folder, "DNS:localhost")
+    first = start(*pair)
+    assert start(*pair) == first
+    assert not set(start(*certificate(folder, "DNS:localhost"))) & set(first)
 
 
 @pytest.mark.parametrize("message, why", [

@@ -94,7 +94,7 @@ static const char *read_password(struct parser *parser, struct user *user)
 		               ? NULL
 		               : "expected exactly " VERIFIER_PREFIX
 		                 "ITERATIONS:SALT$STOREDKEY:SERVERKEY";
-	user->verifier = verifier_made_up(parser->secret, user->name);
+	user->verifier = verifier_made_up(parser->secret, user->name, USUAL_SHAPE);
 	verifier_set_password(&user->verifier, text);
 	return NULL;
 }
@@ -140,7 +140,7 @@ static const char *read_line(struct parser *parser, unsigned line)
 	if ((why = read_password(parser, &user)) || (why = read_databases(parser)))
 		return why;
 	user.databases_end = users->databases.size;
-	buffer_append(&users->records, &user, sizeof user);
+	users_add(users, &user);
 	return NULL;
 }
 

@@ -22,8 +22,8 @@ enum secrecy {
 
 #define PARTS_OF(c)                                                                                \
 	{                                                                                          \
-		&(c)->uids, &(c)->gids, &(c)->users.records, &(c)->users.databases, &(c)->chain,   \
-			&(c)->key                                                                  \
+		&(c)->uids, &(c)->gids, &(c)->users.records, &(c)->users.databases,                \
+			&(c)->users.shapes, &(c)->chain, &(c)->key                                 \
 	}
 
 static const char *check_secrecy(const struct stat *status)
@@ -86,6 +86,21 @@ static bool load_users(struct users *users, const char *path, const struct diges
 		log_line("--auth-file: %s, line %u: %s", path, line, why);
 	wipe(&text);
 	return ok && !why;
+}
+
+/*
+ * If salts changed at a restart, the names that kept theirs would show as real ones. The TLS key is
+ * the only lasting secret that will do: a salt made from passwords could be used to guess them.
+ */
+bool credentials_make_secret(const struct config *config, struct digest *secret)
+{
+	static const struct digest label = {"nudge-server salts"};
+	struct buffer key = {0};
+	bool ok = !config->tls_key || read_file("--tls-key", config->tls_key, SECRET, &key);
+
+	*secret = key.size > 0 ? hmac(&label, key.data, key.size) : random_digest();
+	wipe(&key);
+	return ok;
 }
 
 bool credentials_load(struct credentials *credentials, const struct config *config,

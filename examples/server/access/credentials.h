@@ -11,6 +11,8 @@ struct credentials {
 	struct buffer chain, key; /* for TLS, in PEM */
 };
 
+/* Make the @secret from which salts are made. Returns false having logged why. */
+bool credentials_make_secret(const struct config *config, struct digest *secret);
 /* Fill the empty @credentials. Returns false having logged why. Either way, free them. */
 bool credentials_load(struct credentials *credentials, const struct config *config,
                       const struct digest *secret);

@@ -31,8 +31,8 @@ bool gate_open(struct gate *gate, const struct config *config)
 		return false;
 	}
 	kernel_init();
-	if (config->auth_file)
-		gate->secret = random_digest();
+	if (config->auth_file && !credentials_make_secret(config, &gate->secret))
+		return false;
 	if (!load(gate))
 		return false;
 	/* This only logs: there is no better one to keep, and some clients do not need it. */

@@ -176,8 +176,8 @@ static void challenge(struct scram *scram, const struct verifier *verifier, stru
 
 	buffer_append(out, scram->nonce.data, scram->nonce.size);
 	append(out, "s=");
-	base64_append(out, verifier->salt, verifier->salt_size);
-	snprintf(iterations, sizeof iterations, ",i=%u", verifier->iterations);
+	base64_append(out, verifier->salt, verifier->shape.salt_size);
+	snprintf(iterations, sizeof iterations, ",i=%u", verifier->shape.iterations);
 	append(out, iterations);
 	reply_end(out, mark);
 	buffer_append(&scram->transcript, out->data + start, out->size - start);

@@ -3,9 +3,23 @@
 
 #include <stdlib.h>
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 static const struct user *records_of(const struct users *users)
 {
 	return (const struct user *)users->records.data;
+}
+
+void users_add(struct users *users, const struct user *user)
+{
+	const struct shape *shape = &user->verifier.shape;
+
+	buffer_append(&users->records, user, sizeof *user);
+	for (size_t at = 0; at < users->shapes.size; at += sizeof *shape)
+		if (memcmp(users->shapes.data + at, shape, sizeof *shape) == 0)
+			return;
+	buffer_append(&users->shapes, shape, sizeof *shape);
 }
 
 static int by_name_and_line(const void *first, const void *second)
@@ -41,22 +55,35 @@ const struct user *users_find(const struct users *users, const char *name)
 	return count > 0 && strcmp(first->name, name) == 0 ? first : NULL;
 }
 
+/*
+ * A real user's shape for an unknown @name. Each name ranks the shapes in a secret order of its own
+ * and takes the first, so its choice stays the same while users of those shapes come and go.
+ */
+static struct shape shape_for(const struct users *users, const struct digest *secret,
+                              const char *name)
+{
+	const struct shape *shapes = (const struct shape *)users->shapes.data;
+	struct digest key = hmac(secret, name, strlen(name));
+	uint64_t seed = big_endian_load((char *)key.bytes, 8), best = 0;
+	struct shape chosen = USUAL_SHAPE;
+
+	for (size_t i = 0; i < users->shapes.size / sizeof *shapes; i++) {
+		uint64_t rank = XXH64(&shapes[i], sizeof *shapes, seed);
+
+		if (rank >= best) {
+			best = rank;
+			chosen = shapes[i];
+		}
+	}
+	return chosen;
+}
+
 struct verifier users_verifier(const struct users *users, const struct digest *secret,
                                const char *name)
 {
-	struct verifier made_up = verifier_made_up(secret, name);
+	struct verifier made_up = verifier_made_up(secret, name, shape_for(users, secret, name));
 	const struct user *user = users_find(users, name);
 
-	/* A client sees the count of iterations and the size of the salt, so copy a real user's. */
-	if (users_count(users) > 0) {
-		struct digest choice = hmac(secret, made_up.salt, MAX_SALT);
-		const struct user *model =
-			records_of(users) +
-			big_endian_load((char *)choice.bytes, 4) % users_count(users);
-
-		made_up.iterations = model->verifier.iterations;
-		made_up.salt_size = model->verifier.salt_size;
-	}
 	return user ? user->verifier : made_up;
 }
 

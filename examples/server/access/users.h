@@ -15,6 +15,7 @@ struct user {
 struct users {
 	struct buffer records;   /* each a struct user, sorted by name */
 	struct buffer databases; /* names, each with its NUL */
+	struct buffer shapes;    /* each struct shape that any of them has, once */
 };
 
 static inline size_t users_count(const struct users *users)
@@ -22,7 +23,9 @@ static inline size_t users_count(const struct users *users)
 	return users->records.size / sizeof(struct user);
 }
 
-/* Sort the records. Returns the later of two users that have the same name, or NULL. */
+void users_add(struct users *users, const struct user *user);
+/* Sort the records, before any search. Returns the later of two users that have the same name, or
+ * NULL. */
 const struct user *users_sort(struct users *users);
 /* Returns NULL if there is none. */
 const struct user *users_find(const struct users *users, const char *name);

@@ -6,11 +6,13 @@
 
 #include "access/saslprep.h"
 
-struct verifier verifier_made_up(const struct digest *secret, const char *name)
+struct verifier verifier_made_up(const struct digest *secret, const char *name, struct shape shape)
 {
-	struct verifier verifier = {.iterations = USUAL_ITERATIONS, .salt_size = USUAL_SALT};
+	struct verifier verifier = {.shape = shape};
 	struct digest seed = hmac(secret, name, strlen(name));
 
+	/* A real user's shape changes only with a new verifier, which has a new salt. */
+	seed = hmac(&seed, &shape, sizeof shape);
 	for (int at = 0; at < MAX_SALT; at += DIGEST_SIZE) {
 		struct digest part = hmac(&seed, &at, sizeof at);
 
@@ -21,8 +23,8 @@ struct verifier verifier_made_up(const struct digest *secret, const char *name)
 
 static void derive_keys(struct verifier *verifier, int form, const char *password)
 {
-	struct digest salted =
-		pbkdf2(password, verifier->salt, verifier->salt_size, verifier->iterations);
+	struct digest salted = pbkdf2(password, verifier->salt, verifier->shape.salt_size,
+	                              verifier->shape.iterations);
 	struct digest client = hmac(&salted, "Client Key", strlen("Client Key"));
 
 	verifier->keys[form].stored = sha256(&client);
@@ -64,9 +66,9 @@ bool verifier_parse(struct verifier *verifier, const char *text)
 	if (at[digits] != ':' || iterations < 1 || iterations > INT_MAX)
 		return false;
 	at += digits + 1;
-	verifier->iterations = iterations;
-	verifier->salt_size = take_field(&at, '$', verifier->salt, MAX_SALT);
-	if (verifier->salt_size == 0 ||
+	verifier->shape.iterations = iterations;
+	verifier->shape.salt_size = take_field(&at, '$', verifier->salt, MAX_SALT);
+	if (verifier->shape.salt_size == 0 ||
 	    take_field(&at, ':', &verifier->keys[0].stored, DIGEST_SIZE) != DIGEST_SIZE ||
 	    take_field(&at, '\0', &verifier->keys[0].server, DIGEST_SIZE) != DIGEST_SIZE)
 		return false;

@@ -8,23 +8,28 @@
 
 enum {
 	MAX_SALT = 2 * DIGEST_SIZE,
-	/* These two are PostgreSQL's. */
-	USUAL_SALT = 16,
-	USUAL_ITERATIONS = 4096,
 	/* A client hashes the password as it is, or after SASLprep, and either form will do. */
 	PASSWORD_FORMS = 2,
 };
 
-struct verifier {
+/* What any client sees of a verifier, beside the bytes of its salt. */
+struct shape {
 	unsigned iterations, salt_size;
+};
+
+/* As in PostgreSQL. */
+#define USUAL_SHAPE ((struct shape){.iterations = 4096, .salt_size = 16})
+
+struct verifier {
+	struct shape shape;
 	unsigned char salt[MAX_SALT];
 	struct {
 		struct digest stored, server;
 	} keys[PASSWORD_FORMS];
 };
 
-/* One that no password fits. Its salt depends only on @secret and the user's @name. */
-struct verifier verifier_made_up(const struct digest *secret, const char *name);
+/* One that no password fits. Its salt depends only on these three. */
+struct verifier verifier_made_up(const struct digest *secret, const char *name, struct shape shape);
 /* Make @password, which is valid UTF-8, fit @verifier. This takes milliseconds. */
 void verifier_set_password(struct verifier *verifier, const char *password);
 /* Read PostgreSQL's form. Returns false if @text is not exactly that. */
