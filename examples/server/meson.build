@@ -15,7 +15,7 @@ session_sources = files(
   'access/address.c', 'access/auth_file.c', 'access/bulletin.c', 'access/credentials.c',
   'access/crypto.c', 'access/gate.c', 'access/kernel.c', 'access/local_users.c', 'access/peer.c',
   'access/saslprep.c', 'access/scram.c', 'access/strangers.c', 'access/tls.c', 'access/users.c',
-  'access/verifier.c',
+  'access/guesses.c', 'access/verifier.c',
   'wire/error.c', 'wire/numeric.c', 'wire/reader.c', 'wire/reply.c', 'wire/types.c',
   'wire/array_text.c', 'wire/arrays.c', 'wire/json.c', 'wire/jsonb.c', 'wire/values.c',
   'base/arena.c', 'base/table.c', 'base/utf8.c')

@@ -26,7 +26,7 @@ static bool load(struct gate *gate)
 bool gate_open(struct gate *gate, const struct config *config)
 {
 	*gate = (struct gate){.config = config, .bulletin = bulletin_create()};
-	if (!gate->bulletin) {
+	if (!gate->bulletin || !(gate->guesses = guesses_create())) {
 		log_line("cannot start: %s", strerror(errno));
 		return false;
 	}

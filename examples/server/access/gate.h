@@ -6,6 +6,7 @@
 #define SERVER_GATE_H
 
 #include "access/credentials.h"
+#include "access/guesses.h"
 #include "access/peer.h"
 #include "access/tls.h"
 
@@ -16,6 +17,7 @@ struct gate {
 	struct digest secret;          /* from which salts are made; a reload keeps it */
 	struct bulletin *bulletin;     /* has the credentials of the latest reload */
 	unsigned edition;              /* of the bulletin, that this copy has */
+	struct guesses *guesses;
 };
 
 /* Returns false having logged why. Either way, gate_close() must follow. */

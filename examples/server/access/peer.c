@@ -1,6 +1,9 @@
 /* peer.c: finds a client's address and, if it is on this machine, its user. */
 #include "access/peer.h"
 
+#include <arpa/inet.h>
+#include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "access/kernel.h"
@@ -28,4 +31,20 @@ void peer_identify(struct peer *peer, int fd)
 	*peer = (struct peer){.route = BY_NETWORK};
 	peer->unknown = identify(peer, fd);
 	peer->owner = !peer->unknown && (peer->uid == 0 || peer->uid == geteuid());
+}
+
+void peer_origin(const struct peer *peer, char name[ORIGIN_SIZE])
+{
+	struct in6_addr address;
+
+	if (!peer->unknown) {
+		snprintf(name, ORIGIN_SIZE, "%lu", (unsigned long)peer->uid);
+	} else if (peer->route != BY_NETWORK) {
+		*name = '\0';
+	} else if (inet_pton(AF_INET6, peer->host, &address) == 1) {
+		memset(address.s6_addr + 8, 0, 8);
+		inet_ntop(AF_INET6, &address, name, ORIGIN_SIZE);
+	} else {
+		memcpy(name, peer->host, ORIGIN_SIZE);
+	}
 }

@@ -25,4 +25,14 @@ struct peer {
 /* Fill in all but `trusted`. */
 void peer_identify(struct peer *peer, int fd);
 
+enum {
+	ORIGIN_SIZE = INET6_ADDRSTRLEN
+};
+
+/*
+ * Name what a client cannot cheaply have many of: its local user, its IPv4 address or its IPv6 /64.
+ * All local clients whose user is unknown have one origin.
+ */
+void peer_origin(const struct peer *peer, char name[ORIGIN_SIZE]);
+
 #endif

@@ -229,12 +229,17 @@ static void sign(const struct scram *scram, const struct digest *key, struct buf
 	reply_end(out, mark);
 }
 
+bool scram_expects_proof(const struct scram *scram)
+{
+	return scram->nonce.size > 0;
+}
+
 enum scram_result scram_step(struct scram *scram, const struct verifier *verifier,
                              struct reader *body, struct buffer *out)
 {
 	struct digest proof;
 
-	if (scram->nonce.size == 0) {
+	if (!scram_expects_proof(scram)) {
 		if (!read_first(scram, body))
 			return SCRAM_BROKEN;
 		challenge(scram, verifier, out);

@@ -28,6 +28,8 @@ struct scram *scram_begin(const struct binding *binding, struct buffer *out);
  */
 enum scram_result scram_step(struct scram *scram, const struct verifier *verifier,
                              struct reader *body, struct buffer *out);
+/* Whether the client's next message is the one that proves its password. */
+bool scram_expects_proof(const struct scram *scram);
 /* @scram may be NULL. */
 void scram_free(struct scram *scram);
 

@@ -1,8 +1,6 @@
-/* strangers.c: an origin is a local user, an IPv4 address, or an IPv6 host's /64. */
+/* strangers.c: a list of strangers for each origin, which exists only while it has any. */
 #include "access/strangers.h"
 
-#include <arpa/inet.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,26 +8,10 @@
 
 struct origin {
 	struct entry entry;
-	char name[INET6_ADDRSTRLEN];
+	char name[ORIGIN_SIZE];
 	struct cds_list_head strangers; /* oldest first */
 	unsigned count;
 };
-
-static void name_origin(const struct peer *peer, char name[INET6_ADDRSTRLEN])
-{
-	struct in6_addr address;
-
-	if (!peer->unknown) {
-		snprintf(name, INET6_ADDRSTRLEN, "%lu", (unsigned long)peer->uid);
-	} else if (peer->route != BY_NETWORK) {
-		*name = '\0';
-	} else if (inet_pton(AF_INET6, peer->host, &address) == 1) {
-		memset(address.s6_addr + 8, 0, 8);
-		inet_ntop(AF_INET6, &address, name, INET6_ADDRSTRLEN);
-	} else {
-		memcpy(name, peer->host, INET6_ADDRSTRLEN);
-	}
-}
 
 void strangers_init(struct strangers *strangers)
 {
@@ -39,9 +21,9 @@ void strangers_init(struct strangers *strangers)
 
 void strangers_add(struct strangers *strangers, struct stranger *stranger, const struct peer *peer)
 {
-	char name[INET6_ADDRSTRLEN] = "";
+	char name[ORIGIN_SIZE] = "";
 
-	name_origin(peer, name);
+	peer_origin(peer, name);
 
 	struct origin *origin = table_find(&strangers->origins, name);
 

@@ -169,7 +169,10 @@ static void feed(struct connection *connection, const char *data, size_t size)
 		if (in->size == 0)
 			buffer_free(in);
 	}
-	if (session->phase == SERVING)
+	if (session->pid && connection->stranger.origin)
+		strangers_remove(&connection->owner->strangers, &connection->stranger);
+	/* A password that waits has come in time. */
+	if (session->phase == SERVING || session->waiting_since)
 		cds_list_del_init(&connection->timed);
 	if (session->waiting_since)
 		enlist(&connection->waiting, &connection->owner->waiting);
@@ -210,9 +213,7 @@ static void read_from_stranger(struct connection *connection)
 
 	connection->stranger_input += read_in(connection);
 	*spent += now() - start;
-	if (session->pid) {
-		strangers_remove(&owner->strangers, &connection->stranger);
-	} else if (connection->stranger_input > MAX_STRANGER_INPUT) {
+	if (!session->pid && connection->stranger_input > MAX_STRANGER_INPUT) {
 		if (session->phase != ENDED)
 			log_dismissal(session, "it has sent too much without logging in");
 		connection->broken = true;
@@ -308,8 +309,9 @@ static void flush(struct connection *connection)
 		linger(connection, written);
 	} else if (connection->paused) {
 		/*
-		 * A commit that waits is resumed by connections_retry(). Otherwise being writable
-		 * resumes it, in a later turn, so that it cannot starve the other connections.
+		 * A commit or a password is resumed by connections_retry(). Otherwise being
+		 * writable resumes it, in a later turn, so that it cannot starve the other
+		 * connections.
 		 */
 		wait_for(connection, written && session->waiting_since ? 0 : NUDGE_WRITABLE);
 	} else {

@@ -15,7 +15,7 @@ struct connections {
 	struct nudge_waitset *set; /* the data of a socket's event is its connection */
 	struct cds_list_head all;
 	struct cds_list_head timed;   /* those that must start up or close by a deadline */
-	struct cds_list_head waiting; /* those whose commit waits for room, longest first */
+	struct cds_list_head waiting; /* those whose commit or password waits, longest first */
 	struct strangers strangers;
 	int64_t stranger_time[2]; /* spent in this turn, by whether they came in a crowd */
 };
@@ -30,7 +30,7 @@ void connections_add(struct connections *connections, int fd, bool short_of_file
 void connection_cut_off(struct stranger *stranger);
 /* Read and act on what the wait set has reported. Frees no connection. */
 void connection_event(struct connection *connection, uint32_t events);
-/* Try again the commits that found no room on the bus. */
+/* Try again the commits that found no room on the bus, and the passwords that had to wait. */
 void connections_retry(struct connections *connections);
 /* Have the next flush close the connections that are past their deadline. */
 void connections_expire(struct connections *connections);

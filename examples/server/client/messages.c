@@ -60,7 +60,7 @@ static enum progress serve(struct session *session, struct message *message)
 	return DONE;
 }
 
-static void log_in(struct session *session, struct message *message, bool more_follows)
+static enum progress log_in(struct session *session, struct message *message, bool more_follows)
 {
 	enum progress progress = session->phase == STARTING
 	                                 ? handle_startup(session, &message->body, more_follows)
@@ -68,6 +68,7 @@ static void log_in(struct session *session, struct message *message, bool more_f
 
 	if (progress == FAILED)
 		session_fatal(session);
+	return progress;
 }
 
 /* Returns false if the next message is not whole yet, or cannot be. */
@@ -103,13 +104,13 @@ size_t handle_input(struct session *session, const char *data, size_t size, bool
 		if (session->phase == ENDED ||
 		    !next_message(session, data + used, size - used, &message))
 			break;
-		if (session->phase != SERVING) {
-			log_in(session, &message, used + message.size < size);
-		} else if ((session->out.size >= OUTPUT_PAUSE && !session->ending) ||
-		           serve(session, &message) == PENDING) {
-			*paused = true;
+		if (session->phase != SERVING)
+			*paused = log_in(session, &message, used + message.size < size) == PENDING;
+		else
+			*paused = (session->out.size >= OUTPUT_PAUSE && !session->ending) ||
+			          serve(session, &message) == PENDING;
+		if (*paused)
 			break;
-		}
 	}
 	return session->phase == ENDED ? size : used;
 }

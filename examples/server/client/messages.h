@@ -9,7 +9,8 @@
 
 /*
  * Handle the whole messages at the start of @data, and return how many bytes that used up. It
- * stops early, setting *@paused, while a commit waits or the output is full. Offer the rest again.
+ * stops early, setting *@paused, while a commit or a password waits, or the output is full. Offer
+ * the rest again.
  */
 size_t handle_input(struct session *session, const char *data, size_t size, bool *paused);
 

@@ -6,6 +6,7 @@
 
 #include "base/utf8.h"
 #include "client/messages.h"
+#include "common/clock.h"
 #include "execute/assign.h"
 #include "wire/values.h"
 
@@ -208,11 +209,23 @@ static bool welcome(struct session *session, struct reader pairs)
 
 static void ask_password(struct session *session, struct reader pairs)
 {
+	struct gate *gate = session->worker->gate;
 	struct binding binding = session->tls ? tls_binding(session->tls) : (struct binding){0};
 
 	buffer_append(&session->pairs, pairs.at, pairs.end - pairs.at);
 	session->scram = scram_begin(&binding, &session->out);
+	session->tally = guesses_find(gate->guesses, &gate->secret, &session->peer, session->user);
 	session->phase = PROVING;
+}
+
+/* The wait has an end, or a guesser could lock out a real user who shares its origin. */
+static bool proof_must_wait(struct session *session)
+{
+	if (!scram_expects_proof(session->scram) || !tally_must_wait(session->tally))
+		return false;
+	if (!session->waiting_since)
+		session->waiting_since = now();
+	return now() - session->waiting_since < session->worker->config->startup_timeout;
 }
 
 enum progress handle_password(struct session *session, struct reader *body)
@@ -220,15 +233,20 @@ enum progress handle_password(struct session *session, struct reader *body)
 	struct gate *gate = session->worker->gate;
 	struct buffer *pairs = &session->pairs;
 
+	if (proof_must_wait(session))
+		return PENDING;
+	session->waiting_since = 0;
 	gate_refresh(gate);
 
 	struct verifier verifier =
 		users_verifier(&gate->credentials.users, &gate->secret, session->user);
 	enum scram_result result = scram_step(session->scram, &verifier, body, &session->out);
 
-	if (result == SCRAM_WRONG_PASSWORD)
+	if (result == SCRAM_WRONG_PASSWORD) {
+		tally_add_wrong(session->tally);
 		error_set(body->error, INVALID_PASSWORD,
 		          "password authentication failed for user \"%s\"", session->user);
+	}
 	if (result != SCRAM_PROVED)
 		return done_if(result == SCRAM_GOES_ON);
 	if (!users_may_use(&gate->credentials.users, session->user, session->database))

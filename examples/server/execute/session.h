@@ -46,7 +46,7 @@ enum phase {
 enum progress {
 	DONE,
 	FAILED,  /* the worker's error says why */
-	PENDING, /* it waits for room on the bus or in the output */
+	PENDING, /* it waits for room on the bus or in the output, or for its turn to be checked */
 };
 
 struct session {
@@ -69,13 +69,14 @@ struct session {
 	size_t query_offset;   /* of the next statement of a simple query that has started, or 0 */
 	enum ending ending;    /* once set, all that is left to do is complete_statement() */
 	bool chain;            /* another transaction follows the commit */
-	int64_t waiting_since; /* when the bus first had no room for the commit, or 0 */
+	int64_t waiting_since; /* when its commit or its password first had to wait, or 0 */
 	char tag[32];          /* for the CommandComplete that follows the commit, or empty */
 
 	struct peer peer;
 	char user[MAX_SQL_NAME + 1];
 	struct tls *tls;     /* through which the connection passes `out` and the input, or NULL */
 	struct scram *scram; /* while it is PROVING */
+	struct tally *tally; /* likewise */
 	struct buffer pairs; /* of the start-up packet, which take effect after that */
 };
 
