@@ -84,7 +84,7 @@ static bool certificate_may_replace(const struct gate *fresh, const struct gate 
 {
 	const struct buffer *chain = &fresh->credentials.chain, *in_use = &old->credentials.chain;
 
-	return !fresh->identity || tls_identity_in_date(fresh->identity) ||
+	return chain->size == 0 || tls_identity_in_date(fresh->identity) ||
 	       (chain->size == in_use->size && memcmp(chain->data, in_use->data, chain->size) == 0);
 }
 
