@@ -68,7 +68,7 @@ static struct shape shape_for(const struct users *users, const struct digest *se
 	struct shape chosen = USUAL_SHAPE;
 
 	for (size_t i = 0; i < users->shapes.size / sizeof *shapes; i++) {
-		uint64_t rank = XXH64(&shapes[i], sizeof *shapes, seed);
+		uint64_t rank = XXH3_64bits_withSeed(&shapes[i], sizeof *shapes, seed);
 
 		if (rank >= best) {
 			best = rank;
