@@ -15,7 +15,7 @@ session_sources = files(
   'access/address.c', 'access/auth_file.c', 'access/bulletin.c', 'access/credentials.c',
   'access/crypto.c', 'access/gate.c', 'access/kernel.c', 'access/local_users.c', 'access/peer.c',
   'access/saslprep.c', 'access/scram.c', 'access/strangers.c', 'access/tls.c', 'access/users.c',
-  'access/verifier.c',
+  'access/guesses.c', 'access/verifier.c',
   'wire/error.c', 'wire/numeric.c', 'wire/reader.c', 'wire/reply.c', 'wire/types.c',
   'wire/array_text.c', 'wire/arrays.c', 'wire/json.c', 'wire/jsonb.c', 'wire/values.c',
   'base/arena.c', 'base/table.c', 'base/utf8.c')
@@ -24,7 +24,7 @@ server_sources = session_sources + bus_figures_source + files(
   'supervisor/main.c', 'supervisor/options.c', 'supervisor/pool.c', 'supervisor/supervisor.c',
   'supervisor/metrics.c', 'supervisor/scrapers.c',
   'worker.c',
-  'client/connection.c', 'client/send_queue.c',
+  'client/admission.c', 'client/connection.c', 'client/send_queue.c', 'client/transport.c',
   'process/logger.c', 'process/membership.c', 'process/pass_fd.c', 'process/refuse.c')
 server_include = include_directories('.')
 

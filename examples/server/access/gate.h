@@ -6,6 +6,7 @@
 #define SERVER_GATE_H
 
 #include "access/credentials.h"
+#include "access/guesses.h"
 #include "access/peer.h"
 #include "access/tls.h"
 
@@ -16,12 +17,13 @@ struct gate {
 	struct digest secret;          /* from which salts are made; a reload keeps it */
 	struct bulletin *bulletin;     /* has the credentials of the latest reload */
 	unsigned edition;              /* of the bulletin, that this copy has */
+	struct guesses *guesses;
 };
 
 /* Returns false having logged why. Either way, gate_close() must follow. */
 bool gate_open(struct gate *gate, const struct config *config);
 void gate_close(struct gate *gate);
-/* Read the credentials again for every process, or keep the old ones. Logs which. */
+/* For the supervisor: read the credentials again for all, or keep the old ones. Logs which. */
 void gate_reload(struct gate *gate);
 /* Adopt what the supervisor has reloaded, if anything. */
 void gate_refresh(struct gate *gate);

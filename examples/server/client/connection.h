@@ -1,4 +1,7 @@
-/* connection.h: a worker's connections. Each is a session and its socket. */
+/*
+ * connection.h: a worker's connections. Each is a session and its socket. A turn of worker.c's loop
+ * ends with connections_flush(), and until then no connection that has an event is freed.
+ */
 #ifndef SERVER_CONNECTION_H
 #define SERVER_CONNECTION_H
 
@@ -12,7 +15,7 @@ struct connections {
 	struct nudge_waitset *set; /* the data of a socket's event is its connection */
 	struct cds_list_head all;
 	struct cds_list_head timed;   /* those that must start up or close by a deadline */
-	struct cds_list_head waiting; /* those whose commit waits for room, longest first */
+	struct cds_list_head waiting; /* those whose commit or password waits, longest first */
 	struct strangers strangers;
 	int64_t stranger_time[2]; /* spent in this turn, by whether they came in a crowd */
 };
@@ -21,11 +24,13 @@ struct connection;
 
 void connections_init(struct connections *connections, struct worker_state *worker,
                       struct nudge_waitset *set);
-/* Start to serve the client at @fd, which is closed with its connection. */
-void connections_add(struct connections *connections, int fd);
+/* For admit_client(). A client that comes while the worker is @short_of_files will be refused. */
+void connections_add(struct connections *connections, int fd, bool short_of_files);
+/* Tell @stranger, which is one of `strangers`, the worker's error, and close its socket at once. */
+void connection_cut_off(struct stranger *stranger);
 /* Read and act on what the wait set has reported. Frees no connection. */
 void connection_event(struct connection *connection, uint32_t events);
-/* Try again the commits that found no room on the bus. */
+/* Try again the commits that found no room on the bus, and the passwords that had to wait. */
 void connections_retry(struct connections *connections);
 /* Have the next flush close the connections that are past their deadline. */
 void connections_expire(struct connections *connections);

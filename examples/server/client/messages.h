@@ -1,4 +1,7 @@
-/* messages.h: what a session does with each message from its client. */
+/*
+ * messages.h: what a session does with each message from its client. A connection uses the first
+ * two calls. The rest are handle_input()'s handlers, each in the file named above it.
+ */
 #ifndef SERVER_MESSAGES_H
 #define SERVER_MESSAGES_H
 
@@ -6,7 +9,8 @@
 
 /*
  * Handle the whole messages at the start of @data, and return how many bytes that used up. It
- * stops early, setting *@paused, while a commit waits or the output is full. Offer the rest again.
+ * stops early, setting *@paused, while a commit or a password waits, or the output is full. Offer
+ * the rest again.
  */
 size_t handle_input(struct session *session, const char *data, size_t size, bool *paused);
 
