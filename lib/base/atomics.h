@@ -34,7 +34,10 @@ typedef _Atomic uint64_t shared64;
 #define FETCH_AND(word, bits, order) atomic_fetch_and_explicit(&(word), bits, memory_order_##order)
 #define FETCH_ADD(word, n, order) atomic_fetch_add_explicit(&(word), n, memory_order_##order)
 
-/* Compare and swap: sets @word to @value if it is @seen. Otherwise @seen gets what it is. */
+/*
+ * Compare and swap: if @word is @seen, sets it to @value and is true. Otherwise copies @word to
+ * @seen and is false. @order serves for both outcomes, so it cannot be release or acq_rel.
+ */
 #define CAS(word, seen, value, order)                                                              \
 	atomic_compare_exchange_strong_explicit(&(word), &(seen), value, memory_order_##order,     \
 	                                        memory_order_##order)
@@ -49,11 +52,13 @@ typedef _Atomic uint64_t shared64;
 #endif
 
 /*
- * These tell ThreadSanitizer what it cannot work out, and are nothing in any other build.
+ * RACY_* and HANDOFF_* tell ThreadSanitizer what it cannot work out, and are nothing in any other
+ * build. FENCE is a real fence in every build.
  *
- * RACY_BEGIN and RACY_END enclose plain reads of memory that may be rewritten meanwhile. Such
- * bytes are bounds-checked as if they were garbage, and believed only after a later test shows
- * that they were stable. HANDOFF_FROM and HANDOFF_TO show it an ordering that liburcu makes.
+ * RACY_BEGIN and RACY_END enclose plain reads of memory that may be rewritten meanwhile. Such bytes
+ * are bounds-checked as if they were garbage, and believed only after a later test shows that they
+ * were stable. HANDOFF_FROM and HANDOFF_TO order nothing themselves: they mark the release and the
+ * acquire of an ordering that liburcu makes.
  */
 #ifdef __SANITIZE_THREAD__
 void AnnotateIgnoreReadsBegin(const char *file, int line);

@@ -12,7 +12,7 @@
 
 #include "base/bits.h"
 
-/* The size that the host's struct claims; or 0 if there is no struct, or that is garbage. */
+/* The size that the host's struct claims; or 0 if @theirs is NULL, or the size is garbage. */
 static inline size_t sized_length(const void *theirs)
 {
 	const size_t implausible = 4096;
@@ -21,7 +21,10 @@ static inline size_t sized_length(const void *theirs)
 	return size >= sizeof size && size < implausible ? size : 0;
 }
 
-/* Copies the host's struct, which may be NULL. It must not use a field that we do not know. */
+/*
+ * Copies @theirs to @ours, which has @size bytes. What @theirs lacks, or all if it is NULL, gets
+ * zero. Gives -EINVAL if the host has set a field that we do not know.
+ */
 static inline int sized_read(void *ours, size_t size, const void *theirs)
 {
 	size_t given = sized_length(theirs);
