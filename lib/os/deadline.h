@@ -26,6 +26,7 @@ static inline int64_t deadline_after(int64_t timeout)
 	return deadline;
 }
 
+/* Never negative. AT_ONCE and NEVER serve as lengths of time too: none, and no end. */
 static inline int64_t deadline_time_left(int64_t deadline)
 {
 	if (deadline == AT_ONCE || deadline == NEVER)
@@ -57,7 +58,7 @@ static inline int64_t deadline_timeout(int64_t deadline)
 	return left < day ? left : day;
 }
 
-/* The same as poll() wants it: rounded up, so that the sleep does not end early, or -1. */
+/* That timeout for poll(): rounded up, so that the sleep does not end early; -1 for NEVER. */
 static inline int deadline_milliseconds(int64_t deadline)
 {
 	if (deadline == NEVER)
@@ -65,7 +66,7 @@ static inline int deadline_milliseconds(int64_t deadline)
 	return (int)((deadline_timeout(deadline) + MILLISECOND - 1) / MILLISECOND);
 }
 
-/* The same as ppoll() wants it: in @storage, or NULL. */
+/* That timeout for ppoll(): in @storage, or NULL for NEVER. */
 static inline struct timespec *deadline_timespec(int64_t deadline, struct timespec *storage)
 {
 	if (deadline == NEVER)
@@ -76,7 +77,7 @@ static inline struct timespec *deadline_timespec(int64_t deadline, struct timesp
 	return storage;
 }
 
-/* Keeps the processor until @deadline, which must be near. */
+/* Busy-waits until @deadline, which must be near. */
 static inline void deadline_pause_until(int64_t deadline)
 {
 	while (clock_now() < deadline)

@@ -5,7 +5,7 @@
  * of those. It may also close our fds and open files of its own under the same numbers. So each
  * of ours carries a brand, which is checked before anything is done that could harm such a file.
  *
- * All of this is async-signal-safe, and none of it is a cancellation point.
+ * All of this is async-signal-safe but may change errno, and none of it is a cancellation point.
  */
 #ifndef NUDGE_OS_FD_H
 #define NUDGE_OS_FD_H
@@ -36,6 +36,7 @@ void nu_fd_new_brand(void);
  */
 int nu_fd_adopt(struct fd *fd, int number);
 
+/* Duplicates @original. Gives -EBADF if that is no longer ours. */
 int nu_fd_copy(struct fd *copy, struct fd original);
 
 /* Returns the fd's number if that is still ours, else -EBADF. */
@@ -45,8 +46,9 @@ int nu_fd_check(struct fd fd);
 void nu_fd_close(struct fd *fd);
 
 /*
- * Opens the file @name in @directory, following no link and creating it with mode 0600. The file
- * is never 0, 1 or 2, even for a moment, so another thread's write to stderr cannot land in it.
+ * Opens the file @name in @directory, whose brand is not checked. It follows no link, and O_CREAT
+ * gives mode 0600. The file is never 0, 1 or 2, even for a moment, so another thread's write to
+ * stderr cannot land in it.
  */
 int nu_fd_open_at(struct fd *fd, struct fd directory, const char *name, int flags);
 

@@ -17,11 +17,14 @@ int nu_files_make_unnamed(void);
 /* Makes a FIFO of mode 0600 in @directory. */
 int nu_files_make_fifo(int directory, const char *name);
 
-/* Make a non-blocking eventfd, where HAVE_EVENTFD, or pipe. */
+/* Both are non-blocking. The eventfd is returned, or -ENOTSUP without HAVE_EVENTFD. */
 int nu_files_make_eventfd(void);
 int nu_files_make_pipe(int ends[2]);
 
-/* Opens the FIFO @inode, whose name is gone, by way of @pid's own @fd. Async-signal-safe. */
+/*
+ * Opens the FIFO @inode, whose name is gone, by way of @pid's own @fd. Gives -ENOENT if that is
+ * another file, or the system has no /proc to do it with. Async-signal-safe.
+ */
 int nu_files_borrow_fifo(pid_t pid, int fd, uint32_t inode);
 
 /* Whether @fd is on a network file system, whose other machines do not share our memory. */
@@ -42,7 +45,7 @@ int nu_files_fill_holes(int fd, off_t from, off_t to);
 /* Gives up the storage from @from up to @to, where the system can. Its bytes are then unknown. */
 void nu_files_make_hole(int fd, off_t from, off_t to);
 
-/* poll() for one fd, with the finest timeout that the system has. It fails as poll() does. */
+/* poll() for one fd, with the finest timeout that the system has. It fails with -1 and errno. */
 int nu_files_poll(struct pollfd *fd, int64_t deadline);
 
 #endif

@@ -22,8 +22,8 @@ static struct fork_hook *hooks;
  * Where it can, the incarnation lies in a page that the kernel zeroes in a child. That also catches
  * a clone() or a _Fork(), which run no hook. These are all relaxed: they order nothing.
  */
-static shared64 unwiped;
-static shared64 *word = &unwiped;
+static shared64 unwiped_word;
+static shared64 *word = &unwiped_word;
 static shared32 serial;
 
 /* It nests, because a host's own fork hooks may call us while ours have the lock. */
@@ -75,6 +75,7 @@ static uint64_t reincarnate(uint64_t stale)
 	return CAS(*word, stale, fresh, relaxed) ? fresh : stale;
 }
 
+/* The lock is held here, since nu_fork_lock() is the hook that runs before the fork. */
 static void in_child(void)
 {
 	reincarnate(LOAD(*word, relaxed));
@@ -119,7 +120,7 @@ uint64_t nu_fork_incarnation(void)
 {
 	uint64_t self = LOAD(*word, relaxed);
 	pid_t pid = (pid_t)FIELD_GET(self, INCARNATION_PID);
-	bool stale = !self || (word == &unwiped && pid != getpid());
+	bool stale = !self || (word == &unwiped_word && pid != getpid());
 
 	return stale ? reincarnate(self) : self;
 }

@@ -34,8 +34,8 @@ uint64_t nu_fork_incarnation(void);
 const shared64 *nu_fork_incarnation_word(void);
 
 /*
- * The library's one mutex, which guards its few process-wide lists. It delays fork() in other
- * threads, and this thread's signals and cancellation. A thread may lock it again.
+ * The library's one mutex, which guards its few process-wide lists. While a thread holds it, that
+ * thread's signals and cancellation wait, and so does fork() in any other. It may be nested.
  */
 void nu_fork_lock(void);
 void nu_fork_unlock(void);
@@ -46,7 +46,7 @@ struct fork_hook {
 	struct fork_hook *next;
 };
 
-/* Adds @hook, unless it is there already. The caller has the lock. */
+/* Adds @hook for good, unless it is there already. The caller holds nu_fork_lock(). */
 void nu_fork_add_hook(struct fork_hook *hook);
 
 #endif

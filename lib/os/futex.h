@@ -7,7 +7,10 @@
 
 #include "base/atomics.h"
 
-/* Sleeps if @word is still @expected. It may return early, and is a cancellation point. */
+/*
+ * Sleeps if @word is still @expected, and is a cancellation point. It returns 0 alike for a
+ * wake-up, a signal, the @deadline and a changed word.
+ */
 int nu_futex_wait(shared32 *word, uint32_t expected, int64_t deadline);
 
 /* Wakes the thread that sleeps on @word, if one does. Async-signal-safe. */

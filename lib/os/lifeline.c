@@ -1,8 +1,8 @@
 /*
  * lifeline.c: this process's lifelines, which are locks of two kinds.
  *
- * The better is a private lock, on an open file of its own: see locks.h. Where that cannot be had,
- * it is a POSIX lock. Those belong to the process, which loses them by closing any fd of
+ * We prefer a private lock, on an open file of its own: see locks.h. Where that cannot be had, we
+ * take a POSIX lock. Those belong to the process, which loses them by closing any fd of
  * the file, so we put off such closes. Outside Linux a probe does not find the process's own
  * POSIX locks either, so we look those up in our list.
  */
@@ -92,6 +92,7 @@ static void disown_inherited(void)
 			close_fds(l);
 }
 
+/* Drops the lock, by letting go of its anchor. A child has not inherited the mapping. */
 static void release(struct lifeline *lifeline)
 {
 	close_fds(lifeline);
@@ -243,6 +244,7 @@ int nu_lifeline_probe(const struct lock_file *file, uint32_t ticket, pid_t pid)
 	struct flock range = range_of(F_WRLCK, ticket, pid);
 	int error = nu_locks_find(file->fd.number, &range);
 
+	/* A lock on a single byte is taken for the lifeline, with no check of the fd. */
 	if (!error && range.l_type != F_UNLCK && range.l_len == 1)
 		return 1;
 	/* Any other answer may be about a file that the host has opened under our fd's number. */

@@ -8,6 +8,8 @@
  *
  * A process has one lifeline for each file, however many members and handles it has. The kernel
  * walks a file's locks at every probe, so they must be few.
+ *
+ * Any thread may make these calls. All but a probe of one pid may wait for nu_fork_lock().
  */
 #ifndef NUDGE_OS_LIFELINE_H
 #define NUDGE_OS_LIFELINE_H
@@ -25,13 +27,13 @@
 struct lifeline;
 
 /*
- * Gets this process's lifeline on @file, making it if need be with the next number from the counter
- * @tickets. The process's members and reapers all use the one, which counts their shares. Returns
- * its ticket, or -ENODEV if the file cannot hold a lock. A child does not inherit the lock.
+ * Gets a share of this process's lifeline on @file, making that if need be with the next number
+ * from the counter @tickets. Returns its ticket, or an error: -ENODEV if the file cannot hold a
+ * lock. A child does not inherit the lock.
  */
 int nu_lifeline_get(const struct lock_file *file, shared64 *tickets, struct lifeline **lifeline);
 
-/* Gives up a share. A child does so too, for those that it has from its parent. */
+/* Gives up a share, and with the last one the lock. A child may drop those that it inherited. */
 void nu_lifeline_drop(struct lifeline *lifeline);
 
 /*

@@ -14,12 +14,15 @@ struct lock_file {
 	struct fd fd;      /* NO_FD in a process that attached to a placed bus with no origin */
 	struct file_id id; /* so that no other file under the fd's number is taken for it */
 
-	/* Where it has a name, for opening it again. The directory's fd stays the caller's. */
+	/* For opening it again, if it has a name. Both stay the caller's, and must outlive it. */
 	struct fd directory;
 	const char *name;
 };
 
-/* These three return 0 or a negative errno. The caller closes @file even after a failure. */
+/*
+ * Make @file a new file with no name, another fd for @origin's file, or the file @name. The caller
+ * closes @file even after a failure.
+ */
 int nu_lock_file_create(struct lock_file *file);
 int nu_lock_file_copy(struct lock_file *file, const struct lock_file *origin);
 int nu_lock_file_open(struct lock_file *file, struct fd directory, const char *name, int flags);

@@ -33,7 +33,7 @@ int nu_locks_take_private(struct flock *range, struct anchor *anchor);
  */
 int nu_locks_find(int fd, struct flock *range);
 
-/* Whether the lifelines of release 1.0.0 hold on @fd's file system. Its anchors were mappings. */
+/* Whether a lifeline of release 1.0.0, anchored only by a mapping, holds on @fd's file system. */
 bool nu_locks_outlast_fds(int fd);
 
 /*
@@ -44,7 +44,7 @@ bool nu_locks_outlast_fds(int fd);
  */
 int nu_locks_has_writers(int fd);
 
-/* Takes or drops a shared lock on the @byte, where nu_locks_has_writers() may work. */
+/* Takes or drops a shared private lock on @byte. Without HAVE_PRIVATE_LOCKS it does nothing. */
 void nu_locks_mark(int fd, off_t byte, bool held);
 
 #endif

@@ -43,14 +43,25 @@ typedef struct fd exit_source;
 int nu_poller_open(struct fd *poller, struct latch_source latch);
 void nu_poller_close(struct fd *poller, bool inherited);
 
-/* Changes the events that are wanted of the host's @fd. Either set may be NOT_ADDED. */
+/*
+ * Changes the events that are wanted of the host's @fd. @before is what the last call set, or
+ * NOT_ADDED to add the fd. @after is NOT_ADDED to remove it. They must not both be NOT_ADDED.
+ */
 int nu_poller_set(struct fd poller, int fd, uint32_t before, uint32_t after);
 
-/* Makes a @source that is reported when @pid exits. Two watches of one pid may share it. */
+/*
+ * Makes a @source that is reported when @pid exits. A kqueue gives the same source for the same
+ * pid, so unwatch a source only when no other watch has its number.
+ */
 int nu_poller_watch(struct fd poller, pid_t pid, exit_source *source);
 void nu_poller_unwatch(struct fd poller, exit_source source, bool inherited);
 
-/* Returns how many are @ready, perhaps 0 early. Sleeps with the signal @mask, unless it is NULL. */
+/*
+ * Blocks until @deadline at most, and returns how many entries of @ready it has filled in. That may
+ * be 0 before the deadline, as after a signal or an eventfd's wake-up. @capacity is 1 to MAX_READY.
+ * Unless @mask is NULL it is the signal mask to sleep with, and the caller must then restore its
+ * own. It is a cancellation point.
+ */
 int nu_poller_wait(struct fd poller, int64_t deadline, const sigset_t *mask, struct ready *ready,
                    int capacity);
 

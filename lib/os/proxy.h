@@ -19,18 +19,22 @@ struct proxy {
 	struct fd timer; /* unless the system's timers need no fd */
 };
 
+/* @latch must have an fd. After a failure @proxy is still all zero. */
 int nu_proxy_open(struct proxy *proxy, struct latch_source latch);
 
 /* `inherited` is as in poller.h. */
 void nu_proxy_close(struct proxy *proxy, bool inherited);
 
 /*
- * Follows a drain of the latch. It may use up the timer's expiry too, so the caller then looks at
- * the clock.
+ * Call it after each drain of the latch. It may use up the timer's expiry too, so the caller then
+ * looks at the clock. It may change errno.
  */
 void nu_proxy_refresh(const struct proxy *proxy);
 
-/* The timer, which must be stopped, is to expire after no less than @timeout. Both keep errno. */
+/*
+ * Start a timer that is not running, to expire after no less than @timeout, which must be above 0;
+ * and stop it. Both keep errno.
+ */
 void nu_proxy_start_timer(const struct proxy *proxy, int64_t timeout);
 void nu_proxy_stop_timer(const struct proxy *proxy);
 

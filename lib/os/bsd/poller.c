@@ -6,7 +6,7 @@
  * is thrown away.
  *
  * macOS reports nothing when the last writer of a FIFO closes it, though select() can tell. So a
- * FIFO there also gets a timer, numbered as its fd, at which we look.
+ * FIFO there also gets a timer, numbered as its fd, and we ask select() whenever it expires.
  */
 #include "os/poller.h"
 
@@ -86,7 +86,7 @@ static int set_filter(int poller, int fd, enum purpose purpose, int action)
 }
 
 /* Deletions come first, because a filter cannot change between level and edge. */
-static int move(int poller, int fd, uint32_t before, uint32_t after)
+static int change_filters(int poller, int fd, uint32_t before, uint32_t after)
 {
 	int error = 0;
 
@@ -121,12 +121,12 @@ static int set_timer(int poller, int fd, int action)
 
 int nu_poller_set(struct fd poller, int fd, uint32_t before, uint32_t after)
 {
-	int queue = nu_fd_check(poller), error = move(queue, fd, before, after);
+	int queue = nu_fd_check(poller), error = change_filters(queue, fd, before, after);
 
 	if (!error && (before == NOT_ADDED || after == NOT_ADDED) && ends_silently(fd))
 		error = set_timer(queue, fd, after == NOT_ADDED ? EV_DELETE : EV_ADD);
 	if (error)
-		move(queue, fd, after, before);
+		change_filters(queue, fd, after, before);
 	return error;
 }
 
@@ -183,7 +183,7 @@ static uint32_t look_for_end(int poller, int fd)
 {
 	if (ends_silently(fd))
 		return is_at_end(fd) ? NUDGE_HANGUP : 0;
-	set_timer(poller, fd, EV_DELETE); /* the caller has closed the FIFO */
+	set_timer(poller, fd, EV_DELETE); /* the host has closed the FIFO */
 	return 0;
 }
 

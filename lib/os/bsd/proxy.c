@@ -51,7 +51,7 @@ static void change_timer(const struct proxy *proxy, int action, int64_t timeout)
 	errno = saved;
 }
 
-/* It repeats, in case it counts coarser ticks than our clock and a refresh uses it up early. */
+/* The timer repeats: its ticks may be coarser than our clock's, so a refresh may use one early. */
 void nu_proxy_start_timer(const struct proxy *proxy, int64_t timeout)
 {
 	change_timer(proxy, EV_ADD | EV_CLEAR, timeout);

@@ -62,8 +62,9 @@ bool nu_locks_outlast_fds(int fd)
 }
 
 /*
- * Takes the signal that a broken lease on @fd has left. One that is the host's is sent again, to
- * this thread and to the process, since the C library does not say which it was meant for.
+ * Takes the signal that a broken lease on @fd has left. If the signal turns out to be the host's,
+ * it is sent again, to this thread and to the process, since the C library does not say which it
+ * was meant for.
  */
 static void absorb_lease_signal(int fd)
 {
@@ -88,19 +89,19 @@ static void absorb_lease_signal(int fd)
 int nu_locks_has_writers(int fd)
 {
 	struct f_owner_ex owner = {.type = F_OWNER_TID, .pid = nu_signals_thread()};
-	int brand = fcntl(fd, F_GETSIG), result = 0;
+	int brand = fcntl(fd, F_GETSIG), writers_or_error = 0;
 
 	nu_fork_lock();
 	if (fcntl(fd, F_SETOWN_EX, &owner) || fcntl(fd, F_SETSIG, LEASE_SIGNAL) ||
 	    fcntl(fd, F_SETLEASE, F_RDLCK)) {
-		result = errno == EAGAIN ? 1 : -errno;
+		writers_or_error = errno == EAGAIN ? 1 : -errno;
 	} else {
 		fcntl(fd, F_SETLEASE, F_UNLCK);
 		absorb_lease_signal(fd);
 	}
 	fcntl(fd, F_SETSIG, brand);
 	nu_fork_unlock();
-	return result;
+	return writers_or_error;
 }
 
 void nu_locks_mark(int fd, off_t byte, bool held)

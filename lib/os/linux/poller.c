@@ -10,7 +10,10 @@
 #include "nudge.h"
 #include "os/deadline.h"
 
-/* Headers from before Linux 5.3 lack it. Such a kernel gives ENOSYS, and the watch probes. */
+/*
+ * Headers from before Linux 5.3 lack it. Such a kernel gives ENOSYS, so nu_poller_watch() fails and
+ * its caller probes the lifeline instead.
+ */
 #ifndef SYS_pidfd_open
 #define SYS_pidfd_open 434
 #endif

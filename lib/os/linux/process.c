@@ -11,26 +11,27 @@
 /*
  * The answer is looked up once in each incarnation.
  *
- * [space] A thread writes `space`, then releases `known_to`; others acquire that first. Threads
+ * [space] A thread writes `space`, then releases `looked_up_by`; others acquire that first. Threads
  * that race find the same answer.
  */
 uint64_t nu_process_pid_space(void)
 {
-	static shared64 known_to, space;
+	static shared64 space, looked_up_by; /* the answer, and the incarnation that it is for */
 	uint64_t self = nu_fork_incarnation();
 	struct stat status;
 
-	if (LOAD(known_to, acquire) == self) /* [space] */
+	if (LOAD(looked_up_by, acquire) == self) /* [space] */
 		return LOAD(space, relaxed);
 	/*
-	 * Without /proc, as after chroot, a child keeps its parent's answer. It can do so only if
-	 * it sees its parent's pid, which shows that they are in one namespace.
+	 * Without /proc, as after chroot, `space` is left as it was inherited. That is right only
+	 * if the parent is in our namespace. If it is not, getppid() gives 0, and we cannot tell
+	 * ours.
 	 */
 	if (stat("/proc/self/ns/pid", &status) == 0)
 		STORE(space, status.st_ino, relaxed);
 	else if (getppid() == 0)
 		STORE(space, 0, relaxed);
-	STORE(known_to, self, release); /* [space] */
+	STORE(looked_up_by, self, release); /* [space] */
 	return LOAD(space, relaxed);
 }
 
