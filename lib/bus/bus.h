@@ -53,7 +53,7 @@ struct nudge_bus {
 	/* Hints that save work. They are relaxed, since each is whole by itself. */
 	shared64 own_ticket;   /* ticket.c */
 	shared64 last_probe;   /* ticket.c */
-	shared64 skipped_tick; /* whose patrol this handle leaves to others: reap/patrol.c */
+	shared64 skipped_tick; /* a tick whose patrol we leave to other handles: reap/patrol.c */
 
 	/* A named bus only. */
 	struct fd directory;
@@ -65,11 +65,11 @@ struct nudge_bus {
 /* Allocates a handle that has no segment and no fds yet, and that nudge_bus_close() can free. */
 struct nudge_bus *nu_bus_allocate(void);
 
-/* Points @bus at the segment in @memory, of whose header @header is the checked copy. */
+/* Points @bus at the segment in @memory. @header is the checked copy that @layout came from. */
 void nu_bus_set_segment(struct nudge_bus *bus, void *memory, const struct header *header,
                         const struct layout *layout);
 
-/* Gives @bus to the caller in @result, unless there was an @error in making it: then closes it. */
+/* Puts @bus in @result, or closes it if there was an @error in making it. Returns @error. */
 int nu_bus_finish(struct nudge_bus *bus, int error, struct nudge_bus **result);
 
 static inline bool bus_is_named(const struct nudge_bus *bus)
@@ -95,7 +95,10 @@ static inline uint32_t bus_words_used(const struct nudge_bus *bus)
 	return divide_up(bus_slots_used(bus), 64);
 }
 
-/* The bits in a bitmap's word @word that stand for slots. A damaged segment may have others set. */
+/*
+ * The bits in a bitmap's word @word that stand for slots. A damaged segment may have others set.
+ * @word must be below `layout.words`.
+ */
 static inline uint64_t bus_slot_bits(const struct nudge_bus *bus, uint32_t word)
 {
 	return word < bus->limits.members / 64 ? UINT64_MAX : bit_of(bus->limits.members) - 1;

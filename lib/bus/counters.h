@@ -23,13 +23,13 @@ static inline void counters_add_wake_call(struct slot *woken)
 	FETCH_ADD(woken->wake_calls, 1, relaxed);
 }
 
-/* Only the woken can tell whether a wake-up was necessary, so a publisher tells it to judge. */
+/* Only the woken member can tell whether a wake-up was necessary, so this leaves it a note. */
 static inline void counters_note_publish_woke(struct slot *woken)
 {
 	STORE(woken->woken_by_publish, 1, relaxed);
 }
 
-/* Whether a publisher has woken the member since the last call. */
+/* Clears that note, and returns whether a publisher has woken the member since the last call. */
 static inline bool counters_clear_publish_woke(const struct seat *seat)
 {
 	if (!LOAD(seat->slot->woken_by_publish, relaxed))

@@ -10,7 +10,7 @@
 #include "bus/segment.h"
 #include "os/fd.h"
 
-/* A pipe, or an eventfd in `read` alone. */
+/* The two ends of a pipe. An eventfd is both read and written through `read`; `write` is NO_FD. */
 struct doorbell {
 	struct fd read, write;
 };
@@ -22,8 +22,10 @@ struct doorbells {
 	struct doorbell *of_slot;
 };
 
-/* Both return 0 or a negative errno. The caller closes @doorbells even after a failure. */
+/* Makes @count doorbells in the all-zero @doorbells, which the caller closes even after failure. */
 int nu_doorbells_make(struct doorbells *doorbells, enum doorbell_kind kind, uint32_t count);
+
+/* The same, but duplicates @origin's fds, so that nudge_bus_attach()'s handle has its own. */
 int nu_doorbells_copy(struct doorbells *doorbells, const struct doorbells *origin);
 
 void nu_doorbells_close(struct doorbells *doorbells);

@@ -13,6 +13,7 @@
 
 #define FAMILY_FLAGS (NUDGE_BUS_NO_EVENTFDS | NUDGE_BUS_PIPES)
 
+/* Fills in a new bus's @header and @layout. Its doorbells stay DOORBELLS_NONE unless set here. */
 static int design(const struct nudge_bus_options *given, struct header *header,
                   struct layout *layout)
 {
@@ -148,6 +149,7 @@ int nudge_bus_attach(void *memory, size_t size, const struct nudge_bus *origin,
 	if (!bus)
 		return -ENOMEM;
 	nu_bus_set_segment(bus, memory, &header, &layout);
+	/* With no fds to copy the handle has none, and its members' tickets are their pids. */
 	if (origin && bus_has_lifelines(origin))
 		error = copy_fds(bus, origin);
 	return nu_bus_finish(bus, error, result);

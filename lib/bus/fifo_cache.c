@@ -95,7 +95,7 @@ void nu_fifo_cache_keep(struct fifo_cache *cache, struct fifo_entry *entry, int 
 	}
 }
 
-/* Returns whether @entry had an fd to give up. */
+/* Closes @entry's fd. Returns false if it has none, or is busy. */
 static bool give_up(struct fifo_entry *entry)
 {
 	if (!try_lock(entry))

@@ -4,9 +4,9 @@
  *	63                    16 15        0
  *	|      generation       |   slot   |
  *
- * The generation counts the claims of the slot, so an id never names the slot's next owner. A true
- * one has 30 bits and is never 0. The field takes the rest of the word so that an id that a host
- * made up is compared whole.
+ * The generation counts the claims of the slot, so an id never names the slot's next owner. A real
+ * generation has 30 bits and is never 0. The field takes the rest of the word so that an id that a
+ * host made up is compared whole.
  */
 #ifndef NUDGE_BUS_ID_H
 #define NUDGE_BUS_ID_H

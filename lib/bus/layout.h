@@ -8,11 +8,11 @@
 struct layout {
 	uint32_t words;       /* in a bitmap of slots, or a row of the filter */
 	uint32_t key_rows;    /* in each region of the filter, for subscriptions: a power of two */
-	uint32_t parent_rows; /* and after those, for their parents: likewise */
+	uint32_t parent_rows; /* after the key rows, for the keys' parents: a power of two */
 	uint32_t log_shift;   /* the log has 2^log_shift entries */
 	uint32_t max_record;  /* bytes */
 	uint32_t small_blocks, backlog_blocks;
-	uint32_t span_blocks; /* that the largest record needs, or 0 if it fits one small block */
+	uint32_t span_blocks; /* blocks for the largest record, or 0 if it fits one small block */
 	size_t bitmap_size;
 	uint32_t queues, queue_cells, max_job; /* the limits on jobs, with the defaults filled in */
 	uint32_t cell_size;
@@ -21,16 +21,20 @@ struct layout {
 	size_t slots, bitmaps, allowances, log, labels, readers, filter, blocks;
 	size_t queue_heads, crews, cell_words, cells;
 	size_t size;     /* of the whole segment */
-	size_t reserved; /* what of a named bus gets storage at once: all but backlog and cells */
+	size_t reserved; /* bytes that a named bus stores at once: up to 8 MiB into the backlog */
 };
 
-/* Reads the host's @given options into @options, and fills in a new bus's @header from them. */
+/*
+ * Reads the host's @given options into @options, and fills in a new bus's @header from them. It
+ * calls nu_process_start() for its caller.
+ */
 int nu_layout_new_header(const struct nudge_bus_options *given, uint32_t allowed_flags,
                          struct nudge_bus_options *options, struct header *header);
 
 /*
- * Checks a @header, of which only @size bytes may have been there, and lays its segment out. It
- * must be a private copy, or another process could change it after the check.
+ * Checks @header and lays its segment out. @size is how many bytes there were to read it from,
+ * which may be too few. @header must be a private copy, or another process could change it after
+ * the check.
  */
 int nu_layout_from_header(const struct header *header, size_t size, struct layout *layout);
 

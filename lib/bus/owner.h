@@ -57,7 +57,7 @@ static inline nudge_id owner_id(uint64_t owner, uint32_t index)
 	return id_make(owner_generation(owner), index);
 }
 
-/* Whether @id is present: LIVE in its generation. Every call asks, so it is one comparison. */
+/* Whether @id is present: LIVE in its generation. It is one comparison, for the hot paths. */
 static inline bool owner_is_present(uint64_t owner, nudge_id id)
 {
 	return owner >> OWNER_STATE_SHIFT == (id_generation(id) << OWNER_STATE_BITS | SLOT_LIVE);

@@ -20,7 +20,7 @@ struct record {
 	};
 	nudge_id sender;
 	uint32_t size; /* with this header */
-	uint32_t sent; /* by its sender before it: see channel/streak.h */
+	uint32_t sent; /* bytes that its sender had committed before it: see channel/streak.h */
 };
 
 /* In a message's flags: it is a gap for which an earlier gap in its record already stands. */

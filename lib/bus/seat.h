@@ -1,6 +1,8 @@
 /*
  * seat.h: a member's own hold on its slot: which slot it is, and whether it is still this
  * process's to touch. The other parts of a member reach the segment through it.
+ *
+ * The order of calls is open, claim, describe; and at the end vacate, close.
  */
 #ifndef NUDGE_BUS_SEAT_H
 #define NUDGE_BUS_SEAT_H
@@ -25,7 +27,7 @@ struct seat {
 	struct ticket ticket;
 };
 
-/* Gets a ticket for a seat that has no slot yet. nu_seat_close() gives it back. */
+/* Gets a ticket for a seat that has no slot yet. nu_seat_close() gives it back, in a child too. */
 int nu_seat_open(struct seat *seat, struct nudge_bus *bus, uint32_t flags);
 void nu_seat_close(struct seat *seat);
 
@@ -35,12 +37,16 @@ bool nu_seat_claim(struct seat *seat, uint64_t *owner);
 /* Writes in the claimed slot who we are, and how to signal us. */
 void nu_seat_describe(const struct seat *seat, const char *name, int signo);
 
-/* Makes our slot BUSY, for us to clean, unless a reaper has it. Its owner word is then @owner. */
+/*
+ * Makes our slot BUSY for us to clean, and returns false if a reaper has it. @owner gets the word
+ * from before that change, which has our generation and ticket.
+ */
 bool nu_seat_vacate(const struct seat *seat, uint64_t *owner);
 
 /*
  * Whether the member may touch its slot: 0, -ECHILD in a child of the process that joined, or
- * -EIDRM if it was taken for dead. A call asks first, because the slot may be another's.
+ * -EIDRM if it was taken for dead. Ask before touching the slot, which may be another's by now.
+ * The seat must have been claimed. Any thread may ask, and so may a signal handler.
  *
  * [sleep] The owner word is seq_cst, so a member that has armed its sleep word either sees a
  * reaper's claim here or is woken by that reaper.
@@ -54,7 +60,7 @@ static inline int seat_check(const struct seat *seat)
 
 /*
  * Whether this is a child's copy of the seat. Where the kernel does not wipe the incarnation,
- * seat_check() misses the child of a bare clone(), which runs no fork hook. This does not.
+ * seat_check() misses the child of a bare clone(), which runs no fork hook. This sees it.
  */
 static inline bool seat_is_inherited(const struct seat *seat)
 {

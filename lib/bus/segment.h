@@ -6,7 +6,7 @@
  *
  * The format is this file, record.h, layout.c, the packed words, the backlog's pieces, and a key's
  * hash and rows. Any change to them is a new format, except for a new word in unused bytes whose
- * zero means "nothing to do". Where another file explains a word, the word names it.
+ * zero means "nothing to do". A word's comment names the file that explains it.
  *
  * Zero is the initial state of all but the header's first line, its last options, and the blocks
  * and cells, which are never read before they are written. The last blocks are the backlog's, and
@@ -126,7 +126,7 @@ struct header {
 	shared64 barrier;                /* the number of the latest: barrier/barrier.h */
 	shared64 tickets;                /* the next ticket: ticket.h */
 	shared64 baseline[COUNTERS + 1]; /* the sums at the last reset, then wake_calls' */
-	shared64 barrier_position;       /* the log's end when that started: barrier/acks.h */
+	shared64 barrier_position;       /* the log's end at `barrier`: barrier/acks.h */
 	shared64 roll_length;            /* roll.h */
 	uint32_t given_to_group;         /* not 0 if the bus was created with NUDGE_BUS_GROUP */
 	struct queue_limits queue_limits;

@@ -5,7 +5,7 @@
  *
  * While a slot is BUSY, only the process whose ticket is in its owner word sets it up or cleans it,
  * though slow senders and publishers may still write to it. If that process dies, a reaper claims
- * the slot from it in turn.
+ * the slot from it in turn. Every @index here must be below `limits.members`.
  *
  * [slot] The owner word is seq_cst. Whoever reads LIVE sees what the joiner wrote in the slot, and
  * whoever reads FREE sees it cleaned. Whoever reads another's slot reads the owner word afterwards,
@@ -63,15 +63,15 @@ static inline shared64 *slot_pending(struct slot *slot, nudge_id id)
 }
 
 /*
- * Makes slot @index BUSY in its next generation for the holder of @ticket, if its owner word is
- * still @owner. That then gets the new word.
+ * Makes slot @index BUSY in its next generation for the holder of @ticket. Returns false if its
+ * owner word is no longer @owner. Either way, @owner gets what the word is now.
  */
 bool nu_slot_claim(struct nudge_bus *bus, uint32_t index, uint64_t *owner, uint32_t ticket);
 
 /* The same, but keeps the generation, and with it the blocks that the dead owner had locked. */
 bool nu_slot_take_over(struct nudge_bus *bus, uint32_t index, uint64_t *owner, uint32_t ticket);
 
-/* Makes a slot LIVE or FREE that the caller has made BUSY, with the owner word @owner. */
+/* Ends the caller's claim of @slot, which gave it @owner. @state is SLOT_LIVE or SLOT_FREE. */
 static inline void slot_end_claim(struct slot *slot, uint64_t owner, enum slot_state state)
 {
 	STORE(slot->owner, owner_with_state(owner, state), seq_cst); /* [slot] */

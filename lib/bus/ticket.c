@@ -56,9 +56,9 @@ int nu_ticket_is_dead(const struct nudge_bus *bus, uint32_t number)
 		return pid_is_gone(bus, (pid_t)(number & ~TICKET_IS_PID));
 	if (!bus_has_lifelines(bus) || LOAD(bus->own_ticket, relaxed) == as_own_ticket(number))
 		return 0;
-	int held = nu_lifeline_probe(&bus->file, number, ANY_PID);
+	int held_or_error = nu_lifeline_probe(&bus->file, number, ANY_PID);
 
-	return held < 0 ? held : !held;
+	return held_or_error < 0 ? held_or_error : !held_or_error;
 }
 
 /*
@@ -69,9 +69,10 @@ int nu_ticket_is_dead(const struct nudge_bus *bus, uint32_t number)
 #define MOMENT_SHIFT 17
 
 /*
- * The handle's last_probe, which stands for the latest that found its lifeline held. It covers the
- * ticket as well as the pid, since a process that has called exec keeps its pid. The three do not
- * fit in one word, so the moment is spread over all of it by a large odd factor.
+ * The value for the handle's last_probe, which stands for the latest probe that found its lifeline
+ * held. It covers the ticket as well as the pid, since a process that has called exec keeps its
+ * pid. Ticket, pid and moment do not fit in one word, so the moment is spread over all of it by a
+ * large odd factor.
  */
 static uint64_t as_last_probe(uint32_t number, pid_t pid)
 {
@@ -80,7 +81,10 @@ static uint64_t as_last_probe(uint32_t number, pid_t pid)
 	return ((uint64_t)number << 32 | (uint32_t)pid) ^ moment * UINT64_C(0x9e3779b97f4a7c15);
 }
 
-/* Returns 0 if the ticket @number is held by @pid, else -ESRCH or the error of the probe. */
+/*
+ * Returns 0 if the ticket @number is held by @pid, else -ESRCH or the error of the probe. A handle
+ * with no lock file cannot probe, and takes the slot's word for it.
+ */
 static int check_holder(struct nudge_bus *bus, uint32_t number, pid_t pid)
 {
 	uint64_t probe = as_last_probe(number, pid);
@@ -89,10 +93,10 @@ static int check_holder(struct nudge_bus *bus, uint32_t number, pid_t pid)
 		return number == ticket_of_pid(pid) ? 0 : -ESRCH;
 	if (!bus_has_lifelines(bus) || LOAD(bus->last_probe, relaxed) == probe)
 		return 0;
-	int held = nu_lifeline_probe(&bus->file, number, pid);
+	int held_or_error = nu_lifeline_probe(&bus->file, number, pid);
 
-	if (held <= 0)
-		return held ? held : -ESRCH;
+	if (held_or_error <= 0)
+		return held_or_error ? held_or_error : -ESRCH;
 	STORE(bus->last_probe, probe, relaxed);
 	return 0;
 }

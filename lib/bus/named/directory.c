@@ -37,8 +37,8 @@ int nu_directory_open(struct fd *directory, const char *path)
 }
 
 /*
- * A lost race shows as many errors, because the racers of one user share the draft, and the winner
- * may be another user whose directory we may not replace.
+ * A lost race can show as any of several errors, because the racers of one user share the draft,
+ * and the winner may be another user whose directory we may not replace.
  */
 static int give_name(const char *draft, const char *path)
 {

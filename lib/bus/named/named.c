@@ -43,7 +43,10 @@ static int create_segment(const struct request *request, struct nudge_bus *bus)
 	return error == -ENOENT ? RACED : error;
 }
 
-/* This comes before the open for writing, which another converter would take for a user's. */
+/*
+ * This comes before the open for writing, which another converter would take for a user's. If the
+ * segment cannot be opened it returns 0, and leaves the error to that later open.
+ */
 static int upgrade_if_due(const struct request *request, struct fd directory)
 {
 	struct lock_file file = {0};
@@ -125,7 +128,7 @@ static int try_open(struct request *request, struct nudge_bus **result)
 	if (error == -EPROTONOSUPPORT && fd_exists(bus->file.fd) &&
 	    nu_upgrade_is_due(bus->file.fd.number))
 		error = RACED;
-	/* Another's unfinished bus was too long for our RLIMIT_FSIZE, and one of ours may fit. */
+	/* Another creator's unfinished bus was too long for our RLIMIT_FSIZE. Ours may fit. */
 	if (error == -EFBIG && bus->mapped && bus->nonce != request->header.nonce)
 		error = RACED;
 	if (!error)
@@ -233,15 +236,15 @@ int nudge_bus_stale(const struct nudge_bus *bus)
 		return -errno;
 	if (segment.st_nlink == 0)
 		return 1;
-	int there = -EACCES;
+	int there_or_error = -EACCES; /* stays so while we cannot look */
 
 	if (*bus->segment_path && file_id_equal(current_root(), bus->root))
-		there = nu_directory_leads_to(AT_FDCWD, bus->segment_path, &bus->file);
+		there_or_error = nu_directory_leads_to(AT_FDCWD, bus->segment_path, &bus->file);
 	/* After chroot or setuid the path says nothing, but the directory that we hold may. */
-	if (there == -EACCES)
-		there = nu_directory_leads_to(nu_fd_check(bus->directory), SEGMENT_FILE,
-		                              &bus->file);
-	if (there == -EACCES)
+	if (there_or_error == -EACCES)
+		there_or_error = nu_directory_leads_to(nu_fd_check(bus->directory), SEGMENT_FILE,
+		                                       &bus->file);
+	if (there_or_error == -EACCES)
 		return 0;
-	return there < 0 ? there : !there;
+	return there_or_error < 0 ? there_or_error : !there_or_error;
 }

@@ -23,7 +23,7 @@ struct route {
 	int links;
 };
 
-static bool is_ours(const struct stat *file)
+static bool is_ours_or_roots(const struct stat *file)
 {
 	return file->st_uid == geteuid() || file->st_uid == 0;
 }
@@ -40,7 +40,7 @@ static bool is_planted(const struct route *route, const struct stat *entry,
 	if (route->options->flags & NUDGE_BUS_GROUP && entry->st_gid == route->options->group &&
 	    !may_be_inherited)
 		return false;
-	return parent->st_mode & 022 && !is_ours(entry) && entry->st_uid != parent->st_uid;
+	return parent->st_mode & 022 && !is_ours_or_roots(entry) && entry->st_uid != parent->st_uid;
 }
 
 /* Puts @first and a slash before @after, as the way still to go. Either may be in `rest`. */
@@ -157,8 +157,8 @@ int nu_privacy_check(const char *path, const struct nudge_bus_options *options, 
 	if (fstat(directory, &parent) || (segment != NO_SEGMENT_YET && fstat(segment, &file)))
 		return -errno;
 	/* However we came to a private bus of our own, nobody else can have made it or hear it. */
-	if (is_ours(&parent) && !(parent.st_mode & 022) &&
-	    (segment == NO_SEGMENT_YET || (is_ours(&file) && !(file.st_mode & 066))))
+	if (is_ours_or_roots(&parent) && !(parent.st_mode & 022) &&
+	    (segment == NO_SEGMENT_YET || (is_ours_or_roots(&file) && !(file.st_mode & 066))))
 		return 0;
 	return segment == NO_SEGMENT_YET ? check_path(path, "", options, &parent)
 	                                 : check_path(path, SEGMENT_FILE, options, &file);

@@ -16,7 +16,7 @@
 #include "os/files.h"
 #include "os/locks.h"
 
-/* Whether the file of @fd can be locked and mapped, which is better found now than by a join. */
+/* Returns 0 if the file @fd can be locked and mapped, which is better found now than by a join. */
 static int check_file_system(int fd)
 {
 	struct flock range = {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_len = 1};
@@ -31,7 +31,7 @@ static int check_file_system(int fd)
 	return 0;
 }
 
-/* The bytes that are free on the file system of @fd. One that has no size, as ramfs, has no end. */
+/* The free bytes on @fd's file system. UINT64_MAX if that is unknown or unlimited, as in ramfs. */
 static uint64_t free_space(int fd)
 {
 	struct statvfs system;
@@ -41,7 +41,7 @@ static uint64_t free_space(int fd)
 	return (uint64_t)system.f_bavail * system.f_frsize;
 }
 
-/* Whether the file @fd could have @total bytes of storage, counting what it has. */
+/* Gives -ENOSPC unless the file @fd could have @total bytes of storage, counting what it has. */
 static int check_room(int fd, uint64_t total)
 {
 	struct stat status;
@@ -64,8 +64,8 @@ static uint64_t longest_file(void)
 }
 
 /*
- * Whether the segment takes at most @room bytes while it has no queue, in a file that is at most
- * the @longest; or else has only the backlog that every bus gets.
+ * Whether the segment without its queues' cells takes at most @room bytes, and its file at most
+ * @longest; or else its backlog is only the part that gets storage at once.
  */
 static bool is_small_enough(const struct header *header, uint64_t room, uint64_t longest)
 {
@@ -254,6 +254,7 @@ int nu_storage_grow(int fd, uint64_t offset, const struct layout *layout)
 	return error;
 }
 
+/* Grows the file unless another opener has settled the header's `storage`, then acts on that. */
 static int reserve(const struct nudge_bus *bus, uint64_t offset)
 {
 	uint32_t state = LOAD(bus->header->storage, seq_cst); /* [storage] */
@@ -266,7 +267,7 @@ static int reserve(const struct nudge_bus *bus, uint64_t offset)
 
 		if (CAS(bus->header->storage, state, verdict, seq_cst)) /* [storage] */
 			state = verdict;
-		/* These are drafts of the killed, or of creators that have lost the race anyway. */
+		/* Any drafts are of creators that were killed, or have lost the race anyway. */
 		nu_directory_remove_files(bus->directory.number, DRAFT_PREFIX);
 	}
 	if (state == STORAGE_ABANDONED)

@@ -32,7 +32,10 @@ void nu_storage_fit_backlog(struct fd directory, struct header *header);
 int nu_storage_create(struct fd directory, const struct header *header,
                       const struct nudge_bus_options *options);
 
-/* Opens the segment in @directory as @file, with @access O_RDONLY or O_RDWR. */
+/*
+ * Opens the segment in @directory as @file, with @access O_RDONLY or O_RDWR. It waits up to a
+ * second for a converter's lease, and then gives -ETXTBSY.
+ */
 int nu_storage_open(struct lock_file *file, struct fd directory, int access);
 
 /* Whether the file @fd is no bus at all, not even a damaged one or one of another version. */
@@ -41,13 +44,16 @@ bool nu_storage_is_foreign(int fd);
 /* How many unfinished jobs the bus in the file @fd has, as far as that can be read. */
 uint32_t nu_storage_count_jobs(int fd);
 
-/* Unlinks an ABANDONED @file. @error is how our own reserving went, or RACED if we did none. */
+/*
+ * Unlinks an ABANDONED @file. @error is how our own reserving went, or RACED if we did none. It
+ * never returns 0, since the caller has no bus: RACED says to start again.
+ */
 int nu_storage_discard(const struct lock_file *file, int error);
 
 /* Makes room in the file @fd for a segment of @layout at @offset. It never raises SIGXFSZ. */
 int nu_storage_grow(int fd, uint64_t offset, const struct layout *layout);
 
-/* Whether that would succeed, once the file had given up all but its first @kept bytes. */
+/* Returns 0 if nu_storage_grow() would have room once the file had only its first @kept bytes. */
 int nu_storage_check_move(int fd, uint64_t kept, uint64_t offset, const struct layout *layout);
 
 /* Maps the file that @bus has open, and makes sure that it has been grown. May give RACED. */
@@ -55,8 +61,9 @@ int nu_storage_map(struct nudge_bus *bus);
 
 /*
  * Makes sure that the segment's first @end bytes have storage. Returns 0, -ENOSPC or the like, or
- * -EBADF if the host has closed the bus's fd. Anyone may call it at any time, since it writes no
- * byte. Its cost grows with all of @end beyond `layout.reserved`, so ask for large steps.
+ * -EBADF if the host has closed the bus's fd. It writes no byte, so callers may race. Its cost
+ * grows with all of @end beyond `layout.reserved`, so ask for large steps. A bus that is not named
+ * needs nothing, and gives 0.
  */
 int nu_storage_extend(const struct nudge_bus *bus, size_t end);
 

@@ -85,6 +85,7 @@ bool nu_upgrade_is_due(int fd)
 	return read_if_due(fd, &old);
 }
 
+/* Whether another converter has changed the version word since @step read it. */
 static bool is_overtaken(const struct step *step)
 {
 	struct format1_header now;
@@ -114,6 +115,7 @@ static int is_locked(const struct step *step, off_t start, off_t length)
 	return error ? error : range.l_type != F_UNLCK;
 }
 
+/* An error from is_locked() counts as a yes. */
 static bool may_have_lifelines(const struct step *step)
 {
 	return !nu_locks_outlast_fds(step->file->fd.number) || is_locked(step, 0, MARK);
@@ -139,13 +141,14 @@ static enum use look_for_members(const struct step *step)
 }
 
 /*
- * Every user has the file open for writing, and a lease tells whether anybody has. A converter
- * that has it so hides the answer, and one that stays so for long is taken to be stopped. We do not
- * guess if the file's owner could know.
+ * Every user has the file open for writing, and a lease tells whether anybody has. Another
+ * converter that is writing hides the answer, so we wait while MARK is locked. If that lasts too
+ * long, or the system has no leases, we look for members instead. If we merely lack the right to a
+ * lease we say IN_USE, and leave the conversion to the file's owner.
  */
 static enum use look_for_users(const struct step *step)
 {
-	for (int naps = 0, unmarked = 0; naps < PATIENT_NAPS; naps++, usleep(NAP)) {
+	for (int naps = 0, unmarked_naps = 0; naps < PATIENT_NAPS; naps++, usleep(NAP)) {
 		int writers = nu_locks_has_writers(step->file->fd.number); /* [upgrade] */
 
 		if (writers == -EACCES)
@@ -154,8 +157,8 @@ static enum use look_for_users(const struct step *step)
 			break;
 		if (!writers)
 			return UNUSED;
-		unmarked = is_locked(step, MARK, 1) > 0 ? 0 : unmarked + 1;
-		if (unmarked > GRACE_NAPS || is_overtaken(step))
+		unmarked_naps = is_locked(step, MARK, 1) > 0 ? 0 : unmarked_naps + 1;
+		if (unmarked_naps > GRACE_NAPS || is_overtaken(step))
 			return IN_USE;
 	}
 	return look_for_members(step);
@@ -232,7 +235,7 @@ static int seal_slots(const struct step *step)
 	return 0;
 }
 
-/* Gives a word its first @value, and returns the one that it has. A live bus's words stay. */
+/* Sets @word to @value if it is 0, and returns what it then has. So a live bus's words stay. */
 static uint64_t set_once(shared64 *word, uint64_t value)
 {
 	uint64_t found = 0;

@@ -33,6 +33,7 @@ bool nu_upgrade_is_due(int fd);
 /*
  * Converts the bus in @file, which is open for reading only, since an open for writing looks like
  * a user. Returns 0, -EPROTONOSUPPORT if the bus is or may be in use, RACED or another error.
+ * A step may sleep for a second or two if another converter is stopped.
  */
 int nu_upgrade_bus(const struct lock_file *file);
 
