@@ -53,6 +53,7 @@ static bool conflicts(struct catcher *other, const struct sleeper *sleeper, enum
 	return !HAVE_THREAD_SIGNALS;
 }
 
+/* Finds or allocates a @spare entry, unless some entry conflicts. The caller has nu_fork_lock(). */
 static int find_spare(const struct sleeper *sleeper, enum catching how, struct catcher **spare)
 {
 	*spare = NULL;

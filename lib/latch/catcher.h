@@ -23,16 +23,19 @@ enum catching {
 
 /* Records that this thread catches @sleeper's signal. Returns 0, -EBUSY or -ENOMEM. */
 int nu_catcher_add(struct sleeper *sleeper, enum catching how);
+
+/* @sleeper must have been added. A child may remove its parent's. */
 void nu_catcher_remove(struct sleeper *sleeper);
 
 /* The rest is async-signal-safe. */
 
+/* How @sleeper, which must have been added, catches its signal. */
 enum catching nu_catcher_how(const struct sleeper *sleeper);
 
 /* Whether any member catches @signo on this thread. */
 bool nu_catcher_exists(int signo);
 
-/* Runs the action of each member that does. */
+/* Runs the action, if any, of each member that catches @signo on this thread. */
 void nu_catcher_run_actions(int signo);
 
 #endif

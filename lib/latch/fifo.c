@@ -56,7 +56,7 @@ static void fifo_close(struct sleeper *sleeper)
 		nu_fd_close(&sleeper->fd);
 }
 
-/* Passes on an error in @fd. A full pipe is no failure: it is readable, which is all we want. */
+/* @fd may be a negative errno, which is returned. A full pipe is no failure: it is readable. */
 static int write_byte(int fd)
 {
 	if (fd < 0)
@@ -104,7 +104,7 @@ static int fifo_wake(struct nudge_bus *bus, nudge_id id)
 	return error;
 }
 
-/* Its own fd needs no opening, which could fail: the FIFO may have been removed with its bus. */
+/* The member's own fd needs no open(), which would fail if the FIFO was removed with its bus. */
 static int fifo_wake_self(const struct sleeper *sleeper)
 {
 	const struct seat *seat = sleeper->seat;

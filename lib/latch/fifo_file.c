@@ -30,7 +30,10 @@ static void write_name(const struct nudge_bus *bus, uint32_t index, const char *
 	stpcpy(write_hex(stpcpy(name, "."), index, 4), suffix);
 }
 
-/* Passes on an error, or an @fd that is a FIFO, whose @inode it tells. Any other it closes. */
+/*
+ * Returns @fd and tells its @inode if it is a FIFO, or else closes it and gives -ENOENT. @fd may be
+ * a negative errno, which is returned.
+ */
 static int identify(int fd, uint32_t *inode)
 {
 	struct stat status;
@@ -87,7 +90,7 @@ static int match_owner(int directory, const char *name, const struct stat *segme
 		return 0;
 	if (!fchownat(directory, name, owner, segment->st_gid, AT_SYMLINK_NOFOLLOW))
 		return 0;
-	/* We may not give it those. It keeps ours, and a waker that cannot open it is told so. */
+	/* If we may not, the FIFO stays ours, and a waker that cannot open it gets an error. */
 	return errno == EPERM || errno == EINVAL ? 0 : -errno;
 }
 

@@ -12,7 +12,10 @@
 
 struct sleeper;
 
-/* Each returns 0 or a negative errno. */
+/*
+ * Any of these may change errno. The caller of open, wake, wake_self or drain disables cancellation
+ * first. Any thread of any process may call wake.
+ */
 struct latch {
 	/* Sets up the member's side, with the sleeper's fd if there is one. */
 	int (*open)(struct sleeper *sleeper);
@@ -20,9 +23,9 @@ struct latch {
 	void (*close)(struct sleeper *sleeper);
 	/* Async-signal-safe. Ends the block of @id, even one that is only about to begin. */
 	int (*wake)(struct nudge_bus *bus, nudge_id id);
-	/* Optional. The same for the member itself, where it has a surer way than its senders. */
+	/* Optional. Takes wake's place when the member wakes itself and has a surer way. */
 	int (*wake_self)(const struct sleeper *sleeper);
-	/* Sleeps after the arming @armed, and uses up the wake-up. It may return early. */
+	/* Sleeps on the arming @armed, and uses up the wake-up. 0 does not mean there was one. */
 	int (*block)(struct sleeper *sleeper, uint32_t armed, int64_t deadline);
 	/* For a latch that has an fd. Async-signal-safe. Makes that @fd no longer readable. */
 	void (*drain)(int fd);

@@ -4,7 +4,10 @@
 
 #include "latch/sleeper.h"
 
-/* Makes the fd no longer readable, if there is one that is still ours. Async-signal-safe. */
+/*
+ * Makes the fd no longer readable, if there is one that is still ours. The member must still have
+ * its slot, or this could swallow the next owner's wake-up. Async-signal-safe; keeps errno.
+ */
 void nu_pollable_drain(const struct sleeper *sleeper);
 
 /* A latch's block that polls the fd. */

@@ -9,7 +9,7 @@
  * The word becomes AWAKE only after the system call, and whoever finds WAKING repeats the call. So
  * if the owner is blocked and the word is AWAKE, a wake-up is already in the kernel, whoever has
  * died. Each arming has a new epoch, so a waker that was stopped cannot end a later one. A needless
- * wake-up costs a system call. A missed one is a bug.
+ * wake-up costs a system call. A missed one is a bug. All of this is async-signal-safe.
  *
  * [sleep] A waker writes its news, then reads the word. The owner arms the word, then looks for
  * news. All four are seq_cst, so at least one of them sees the other.
@@ -84,7 +84,10 @@ static inline bool sleep_is_still_armed(struct slot *slot, uint32_t armed)
 
 /* == A waker's side == */
 
-/* Returns whether the system call is needed for the arming that the caller read as @word. */
+/*
+ * Makes the arming that the caller read as @word WAKING. Returns whether the system call is needed:
+ * false if that arming is over.
+ */
 static inline bool sleep_begin_waking(struct slot *slot, uint32_t word)
 {
 	uint32_t seen = sleep_with_state(word, ASLEEP), waking = sleep_with_state(word, WAKING);

@@ -22,7 +22,7 @@ static int open_kind(struct sleeper *sleeper, uint32_t kind)
 	return 0;
 }
 
-/* None of these changes a signal's handler or mask, for which the caller has not asked. */
+/* It tries only latches that leave the signal's mask and the host's handler alone. */
 static int open_best_with_fd(struct sleeper *sleeper)
 {
 	int error = open_kind(sleeper, NUDGE_LATCH_EVENTFD);

@@ -20,8 +20,9 @@
 typedef void signal_action(struct nudge_member *me);
 
 /*
- * Only the member's thread uses it. The atomics are for a signal handler on that thread.
- * `latch` is the back end of `kind`, and the sleep word names `kind` from the next arming on.
+ * The atomics are for a signal handler on the member's thread. `latch` is the back end of `kind`,
+ * and the sleep word names `kind` from the next arming on. Arm, drain or wake only while the slot
+ * is still the member's: see seat_check().
  */
 struct sleeper {
 	const struct seat *seat;
@@ -46,12 +47,17 @@ struct sleeper {
 
 /* Opens the latch @kind, or the best there is, for a @seat that has claimed its slot. */
 int nu_sleeper_open(struct sleeper *sleeper, const struct seat *seat, uint32_t kind, int signo);
+
+/* A child may close its parent's. */
 void nu_sleeper_close(struct sleeper *sleeper);
 
-/* Makes sure of an fd. A member that is on a futex by our choice moves to another latch. */
+/*
+ * Makes sure that the latch has an fd, or gives -ENOTSUP. A member that is on a futex by our choice
+ * moves to another latch.
+ */
 int nu_sleeper_need_fd(struct sleeper *sleeper);
 
-/* Does that, and returns the fd for the host to poll. The member must then stay armed. */
+/* The same, and returns the proxy's fd for the host to poll. sleeper_stay_armed() must follow. */
 int nu_sleeper_fd_for_host(struct sleeper *sleeper);
 
 static inline void sleeper_stay_armed(struct sleeper *sleeper)
@@ -92,7 +98,7 @@ static inline int sleeper_block(struct sleeper *sleeper, uint32_t armed, int64_t
 	return sleeper->latch->block(sleeper, armed, deadline);
 }
 
-/* Ends the arming @armed. Its wake-up is used up, so the always armed ask for another. */
+/* Ends the arming @armed. Its wake-up is used up, so an always-armed member arms again. */
 static inline void sleeper_finish(const struct sleeper *sleeper, uint32_t armed)
 {
 	if (sleeper->always_armed)
@@ -107,14 +113,20 @@ void nu_sleeper_rearm(const struct sleeper *sleeper);
 /* Wakes the member if it is armed. Async-signal-safe; keeps errno. */
 void nu_sleeper_wake_self(const struct sleeper *sleeper);
 
-/* Makes a new edge on a polled member's fd, and leaves it not armed. Likewise safe. */
+/*
+ * For a polled member: makes a new edge on its fd, and leaves it not armed unless the wake-up
+ * fails. Async-signal-safe; keeps errno.
+ */
 void nu_sleeper_kick(const struct sleeper *sleeper);
 
 /* Has the handler of NUDGE_LATCH_SIGNAL run @action for @me. Other latches ignore it. */
 void nu_sleeper_set_action(struct sleeper *sleeper, signal_action *action, struct nudge_member *me);
 void nu_sleeper_clear_action(struct sleeper *sleeper);
 
-/* Sends the member its own signal, if that runs an action. Async-signal-safe; keeps errno. */
+/*
+ * Sends the member its own signal, if that runs an action. Any thread may call it.
+ * Async-signal-safe; keeps errno.
+ */
 void nu_sleeper_interrupt(const struct sleeper *sleeper);
 
 #endif

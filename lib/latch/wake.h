@@ -14,7 +14,7 @@ int nu_wake_call(struct nudge_bus *bus, nudge_id id, uint32_t kind);
 /* Wakes @id, whose sleep word the caller has read as @word, and not AWAKE. */
 int nu_wake_sleeper(struct nudge_bus *bus, nudge_id id, uint32_t word);
 
-/* Wakes @id, whose slot the caller has just claimed, in case it lives and has to be told. */
+/* Wakes @id, whose slot the caller has just claimed, so that if it lives it sees its eviction. */
 void nu_wake_evicted(struct nudge_bus *bus, nudge_id id);
 
 /*

@@ -62,7 +62,7 @@ static int signalfd_block(struct sleeper *sleeper, uint32_t armed, int64_t deadl
 	struct timespec timeout;
 
 	(void)armed;
-	/* A host that has closed the fd may have dropped our lifeline too, so it is told. */
+	/* A host that has closed the fd may have dropped our lifeline too, so we report it. */
 	if (nu_fd_check(sleeper->fd) < 0)
 		return -EBADF;
 	if (sigtimedwait(&ours, NULL, deadline_timespec(deadline, &timeout)) > 0)
