@@ -21,13 +21,13 @@
 /* A canary that is at most this many bytes above us is on our own stack, which is mapped. */
 #define SAME_STACK 8192
 
-#define SEVERAL NULL /* in place of a frame: the thread is inside those of several members */
+#define SEVERAL NULL /* in place of a frame: the thread is inside several members' frames */
 #define POLL_INTERVAL (200 * MICROSECOND)
 
 /* AddressSanitizer would move a canary off the stack, and object to a look at a dead one. */
 #define ON_THE_REAL_STACK __attribute__((noinline, no_sanitize_address))
 
-/* One thread. [running] Only it writes here, with release, and others load with seq_cst. */
+/* One thread. [running] Only that thread writes here, with release; others load with seq_cst. */
 struct runner {
 	struct runner *next;
 	atomic_bool enlisted;
@@ -42,7 +42,10 @@ static struct runner *runners; /* guarded by nu_fork_lock(), as is the key */
 static pthread_key_t exit_key;
 static bool has_exit_key;
 
-/* Counts the waits, so that each ignores the calls that begin after it, and so comes to an end. */
+/*
+ * Counts the calls of nu_frame_wait(). Each ignores any nu_frame_call() that begins after it, and
+ * so comes to an end.
+ */
 static shared64 waits = 1;
 
 static void forget_thread(void *runner)
@@ -113,7 +116,7 @@ static ON_THE_REAL_STACK bool is_intact(const volatile uintptr_t *canary)
 	return words == CANARY_WORDS;
 }
 
-/* A signal handler that has a stack of its own may be at any address. */
+/* Whether we are on a signal stack and @address is not. The two cannot then be compared. */
 static bool is_on_another_stack(uintptr_t address)
 {
 	stack_t stack;
@@ -158,7 +161,10 @@ bool nu_frame_is_abandoned(const struct frame *frame)
 	                  was_left(canary));
 }
 
-/* It puts back what it found, so that a signal handler's call can come in at any step. */
+/*
+ * It restores every word that it changes but `runner`, so a signal handler's call can come in at
+ * any step. A nested call leaves the outermost one's canary and `since` in place.
+ */
 static ON_THE_REAL_STACK void call_with_canary(struct frame *frame, void (*body)(void *argument),
                                                void *argument)
 {

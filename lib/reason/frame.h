@@ -35,10 +35,10 @@ static inline bool frame_is_open(const struct frame *frame)
 	return LOAD(frame->canary, relaxed);
 }
 
-/* Whether that call never will return, because a handler has jumped out of it. */
+/* Whether @frame has an open call that a handler has jumped out of, and so will never return. */
 bool nu_frame_is_abandoned(const struct frame *frame);
 
-/* Forgets such a call. */
+/* Forgets an abandoned call. */
 static inline void frame_close(struct frame *frame)
 {
 	STORE(frame->canary, NULL, relaxed);
@@ -47,7 +47,10 @@ static inline void frame_close(struct frame *frame)
 /* Whether this thread is inside a call in any frame. One that it has jumped out of is forgotten. */
 bool nu_frame_is_inside_any(void);
 
-/* Waits for the threads that are in @frame now, of which the caller must not be one. */
+/*
+ * Blocks until the threads that are in @frame now have left it. Any thread may call it but those,
+ * which would wait for themselves. In a child, the parent's other threads do not count.
+ */
 void nu_frame_wait(const struct frame *frame);
 
 #endif

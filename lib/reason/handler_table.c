@@ -31,22 +31,23 @@ bool nu_handler_table_can_handle(uint64_t reason)
 }
 
 /*
- * A handler cannot wait for other handlers to end, since they may be waiting for it. It waits for
- * a grace period instead, which covers only their copying.
+ * Waits until no dispatch can be copying a retired entry. Outside a handler, that is done by
+ * waiting for the running handlers to end. A handler cannot do so, since they may be waiting for
+ * it. It waits for a grace period instead, which covers only the copying.
  */
-static void wait_for_copiers(struct handler_table *table, const struct frame *frame)
+static void wait_for_dispatches(struct handler_table *table, const struct frame *frame)
 {
 	DEFER_CANCELLATION();
 
 	if (nu_frame_is_inside_any()) {
 		urcu_bp_synchronize_rcu();
-		HANDOFF_TO(table);
+		HANDOFF_TO(table); /* only tells ThreadSanitizer of the grace period */
 	} else {
 		nu_frame_wait(frame);
 	}
 }
 
-/* Gets the entry of @reason for the caller alone to write. */
+/* Gets the entry of @reason, if it is free or retired, for the caller alone to write. */
 static int reserve(struct handler_table *table, const struct frame *frame, uint64_t reason)
 {
 	if (!(FETCH_OR(table->reserved, reason, acquire) & reason)) /* [handler] */
@@ -58,7 +59,7 @@ static int reserve(struct handler_table *table, const struct frame *frame, uint6
 		return -EDEADLK;
 	if (!(FETCH_AND(table->retired, ~reason, acquire) & reason)) /* [handler] */
 		return -EEXIST;
-	wait_for_copiers(table, frame);
+	wait_for_dispatches(table, frame);
 	return 0;
 }
 
@@ -78,7 +79,10 @@ int nu_handler_table_remove(struct handler_table *table, const struct frame *fra
 {
 	if (!(FETCH_AND(table->enabled, ~reason, seq_cst) & reason)) /* [handler] [running] */
 		return -ENOENT;
-	/* A handler cannot wait: it might be for itself, or for one that is waiting for it. */
+	/*
+	 * A handler cannot wait: it might be for itself, or for one that is waiting for it. So the
+	 * entry stays reserved, and the next reserve() of it does the waiting.
+	 */
 	if (nu_frame_is_inside_any()) {
 		FETCH_OR(table->retired, reason, release); /* [handler] */
 		return 0;
@@ -97,7 +101,7 @@ uint64_t nu_handler_table_copy(struct handler_table *table, uint64_t reasons,
 	reasons &= handler_table_enabled(table);
 	FOR_EACH_BIT(n, 0, reasons)
 		copies[n] = table->entries[n];
-	HANDOFF_FROM(table);
+	HANDOFF_FROM(table); /* only for ThreadSanitizer: pairs with HANDOFF_TO() above */
 	urcu_bp_read_unlock();
 	return reasons;
 }

@@ -33,10 +33,13 @@ struct handler_table {
 /* Makes nu_handler_table_copy() and the frames async-signal-safe on this thread. */
 int nu_handler_table_enlist_thread(void);
 
-/* Whether @reason is a single one that can have a handler, as the next two calls need. */
+/* Whether @reason is one bit that can have a handler. Adding and removing require that. */
 bool nu_handler_table_can_handle(uint64_t reason);
 
-/* nudge_on() and nudge_off(), for a table whose handlers run in @frame. */
+/*
+ * nudge_on() and nudge_off(), for a table whose handlers run in @frame. Either may block until
+ * other threads' handlers return, so neither is async-signal-safe. A child may remove.
+ */
 int nu_handler_table_add(struct handler_table *table, const struct frame *frame, uint64_t reason,
                          struct handler handler);
 int nu_handler_table_remove(struct handler_table *table, const struct frame *frame,
@@ -48,7 +51,7 @@ static inline uint64_t handler_table_enabled(const struct handler_table *table)
 	return LOAD(table->enabled, seq_cst); /* [handler] [running] */
 }
 
-/* Copies the handlers of @reasons, and returns which had one. The caller is inside the frame. */
+/* Copies the handlers of @reasons, and returns which had one. Call it inside nu_frame_call(). */
 uint64_t nu_handler_table_copy(struct handler_table *table, uint64_t reasons,
                                struct handler copies[REASONS]);
 

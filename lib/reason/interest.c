@@ -11,7 +11,7 @@ struct interest nu_interest_begin(const struct seat *seat, uint64_t reason)
 	return (struct interest){
 		.seat = seat,
 		.reason = reason,
-		.hosts_too = awaited || pending_peek(seat) & reason,
+		.host_wants_it = awaited || pending_peek(seat) & reason,
 	};
 }
 
@@ -25,7 +25,7 @@ void nu_interest_renew(struct interest *interest)
 
 static void give_back(const struct interest *interest)
 {
-	if (interest->hosts_too && interest->used_up)
+	if (interest->host_wants_it && interest->used_up)
 		pending_post(interest->seat->bus, interest->seat->id, interest->reason);
 }
 
@@ -42,7 +42,7 @@ void nu_interest_end(const struct interest *interest)
 	if (seat_check(seat))
 		return;
 	give_back(interest);
-	if (interest->hosts_too)
+	if (interest->host_wants_it) /* then our bit stays set, and stands for the host */
 		return;
 	bitmap_clear(waiters_for(seat->bus, interest->reason), seat->index); /* [waiters] */
 	pending_take_one(seat, interest->reason);

@@ -29,7 +29,7 @@ static inline void pending_set(struct nudge_bus *bus, nudge_id id, uint64_t reas
 	FETCH_OR(*slot_pending(slot_of(bus, id), id), reasons, seq_cst); /* [sleep] */
 }
 
-/* Sets any @reasons, or none, for such an @id, and wakes it. Returns the error of the wake-up. */
+/* pending_set(), then a wake-up, whose error it returns. With @reasons 0 it only wakes. */
 static inline int pending_post(struct nudge_bus *bus, nudge_id id, uint64_t reasons)
 {
 	shared64 *mask = slot_pending(slot_of(bus, id), id);
@@ -65,7 +65,7 @@ static inline bool pending_take_one(const struct seat *seat, uint64_t reason)
 	return FETCH_AND(*seat->pending, ~reason, seq_cst) & reason; /* [waiters] */
 }
 
-/* Makes @reasons that were taken pending again. */
+/* Makes @reasons that were taken pending again, with no wake-up. */
 static inline void pending_put_back(const struct seat *seat, uint64_t reasons)
 {
 	if (reasons & ~NUDGE_CHANNEL)

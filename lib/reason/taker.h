@@ -17,10 +17,10 @@
 struct taker {
 	atomic_bool busy;      /* a take or a dispatch is in progress */
 	atomic_bool with_host; /* the host may still be acting on reasons that it was given */
-	shared64 barrier_due;  /* its reasons have all been handled, or given to the host */
+	shared64 barrier_due;  /* the latest whose reasons are all handled or with the host */
 
 	/* So that a wait does not sleep through reasons that a signal handler has taken. */
-	shared32 interruptions; /* how many times one has */
+	shared32 interruptions; /* how many times a signal handler has taken some */
 	uint32_t reported;      /* how many of those the host has been told of */
 
 	/* So that a handler's longjmp() loses no reason. */
@@ -45,7 +45,10 @@ static inline bool taker_begin(struct taker *taker)
 	return outermost;
 }
 
-/* Comes once they have all been handled, put back, or given to the host. */
+/*
+ * Comes once the reasons have all been handled, put back, or given to the host. @outermost is what
+ * taker_begin() returned: a nested call leaves `busy` set.
+ */
 static inline void taker_end(struct taker *taker, bool outermost)
 {
 	SIGNAL_FENCE();

@@ -13,13 +13,13 @@
 #include "base/bitmap.h"
 #include "bus/seat.h"
 
-/* The bitmap of those that wait for @reason. */
+/* The bitmap of the waiters for @reason, which must be NUDGE_ROOM or NUDGE_ACKED. */
 static inline shared64 *waiters_for(const struct nudge_bus *bus, uint64_t reason)
 {
 	return bus->bitmaps[reason == NUDGE_ROOM ? BITMAP_ROOM : BITMAP_ACKED];
 }
 
-/* Posts @reason to everyone that waits for it. Async-signal-safe. */
+/* Posts @reason to all its waiters, and ignores a wake-up that fails. Async-signal-safe. */
 void nu_waiters_post(struct nudge_bus *bus, uint64_t reason);
 
 /* Posts @reasons, or with 0 only wakes, to the members that have @bits in a bitmap's @word. */
