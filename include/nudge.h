@@ -63,12 +63,12 @@ typedef uint64_t nudge_id;
 
 /* The version of this header. NUDGE_VERSION_NUMBER is for comparisons: 1.2.3 is 10203. */
 #define NUDGE_VERSION_MAJOR 1
-#define NUDGE_VERSION_MINOR 0
+#define NUDGE_VERSION_MINOR 1
 #define NUDGE_VERSION_PATCH 0
 #define NUDGE_VERSION_NUMBER                                                                       \
 	(NUDGE_VERSION_MAJOR * 10000 + NUDGE_VERSION_MINOR * 100 + NUDGE_VERSION_PATCH)
 
-/** The library's version, such as "1.0.0". */
+/** The library's version, such as "1.1.0". */
 NUDGE_API const char *nudge_version(void);
 
 /** What a negative result means in this library's terms. The text must not be freed. */
