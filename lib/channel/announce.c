@@ -44,7 +44,7 @@ static void announce_from_record(struct nudge_bus *bus, uint64_t position, uint6
 	uint32_t words = bus_words_used(bus), size;
 	uint64_t members[MAX_WORDS];
 
-	/* A member may be told something though it has no subscription. */
+	/* A batch in ANY_REGION may be told to a member that has no subscription. */
 	if (log_entry_region(entry) != ANY_REGION && !any_subscriber_is_idle(bus, words))
 		return;
 	const struct record *record = log_record(&bus->log, log_entry_line(entry), &size);

@@ -10,7 +10,7 @@
 #include "bus/bus.h"
 
 /*
- * Unparks the idle among @members, which are word @word of a bitset, for the batch at @position.
+ * Unparks those of @members (word @word of a bitset) that are idle, for the batch at @position.
  * It is safe after any delay: a cursor that is already past @position is left alone, and a needless
  * unparking only costs its member a look.
  */

@@ -79,7 +79,7 @@ static inline uint32_t backlog_piece_count(const struct nudge_bus *bus, uint32_t
 
 /* == Blocks == */
 
-/* How many may be in use. [saved] It is raised before the new ones are written. */
+/* How many blocks may be in use. [saved] It is raised before the new ones are written. */
 static inline uint32_t backlog_blocks(const struct nudge_bus *bus)
 {
 	return min64(LOAD(bus->header->backlog_blocks, seq_cst), bus->backlog.count);
@@ -136,6 +136,7 @@ struct pieces {
  */
 bool nu_backlog_find_block(const struct nudge_bus *bus, struct pieces *walk);
 
+/* Steps @walk to the member's next piece in its block. Returns false if there is none. */
 bool nu_backlog_next_piece(const struct nudge_bus *bus, struct pieces *walk);
 
 /* Whether all that the caller has read by way of @walk was whole. */

@@ -1,7 +1,7 @@
 /*
  * behind.h: what a publisher does about a member that is owed too much.
  *
- * It gives a NUDGE_MEMBER_DROP member's batches up. Any other member gets a mark in its slot's
+ * A NUDGE_MEMBER_DROP member has its batches dropped. Any other member gets a mark in its slot's
  * `behind_until`, and is behind until it has read up to that position or parked. Publishes to its
  * channels are refused meanwhile. The member then clears the mark, and posts NUDGE_ROOM.
  *
@@ -30,12 +30,15 @@ static inline bool behind_may_drop(struct slot *slot)
 /* Marks slot @index as behind until @position. An earlier mark that it has not reached stays. */
 void nu_behind_mark(struct nudge_bus *bus, uint32_t index, uint64_t position);
 
-/* Moves the cursor of @id, unless it is no longer @cursor, to @position, and leaves it a gap. */
+/*
+ * Moves the cursor of @id to @position, leaves it a gap, and wakes it. Returns false, having done
+ * nothing, if its cursor is no longer @cursor.
+ */
 bool nu_behind_drop(struct nudge_bus *bus, nudge_id id, uint64_t cursor, uint64_t position);
 
 /*
- * Follows each move of one's own cursor, which is now @cursor. Returns whether that has passed the
- * mark: the caller then posts NUDGE_ROOM.
+ * Only the slot's member calls this, after each move of its cursor, which is now @cursor. Returns
+ * whether that has passed the mark: the caller then posts NUDGE_ROOM.
  */
 static inline bool behind_pass_mark(struct slot *slot, uint64_t cursor)
 {

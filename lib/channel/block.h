@@ -35,7 +35,10 @@ static inline uint64_t block_end(struct label *label)
 	return LOAD(label->end, acquire); /* [end] [saved] */
 }
 
-/* Locks a block unless it has a holder. @previous gets one that went without unlocking, or 0. */
+/*
+ * Locks a block, or returns false if it has a holder. After a success, @previous is the member that
+ * went without unlocking it, or 0.
+ */
 bool nu_block_lock(const struct seat *seat, struct label *label, nudge_id *previous);
 
 static inline void block_unlock(struct label *label)

@@ -9,18 +9,19 @@
 
 /*
  * Publishers that take turns pass two cache lines back and forth for every batch. So one that meets
- * another pauses so many times, for up to a microsecond, in which that one commits a series.
+ * another pauses this many times, for up to a microsecond, while the other commits a series.
  */
 #define GIVE_WAY 16
 
 /*
- * Commits @record at the next @position, unless that would be @capacity or more past tail
- * (-EAGAIN). The caller must then announce it. Each lost race is another publisher's progress.
+ * Commits @record at the next @position, which the caller must then announce. Returns 0; -EAGAIN if
+ * that would be @capacity or more past tail; or -EBADMSG. Each lost race is another publisher's
+ * progress.
  */
 static inline int commit_record(struct nudge_bus *bus, const struct record *record, uint8_t region,
                                 uint64_t capacity, uint64_t *position)
 {
-	const struct log copy = bus->log, *log = &copy; /* which atomics cannot make stale */
+	const struct log copy = bus->log, *log = &copy; /* a local copy stays in registers */
 
 	for (;;) {
 		uint64_t head = log_head(bus), entry = log_entry(log, head);

@@ -132,10 +132,11 @@ static void clear_answer(const struct nudge_bus *bus, struct question *question)
 		question->answer[i] = 0;
 		prefixers |= LOAD(bus->bitmaps[BITMAP_PREFIXERS][question->first + i], seq_cst);
 	}
-	question->prefixes = prefixers;
+	question->has_prefixers = prefixers;
 }
 
-static void add_told(const struct nudge_bus *bus, uint32_t index, const struct question *question)
+static void add_told_member(const struct nudge_bus *bus, uint32_t index,
+                            const struct question *question)
 {
 	if (index < bus->limits.members && index / 64 - question->first < question->words)
 		question->answer[index / 64 - question->first] |= bit_of(index);
@@ -146,15 +147,16 @@ static void add_key(const struct nudge_bus *bus, const struct key *key,
 {
 	shared64 *everything = bus->bitmaps[BITMAP_EVERYTHING];
 
-	if (unlikely(key_is_special(key->flags))) {
+	if (unlikely(key_is_prefix_or_told(key->flags))) {
 		if (key->flags & NUDGE_TOLD) {
-			add_told(bus, key->hash, question);
+			add_told_member(bus, key->hash, question);
 			return;
 		}
+		/* A prefix's gap is also for whoever has subscribed to something under it. */
 		add_matching(bus, nu_filter_rows_of_parent(bus, key->hash), NULL, question);
 	}
 	add_matching(bus, nu_filter_rows_of_key(bus, key->hash), NULL, question);
-	if (!question->prefixes)
+	if (!question->has_prefixers) /* a member that hears everything is one too */
 		return;
 	for (uint32_t i = 0, word = question->first; i < question->words; i++, word++)
 		question->answer[i] |= LOAD(everything[word], seq_cst) & bus_slot_bits(bus, word);
@@ -166,8 +168,8 @@ static void add_key(const struct nudge_bus *bus, const struct key *key,
 /* Two names with one hash match the same members, unless their prefixes are looked up too. */
 static bool matches_as_last(const struct question *question, const struct key *key)
 {
-	return question->prefixes ? key_equal(key, &question->last)
-	                          : filter_has_last_hash(question, key);
+	return question->has_prefixers ? key_equal(key, &question->last)
+	                               : filter_has_last_hash(question, key);
 }
 
 FLATTEN bool nu_filter_ask(const struct nudge_bus *bus, struct question *question,
@@ -177,11 +179,12 @@ FLATTEN bool nu_filter_ask(const struct nudge_bus *bus, struct question *questio
 
 	RACY_BEGIN();
 	bool more = messages_next(&messages, &view);
-	bool begins_anew = !more || !question->is_of_last || !matches_as_last(question, &view.key);
+	bool begins_anew =
+		!more || !question->is_for_last_only || !matches_as_last(question, &view.key);
 
 	if (begins_anew) {
 		clear_answer(bus, question);
-		question->is_of_last = more;
+		question->is_for_last_only = more;
 	}
 	if (begins_anew && more) {
 		add_key(bus, &view.key, question);
@@ -191,10 +194,10 @@ FLATTEN bool nu_filter_ask(const struct nudge_bus *bus, struct question *questio
 		if (!matches_as_last(question, &view.key)) {
 			add_key(bus, &view.key, question);
 			question->last = view.key;
-			question->is_of_last = false;
+			question->is_for_last_only = false;
 		}
 	RACY_END();
-	return begins_anew || !question->is_of_last;
+	return begins_anew || !question->is_for_last_only;
 }
 
 void nu_filter_match(const struct nudge_bus *bus, struct messages messages, uint32_t words,
@@ -210,7 +213,7 @@ FLATTEN bool nu_filter_match_key(const struct nudge_bus *bus, const struct key *
 
 	clear_answer(bus, &question);
 	add_key(bus, key, &question);
-	return !question.prefixes && !key_is_special(key->flags);
+	return !question.has_prefixers && !key_is_prefix_or_told(key->flags);
 }
 
 bool nu_filter_may_want(const struct nudge_bus *bus, struct messages messages, uint32_t index)

@@ -71,10 +71,13 @@ static inline uint64_t filter_version(const struct nudge_bus *bus)
 void nu_filter_set(struct nudge_bus *bus, uint32_t index, uint32_t row);
 void nu_filter_clear(struct nudge_bus *bus, uint32_t index, uint32_t row);
 
-/* Part of a change, after which the member hears @everything or does not. */
+/* Sets whether the member has subscribed to @everything, which is the empty prefix. */
 void nu_filter_set_everything(struct nudge_bus *bus, uint32_t index, bool everything);
 
-/* Ends a change, after which the member has a subscription if @any, and one to a @prefix. */
+/*
+ * Ends each change by the three calls above, and advances the version. The member now has a
+ * subscription if @any, and one to a prefix if @prefix.
+ */
 void nu_filter_changed(struct nudge_bus *bus, uint32_t index, bool any, bool prefix);
 
 /* Empties the column of a slot that the caller has made BUSY. */
@@ -83,19 +86,20 @@ void nu_filter_wipe(struct nudge_bus *bus, uint32_t index);
 /* == Asking it == */
 
 /*
- * A question about some members, which is asked of one batch after another. Most batches are on
- * the channel of the one before, and then the answer is not worked out again.
+ * A question about some members, which is asked of one batch after another. Most batches are on the
+ * channel of the one before, and then the answer is not worked out again. The caller fills in the
+ * first group of fields, and zeroes the rest.
  */
 struct question {
 	uint32_t first, words; /* the members: a range of each row's words */
 	uint64_t *answer;      /* a bitset of that many words */
 
-	bool prefixes;   /* whether any of the members has subscribed to a prefix */
-	struct key last; /* of the latest message; its name still lies in that message */
-	bool is_of_last; /* the answer is for that key alone */
+	bool has_prefixers;    /* whether any of the members has subscribed to a prefix */
+	struct key last;       /* of the latest message; its name still lies in that message */
+	bool is_for_last_only; /* the answer is for that key alone */
 };
 
-/* Finds which of its members may want any of @messages. Returns false if that has not changed. */
+/* Puts those that may want any of @messages in `answer`. Returns false if it is unchanged. */
 bool nu_filter_ask(const struct nudge_bus *bus, struct question *question,
                    struct messages messages);
 
@@ -114,7 +118,7 @@ static inline bool filter_answer_stands(const struct question *question, struct 
 	bool is_single = messages_next(&messages, &view) && !messages_are_left(&messages);
 
 	RACY_END();
-	return is_single && question->is_of_last && !question->prefixes &&
+	return is_single && question->is_for_last_only && !question->has_prefixers &&
 	       filter_has_last_hash(question, &view.key);
 }
 

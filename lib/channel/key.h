@@ -70,8 +70,8 @@ static inline struct key key_of_member(nudge_id id, char name[TOLD_LENGTH])
 	return (struct key){name, id_index(id), TOLD_LENGTH, NUDGE_TOLD};
 }
 
-/* Whether the filter goes by more than the hash of a key with these @flags, so none can be kept. */
-static inline bool key_is_special(uint8_t flags)
+/* For such a key the filter does more than look up its hash, so no memo may keep the answer. */
+static inline bool key_is_prefix_or_told(uint8_t flags)
 {
 	return flags & (NUDGE_PREFIX | NUDGE_TOLD);
 }
@@ -90,7 +90,7 @@ static inline bool key_equal(const struct key *a, const struct key *b)
 	       !((a->flags ^ b->flags) & NUDGE_PREFIX) && memcmp(a->name, b->name, a->length) == 0;
 }
 
-/* Steps @prefix, which starts zeroed, to the next longer prefix of @key. */
+/* Steps @prefix, which starts zeroed, to the next longer prefix of @key. False if there is none. */
 static inline bool key_next_prefix(const struct key *key, struct key *prefix)
 {
 	for (uint32_t i = prefix->length; i < key->length; i++)

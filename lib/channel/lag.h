@@ -5,7 +5,7 @@
 #include "channel/cursor.h"
 #include "channel/log.h"
 
-/* The positions up to @end from the oldest that it has not read, which may be in the backlog. */
+/* How many positions lie from the cursor of @slot up to @end, or 0 if it is PARKED. */
 static inline uint64_t lag_in_all(struct slot *slot, uint64_t end)
 {
 	uint64_t cursor = LOAD(slot->cursor, relaxed);
@@ -13,7 +13,7 @@ static inline uint64_t lag_in_all(struct slot *slot, uint64_t end)
 	return cursor_is_before(cursor, end) ? end - cursor_position(cursor) : 0;
 }
 
-/* Those of them that the log still has. */
+/* The same, without those below tail. */
 static inline uint64_t lag_in_log(const struct nudge_bus *bus, struct slot *slot, uint64_t end)
 {
 	return min64(lag_in_all(slot, end), end - min64(log_tail(bus), end));

@@ -29,7 +29,7 @@ static uint64_t count_by_streak(const struct log *log, const struct streak *stre
 	return (uint32_t)(streak->sent - before);
 }
 
-/* Counts what the log has for the member, and returns the position from which that was. */
+/* Counts what the log has for the member. Returns the position at which that count began. */
 static uint64_t count_log(const struct nudge_bus *bus, uint32_t index, const struct streak *streak,
                           struct owed *owed)
 {

@@ -17,7 +17,10 @@ struct owed {
 	uint64_t end;    /* up to this position */
 };
 
-/* Unless it is NULL, @streak is the caller's, and slot @index is in its audience. */
+/*
+ * Counts for slot @index. A @streak, which may be NULL, is a short cut: it must be the caller's
+ * own, and have that slot in its audience. For a PARKED member all but `cursor` is left 0.
+ */
 struct owed nu_owed_count(const struct nudge_bus *bus, uint32_t index, const struct streak *streak);
 
 #endif

@@ -28,6 +28,7 @@ struct seen {
 	uint32_t count;
 };
 
+/* Whether the channel of @view has been @seen. If not, it is added while there is room. */
 static bool is_repeat(struct seen *seen, struct messages all, const struct view *view)
 {
 	const uint32_t size = sizeof seen->offsets / sizeof *seen->offsets;

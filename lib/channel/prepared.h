@@ -55,7 +55,7 @@ static inline void prepared_mark_logged(struct slot *slot)
 	STORE(slot->prepared, FIELD_SET(prepared, PREPARED_LOGGED, 1), release); /* [prepared] */
 }
 
-/* Comes before the record's memory is used again. */
+/* Whoever has the slot calls this, before the record's memory is used again. */
 static inline void prepared_clear(struct slot *slot)
 {
 	STORE(slot->prepared, 0, release); /* [prepared] */

@@ -28,6 +28,7 @@ bool nu_scan_next(struct scan *scan)
 			continue;
 		struct messages messages = messages_of(scan->record, scan->size);
 
+		/* If the answer has not changed, `is_wanted` stays as it was for the last batch. */
 		if (!filter_answer_stands(&scan->question, messages) &&
 		    nu_filter_ask(scan->bus, &scan->question, messages))
 			scan->is_wanted = answer_has_member(scan);

@@ -9,7 +9,7 @@
 
 #include "channel/filter.h"
 
-/* It lives on the stack of one call, which fills in the first group of fields. */
+/* It lives on one call's stack. That fills in the first group of fields, and zeroes the rest. */
 struct scan {
 	const struct nudge_bus *bus;
 	uint64_t next, end;       /* the positions that are still to be looked at */

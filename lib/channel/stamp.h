@@ -52,7 +52,7 @@ static inline bool stamp_spells(const char *spelling, size_t size, const struct 
 	for (size_t at = 0; at < size; at += 8)
 		if (memcmp(theirs + at, spelling + at, 8) != 0)
 			return false;
-	return size;
+	return size; /* an empty spelling matches nothing */
 }
 
 /* == Stamps == */

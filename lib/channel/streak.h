@@ -33,7 +33,7 @@ static inline void streak_break(struct streak *streak)
 	streak->start = streak->end;
 }
 
-/* Whether it has all the positions @from one up @to another, and there are some. */
+/* Whether the range from @from up to @to is not empty, and lies wholly in the streak. */
 static inline bool streak_has(const struct streak *streak, uint64_t from, uint64_t to)
 {
 	return streak->start <= from && from < to && to <= streak->end;

@@ -101,8 +101,8 @@ struct assembly {
 };
 
 /*
- * A piece that comes too early is a second copy. A batch with a piece missing is not for us: the
- * only saver to name us died, or was overtaken, before it had shown them all.
+ * A piece before the batch's `next` is a second copy. A batch with a piece missing is not for us:
+ * the only saver to name us died, or was overtaken, before it had shown them all.
  */
 static void use_piece(const struct nudge_bus *bus, struct inbox *inbox, struct assembly *batch,
                       const struct pieces *walk)
@@ -154,12 +154,12 @@ static bool fill_inbox(struct catch_up *merge, const struct seat *seat, struct i
 uint64_t nu_catch_up_read(struct catch_up *merge, const struct seat *seat, struct inbox *inbox,
                           uint64_t from, uint64_t tail)
 {
-	/* A new merge has left everything out, so it begins by looking at every block. */
+	/* A new merge has a `left_out` of 0, so it begins by looking at every block. */
 	if (merge->reached != from || from >= merge->limit)
 		*merge = (struct catch_up){merge->walks, .reached = from, .limit = tail};
 	if (fill_inbox(merge, seat, inbox))
 		return merge->reached;
-	merge->limit = 0;
+	merge->limit = 0; /* so that the next call begins a new merge */
 	return from;
 }
 

@@ -27,13 +27,13 @@ int nu_catch_up_open(struct catch_up *merge);
 void nu_catch_up_close(struct catch_up *merge);
 
 /*
- * Copies the next batches @from a position up to @tail into the empty @inbox. Returns the position
- * that this reaches, which is @from if a block changed meanwhile and the copies are worthless.
+ * Copies the next batches between @from and @tail into the empty @inbox. Returns the position that
+ * this reaches, which is @from if a block changed meanwhile and the copies are worthless.
  */
 uint64_t nu_catch_up_read(struct catch_up *merge, const struct seat *seat, struct inbox *inbox,
                           uint64_t from, uint64_t tail);
 
-/* Whether the backlog may have a batch for the member @from one position up to @limit. */
+/* Whether the backlog may have a batch for the member, at a position from @from up to @limit. */
 bool nu_catch_up_may_have(const struct seat *seat, uint64_t from, uint64_t limit);
 
 #endif

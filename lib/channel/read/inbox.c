@@ -65,14 +65,15 @@ static bool wants_more(struct messages *walk, const struct subscriptions *subscr
 static bool next_by_name(struct inbox *inbox, struct subscriptions *subscriptions,
                          struct nudge_message *out)
 {
-	if (messages_are_left(&inbox->walk) || inbox->next == inbox->filled)
+	struct record *record;
+
+	if (!inbox_peek_record(inbox, &record))
 		return false;
-	struct record *record = (void *)(inbox->bytes + inbox->next);
 	struct message *message = (void *)(record + 1);
 
 	if (message->size >= record->size || message->flags ||
 	    record->size != sizeof *record + record_message_size(message->length, message->size) ||
-	    !subscriptions_name(subscriptions, message, record->position))
+	    !subscriptions_have_channel(subscriptions, message, record->position))
 		return false;
 	inbox->next += round_up(record->size, LINE);
 	inbox_hand_out(record, message, (char *)message + record_payload_offset(message->length),

@@ -42,7 +42,7 @@ static inline bool inbox_has_room(const struct inbox *inbox)
 	return inbox->filled < INBOX_FILL;
 }
 
-/* Where to copy the next record. */
+/* Where to copy the next record. The inbox must have room. */
 static inline char *inbox_space(const struct inbox *inbox)
 {
 	assert(inbox_has_room(inbox));
@@ -64,9 +64,21 @@ static inline void inbox_accept(struct inbox *inbox, uint64_t position, uint32_t
 /* Whether a message below @position may have yet to be handed out. Async-signal-safe. */
 bool nu_inbox_may_have(const struct inbox *inbox, const struct seat *seat, uint64_t position);
 
-/* Hands out the next message that is wanted, or returns false if there is none. */
+/*
+ * Hands out the next message that is wanted, or returns false if there is none. @out points into
+ * the inbox, and so lasts until the next fetch.
+ */
 bool nu_inbox_next(struct inbox *inbox, struct subscriptions *subscriptions,
                    struct nudge_message *out);
+
+/* Finds the next @record, without beginning it. False if there is none, or one is half read. */
+static inline bool inbox_peek_record(const struct inbox *inbox, struct record **record)
+{
+	if (messages_are_left(&inbox->walk) || inbox->next == inbox->filled)
+		return false;
+	*record = (void *)(inbox->bytes + inbox->next);
+	return true;
+}
 
 static inline void inbox_hand_out(const struct record *record, const struct message *message,
                                   char *data, uint32_t flags, struct nudge_message *out)
@@ -85,17 +97,17 @@ static inline void inbox_hand_out(const struct record *record, const struct mess
 }
 
 /*
- * The short way, for a stream: hands out the next record if it is just one message, on the channel
- * that was remembered. If this returns false, nu_inbox_next() has to be asked.
+ * The short way, for a stream: hands out the next record if it is just one message, on the
+ * subscriptions' `recent` channel. If this returns false, nu_inbox_next() has to be asked.
  */
 static inline bool inbox_next_alike(struct inbox *inbox, const struct subscriptions *subscriptions,
                                     struct nudge_message *out)
 {
 	const struct stamp *recent = &subscriptions->recent;
+	struct record *record;
 
-	if (messages_are_left(&inbox->walk) || inbox->next == inbox->filled)
+	if (!inbox_peek_record(inbox, &record))
 		return false;
-	struct record *record = (void *)(inbox->bytes + inbox->next);
 	struct message *message = (void *)(record + 1);
 
 	if (record->size != sizeof *record + stamp_message_size(recent, message->size) ||

@@ -39,13 +39,13 @@ void nu_reader_start(struct reader *reader)
 	nu_subscriptions_start(&reader->subscriptions, seat);
 	reader->done = log_end(seat->bus);
 	STORE(seat->slot->cursor, cursor_make(reader->done, PARKED), seq_cst); /* [slot] */
-	counters_clear_publish_woke(seat); /* any that there is was for the slot's last owner */
+	counters_clear_publish_woke(seat); /* a note of one was for the slot's last owner */
 	set_idle(reader, true);
 }
 
 /*
- * It fails if a publisher has unparked the cursor, or dropped batches, since we read it as @from.
- * Backlog blocks below it may be reused at once, so all copying comes first.
+ * Returns false if a publisher has unparked the cursor, or dropped batches, since we read it as
+ * @from. Backlog blocks below @to may be reused at once, so all copying comes first.
  */
 static bool move_cursor(struct reader *reader, uint64_t from, uint64_t to)
 {
@@ -82,6 +82,7 @@ void nu_reader_park_if_deferred(struct reader *reader)
 		park(reader, cursor, cursor_position(cursor));
 }
 
+/* Clears the cursor's `dropped`, which cursor_make() leaves unset, and reports the @gap. */
 static int take_gap(struct reader *reader, uint64_t cursor, uint64_t *gap)
 {
 	*gap = cursor_position(cursor) - 1;
@@ -170,6 +171,7 @@ static int read_log(struct reader *reader, uint64_t cursor, uint64_t position)
 	return keep_copies(reader, cursor, end);
 }
 
+/* Returns an enum fetched, AGAIN or -EBADMSG. */
 static int fetch_step(struct reader *reader, uint64_t *gap)
 {
 	const struct seat *seat = reader->seat;
@@ -214,7 +216,7 @@ int nu_reader_fetch(struct reader *reader, uint64_t *gap)
 	return result;
 }
 
-/* Whether the log may have something for the member @from one position up to @limit. */
+/* Whether the log may have something for the member, at a position from @from up to @limit. */
 static bool log_may_have(const struct seat *seat, uint64_t from, uint64_t limit)
 {
 	struct single_scan single;

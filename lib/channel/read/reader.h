@@ -38,18 +38,24 @@ enum fetched {
 	FETCHED_GAP /* batches were dropped, as the member chose */
 };
 
-/* Allocates, for a @seat that need not have its slot yet. Close it even after a failure. */
+/*
+ * Allocates, for a @seat that need not have its slot yet. Close it even after a failure. A child
+ * may close its copy.
+ */
 int nu_reader_open(struct reader *reader, const struct seat *seat);
 void nu_reader_close(struct reader *reader);
 
 /* Parks the cursor of a slot that has just been claimed, at the log's end. */
 void nu_reader_start(struct reader *reader);
 
-/* Refills the empty inbox. Returns an enum fetched, with the position of a @gap; or -EBADMSG. */
+/*
+ * Refills the inbox, whose records must all have been handed out. Returns an enum fetched, or
+ * -EBADMSG. With FETCHED_GAP, @gap is the position of that gap.
+ */
 int nu_reader_fetch(struct reader *reader, uint64_t *gap);
 
 /* Says whether the next fetch that finds the log's end may defer its parking. */
-static inline void reader_may_defer(struct reader *reader, bool may)
+static inline void reader_set_may_defer(struct reader *reader, bool may)
 {
 	reader->may_defer = may;
 }
@@ -77,7 +83,7 @@ static inline uint64_t reader_done(const struct reader *reader)
 /* Whether every message for the member below @position has been handed out. In doubt it says no. */
 bool nu_reader_has_read(const struct reader *reader, uint64_t position);
 
-/* Counts whether a publisher's wake-up, if there was one, @found the member something. */
+/* Counts a publisher's wake-up, if there was one: as necessary if the member @found something. */
 static inline void reader_count_wake_up(struct reader *reader, bool found)
 {
 	if (!reader->was_woken)

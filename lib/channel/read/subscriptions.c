@@ -88,7 +88,7 @@ static int grow(struct subscriptions *all)
 	return 0;
 }
 
-/* Counts a user of @rows in (+1) or out (-1). One whose count overflows keeps its bit for good. */
+/* Counts a user of @rows in (+1) or out (-1). A row that reaches UINT8_MAX stays set for good. */
 static void update_rows(struct subscriptions *all, const struct seat *seat, struct rows rows,
                         int change)
 {

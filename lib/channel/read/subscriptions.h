@@ -22,13 +22,13 @@ struct subscriptions {
 	struct subscription **buckets;
 	uint32_t capacity; /* of `buckets`: 0 or a power of two */
 	uint32_t count;
-	nudge_id self;                         /* which may be told things */
+	nudge_id self;                         /* to know the messages that are told to us */
 	const struct subscription *everything; /* the one to the empty prefix, or NULL */
-	uint32_t prefixes;                     /* how many of those are to a prefix */
-	uint8_t *row_users;     /* for each row of the filter, how many of them need its bit */
+	uint32_t prefixes;                     /* how many subscriptions are to a prefix */
+	uint8_t *row_users;     /* for each row of the filter, how many need its bit */
 	struct regions regions; /* a copy of the slot's, which every fetch needs */
 	uint32_t last_hash;     /* of the last message that was looked up */
-	struct stamp recent;    /* a channel on which a message was wanted, and so is any later */
+	struct stamp recent;    /* a channel whose later messages are all known to be wanted */
 };
 
 /* For a @seat that has just got its slot. */
@@ -63,11 +63,12 @@ static inline void subscriptions_remember(struct subscriptions *all, const struc
 }
 
 /*
- * Whether the very channel of @message had a subscription at @position. The caller knows that the
- * message is long enough for its name. A channel that comes twice in a row is remembered.
+ * Whether the channel of @message itself, not a prefix, had a subscription at @position. A no is
+ * not final: nu_subscriptions_cover() decides. The caller knows that the message is long enough for
+ * its name. A channel that comes twice in a row becomes `recent`.
  */
-static inline bool subscriptions_name(struct subscriptions *all, const struct message *message,
-                                      uint64_t position)
+static inline bool subscriptions_have_channel(struct subscriptions *all,
+                                              const struct message *message, uint64_t position)
 {
 	const struct subscription *found =
 		all->count ? all->buckets[message->hash & (all->capacity - 1)] : NULL;

@@ -25,12 +25,12 @@ struct turn {
 	shared32 state;
 	uint32_t overtime; /* bytes read past the horizon */
 	uint64_t horizon;  /* the log's end when other work was first seen waiting */
-	uint64_t barrier;  /* the one that was due then */
+	uint64_t barrier;  /* the barrier that was due then */
 };
 
 /*
- * A take has been made, after which the host @has_other_work or not. One that is @in_signal may
- * only move the state on, or the turn might never end.
+ * A take has been made, after which the host @has_other_work or not. Async-signal-safe: a take that
+ * is @in_signal may only move the state on, or the turn might never end.
  */
 static inline void turn_begin(struct turn *turn, bool has_other_work, bool in_signal)
 {

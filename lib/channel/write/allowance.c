@@ -20,11 +20,11 @@ struct limit {
 	bool is_tight; /* the backlog is filling, so each block that it pins counts in full */
 };
 
-static struct census take_census(const struct nudge_bus *bus, uint64_t now)
+static struct census take_census(const struct nudge_bus *bus, uint64_t volume)
 {
 	struct census census = {
 		.tick = clock_tick(),
-		.until = now + bus->limits.backlog_size / 32,
+		.until = volume + bus->limits.backlog_size / 32,
 		.next_spare = LOAD(bus->header->next_spare, relaxed),
 		.unspent = nu_backlog_count_unspent(bus),
 	};
@@ -34,10 +34,10 @@ static struct census take_census(const struct nudge_bus *bus, uint64_t now)
 	return census;
 }
 
-static bool is_stale(const struct census *census, const struct nudge_bus *bus, uint64_t now)
+static bool is_stale(const struct census *census, const struct nudge_bus *bus, uint64_t volume)
 {
 	return census->tick != clock_tick() ||
-	       (now >= census->until &&
+	       (volume >= census->until &&
 	        census->next_spare != LOAD(bus->header->next_spare, relaxed));
 }
 
@@ -66,14 +66,18 @@ static struct limit current_limit(struct allowance *allowance, const struct nudg
 	return (struct limit){max64(share / 4, 1), .is_tight = true};
 }
 
-/* A volume from before everything that slot @index has yet to read, if that is quickly found. */
-static bool find_start(const struct nudge_bus *bus, uint32_t index, uint64_t now, uint64_t *start)
+/*
+ * Finds a volume, @start, from before all that slot @index has yet to read. Returns false if the
+ * log no longer has the record at its cursor.
+ */
+static bool find_start(const struct nudge_bus *bus, uint32_t index, uint64_t volume,
+                       uint64_t *start)
 {
 	uint64_t cursor = LOAD(bus->slots[index].cursor, seq_cst); /* [park] */
 	uint64_t position = cursor_position(cursor);
 	uint32_t size;
 
-	*start = now;
+	*start = volume;
 	if (cursor_state(cursor) == PARKED || !log_is_filled(bus, position))
 		return true;
 	const struct record *record =
@@ -82,35 +86,35 @@ static bool find_start(const struct nudge_bus *bus, uint32_t index, uint64_t now
 	if (!record)
 		return false;
 	RACY_BEGIN();
-	*start = min64(READ_ONCE(record->volume), now);
+	*start = min64(READ_ONCE(record->volume), volume);
 	RACY_END();
 	return log_still_has(bus, position);
 }
 
 /*
- * Returns the new allowance of member @id at the volume @now, or REFUSED. A mark is half way to the
- * log's end, so that the member's publishers sleep once for many batches.
+ * Returns the new allowance of member @id at the present @volume, or REFUSED. A mark is half way to
+ * the log's end, so that the member's publishers sleep once for many batches.
  */
-static uint64_t reckon(const struct audience *audience, nudge_id id, uint64_t now,
+static uint64_t reckon(const struct audience *audience, nudge_id id, uint64_t volume,
                        struct limit limit)
 {
 	struct nudge_bus *bus = audience->bus;
 	struct slot *slot = slot_of(bus, id);
 	uint64_t start;
 
-	while (!find_start(bus, id_index(id), now, &start) || start + limit.bytes <= now) {
+	while (!find_start(bus, id_index(id), volume, &start) || start + limit.bytes <= volume) {
 		struct owed owed = nu_owed_count(bus, id_index(id), &audience->streak);
 		uint64_t bytes = limit.is_tight ? owed.pinned : owed.bytes;
 
 		if (bytes < limit.bytes)
-			return now + max64(limit.bytes - bytes, limit.bytes / LEAST_RENEWAL);
+			return volume + max64(limit.bytes - bytes, limit.bytes / LEAST_RENEWAL);
 		bool may_drop = behind_may_drop(slot);
 
-		if (!slot_find(bus, id)) /* then none of that need have been about our member */
-			return now + 1;
+		if (!slot_find(bus, id)) /* it has gone, so we may have counted its successor */
+			return volume + 1;
 		if (may_drop) {
 			if (nu_behind_drop(bus, id, owed.cursor, owed.end))
-				return now + limit.bytes;
+				return volume + limit.bytes;
 			continue;
 		}
 		nu_behind_mark(bus, id_index(id),
@@ -118,7 +122,7 @@ static uint64_t reckon(const struct audience *audience, nudge_id id, uint64_t no
 		if (behind_is_marked(slot))
 			return REFUSED;
 		if (LOAD(slot->cursor, seq_cst) == owed.cursor) /* [behind] a damaged segment */
-			return now + 1;
+			return volume + 1;
 	}
 	return start + limit.bytes;
 }
@@ -184,7 +188,10 @@ static void add_to_volume(struct allowance *allowance, struct nudge_bus *bus, ui
 	allowance->next = allowance->end - more - left;
 }
 
-/* Finds the least allowance in @audience. Returns 0, or a member that has none left. */
+/*
+ * Sets the audience's `allowed_until`, and returns 0; or returns a member that has no allowance
+ * left. If such a member has just gone, `allowed_until` becomes 0 and the next publish looks again.
+ */
 static nudge_id renew_all(struct allowance *allowance, struct audience *audience)
 {
 	uint64_t least = UINT64_MAX;

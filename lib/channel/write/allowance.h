@@ -19,7 +19,10 @@
 #include "channel/write/audience.h"
 #include "channel/write/refusal.h"
 
-/* How full the backlog is. It serves for one tick; if blocks are taken, only `until` a volume. */
+/*
+ * How full the backlog is. A census is stale after its `tick`, or sooner if the volume has reached
+ * `until` and a block has been taken.
+ */
 struct census {
 	uint64_t tick, until;
 	uint64_t next_spare; /* as in the header, where it moves with each block that is taken */
@@ -27,7 +30,7 @@ struct census {
 	uint32_t may_grow;   /* slots that are not behind, and so may come to be owed more */
 };
 
-/* One publisher's part. It has added the volume from `next` up to `end`, and has yet to use it. */
+/* One publisher's share of the volume: it has added `next` up to `end`, and has yet to use that. */
 struct allowance {
 	uint64_t next, end;
 	struct census census;
@@ -38,9 +41,10 @@ int nu_allowance_renew(struct allowance *allowance, struct audience *audience, u
                        struct refusal *refusal);
 
 /*
- * Decides whether @audience may be given a record of @size bytes, dropping what it must. Returns
- * 0, or -EAGAIN with the @refusal filled in. The record's volume is used up even if it is never
- * committed: what was kept for later would be spent against allowances that never counted it.
+ * Decides whether @audience, which has been refreshed, may be given a record of @size bytes. A
+ * NUDGE_MEMBER_DROP member that is at its limit has its batches dropped. Returns 0, or -EAGAIN with
+ * the @refusal filled in. The record's volume is used up even if it is never committed: volume that
+ * was kept for later would be spent against allowances that never counted it.
  */
 static inline int allowance_admit(struct allowance *allowance, struct audience *audience,
                                   uint32_t size, struct refusal *refusal)

@@ -12,20 +12,21 @@
 
 /*
  * The audience that a channel had at a version of the filter. One is made only if the audience has
- * at most one part, and the filter went by the channel's hash alone. All zeros are true, since at
- * version 0 nobody has subscribed.
+ * at most one part, and the filter went by the channel's hash alone. An unused memo needs no flag:
+ * its zeros say that the audience was empty at version 0, before anybody had subscribed.
  */
 struct memo {
 	uint64_t version, allowed_until, bits;
 	uint32_t hash;
-	uint16_t word, others;
+	uint16_t word, left_out;
 };
 
 int nu_audience_open(struct audience *audience, const struct seat *seat)
 {
 	audience->seat = seat;
 	audience->bus = seat->bus;
-	audience->end = audience->parts = calloc(seat->bus->layout.words, sizeof(struct part));
+	audience->end = audience->parts =
+		calloc(seat->bus->layout.words, sizeof(struct audience_part));
 	audience->answer = calloc(seat->bus->layout.words, sizeof(uint64_t));
 	audience->memos = calloc(MEMOS, sizeof(struct memo));
 	return audience->parts && audience->answer && audience->memos ? 0 : -ENOMEM;
@@ -48,10 +49,10 @@ static struct memo *memo_of(const struct audience *audience)
 static bool memo_holds(const struct memo *memo, const struct audience *audience, uint64_t version)
 {
 	return memo->hash == audience->channel.hash && memo->version == version &&
-	       stamp_exists(&audience->channel) && !key_is_special(audience->channel.flags);
+	       stamp_exists(&audience->channel) && !key_is_prefix_or_told(audience->channel.flags);
 }
 
-static void make_memo(struct audience *audience)
+static void make_memo_if_it_fits(struct audience *audience)
 {
 	if (audience->end - audience->parts <= 1)
 		*memo_of(audience) = (struct memo){
@@ -59,12 +60,15 @@ static void make_memo(struct audience *audience)
 			.bits = audience->size ? audience->parts->bits : 0,
 			.hash = audience->channel.hash,
 			.word = (uint16_t)audience->parts->word,
-			.others = (uint16_t)audience->others,
+			.left_out = (uint16_t)audience->left_out,
 		};
 }
 
-/* What is known of the members goes with them, but another channel may have the same ones. */
-static void forget_members(struct audience *audience, uint64_t version)
+/*
+ * The members or the filter's @version have changed, so `allowed_until` and `streak` no longer
+ * hold. A change of channel alone keeps them, since two channels may have the same audience.
+ */
+static void begin_new_audience(struct audience *audience, uint64_t version)
 {
 	audience->version = version;
 	audience->allowed_until = 0;
@@ -73,17 +77,17 @@ static void forget_members(struct audience *audience, uint64_t version)
 
 static void use_memo(struct audience *audience, const struct memo *memo)
 {
-	struct part *part = audience->parts;
+	struct audience_part *part = audience->parts;
 
 	audience->valid = true;
 	if (audience->end == part + 1 && part->bits == memo->bits && part->word == memo->word &&
 	    audience->version == memo->version)
-		return;
-	forget_members(audience, memo->version);
-	*part = (struct part){memo->bits, memo->word};
+		return; /* the last channel had the same audience */
+	begin_new_audience(audience, memo->version);
+	*part = (struct audience_part){memo->bits, memo->word};
 	audience->end = part + (memo->bits != 0);
 	audience->size = count_bits(memo->bits);
-	audience->others = memo->others;
+	audience->left_out = memo->left_out;
 	audience->allowed_until = memo->allowed_until;
 }
 
@@ -93,11 +97,13 @@ static void select_key(struct audience *audience, const struct key *key)
 {
 	struct memo *memo = memo_of(audience);
 
+	/* The channel that we leave keeps its allowance, for when it is next selected. */
 	if (audience->valid && memo_holds(memo, audience, audience->version))
 		memo->allowed_until = audience->allowed_until;
 	stamp_set(&audience->channel, key);
-	/* A prefix's gap is for the subscribers of names in any region, and the told need none. */
-	audience->region = key_is_special(key->flags) ? ANY_REGION : filter_region_of(key->hash);
+	/* A prefix's gap, or a told message, may be for a member with nothing in its region. */
+	audience->region =
+		key_is_prefix_or_told(key->flags) ? ANY_REGION : filter_region_of(key->hash);
 	audience->valid = false;
 	memo = memo_of(audience);
 	if (memo_holds(memo, audience, audience->version))
@@ -125,10 +131,10 @@ FLATTEN int nu_audience_select_channel(struct audience *audience, const char *ch
 	return error;
 }
 
-/* Makes parts of the filter's answer, which has so many @words. Returns whether they changed. */
-static bool take_answer(struct audience *audience, uint32_t words)
+/* Rebuilds `parts` from the first @words of `answer`. Returns whether they changed. */
+static bool parts_from_answer(struct audience *audience, uint32_t words)
 {
-	struct part *part = audience->parts;
+	struct audience_part *part = audience->parts;
 	bool changed = false;
 
 	for (uint32_t word = 0; word < words; word++) {
@@ -137,7 +143,7 @@ static bool take_answer(struct audience *audience, uint32_t words)
 		if (!bits)
 			continue;
 		changed |= part->bits != bits || part->word != word;
-		*part++ = (struct part){bits, word};
+		*part++ = (struct audience_part){bits, word};
 	}
 	changed |= part != audience->end;
 	audience->end = part;
@@ -147,16 +153,16 @@ static bool take_answer(struct audience *audience, uint32_t words)
 static void count_members(struct audience *audience, uint32_t words)
 {
 	shared64 *subscribers = audience->bus->bitmaps[BITMAP_SUBSCRIBERS];
-	uint32_t size = 0, others = 0;
+	uint32_t size = 0, left_out = 0;
 
 	for (uint32_t word = 0; word < words; word++) {
 		uint64_t bits = audience->answer[word];
 
 		size += count_bits(bits);
-		others += count_bits(LOAD(subscribers[word], relaxed) & ~bits); /* for a counter */
+		left_out += count_bits(LOAD(subscribers[word], relaxed) & ~bits);
 	}
 	audience->size = size;
-	audience->others = others;
+	audience->left_out = left_out;
 }
 
 void nu_audience_gather(struct audience *audience, struct messages batch, uint64_t version)
@@ -170,12 +176,12 @@ void nu_audience_gather(struct audience *audience, struct messages batch, uint64
 		went_by_hash = nu_filter_match_key(bus, &key, words, audience->answer);
 	else
 		nu_filter_match(bus, batch, words, audience->answer);
-	if (take_answer(audience, words) || version != audience->version) {
-		forget_members(audience, version);
+	if (parts_from_answer(audience, words) || version != audience->version) {
+		begin_new_audience(audience, version);
 		count_members(audience, words);
 	}
 	if (went_by_hash)
-		make_memo(audience);
+		make_memo_if_it_fits(audience);
 	audience->valid = true;
 }
 

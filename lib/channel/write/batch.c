@@ -136,7 +136,7 @@ int nudge_batch_add(struct nudge_batch *batch, const char *channel, const void *
 		return -EMSGSIZE;
 	uint32_t length = record_message_size(key.length, size), digest = 0;
 
-	/* It is written before the limit is tested, since a duplicate fits even a full batch. */
+	/* The message is written before the limit is tested: a duplicate fits even a full batch. */
 	error = make_room(batch, length);
 	if (error)
 		return error;

@@ -5,8 +5,8 @@
 #include "channel/write/writer.h"
 
 /*
- * Fills in @content from @batch, and selects its channel or channels for @audience. Returns -EINVAL
- * if it was made for another bus.
+ * Fills in @content, which then points into @batch, and selects its channel or channels for
+ * @audience. Returns -EINVAL if @batch is NULL or was made for another bus.
  */
 int nu_batch_select(const struct nudge_batch *batch, struct audience *audience,
                     struct content *content);

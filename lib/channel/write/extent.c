@@ -7,7 +7,7 @@
 
 /*
  * A holder that died wrote no `end`, so whoever takes its block over assumes the latest that it
- * could be. If that one dies before writing it, the next does the same.
+ * could be. If that member too dies before writing `end`, the next does the same.
  */
 static bool lock_if_spent(const struct seat *seat, struct label *label)
 {
@@ -32,7 +32,7 @@ static bool lock_all(struct extent *extent, const struct seat *seat, struct exte
 	       lock_if_spent(seat, &held.pool->labels[held.first + held.count]))
 		held.count++;
 	if (held.count < wanted.count) {
-		nu_extent_unlock(&held, 0);
+		nu_extent_unlock(&held, 0); /* an `end` of 0 leaves them spent */
 		return false;
 	}
 	FENCE(release); /* [recycle] A reader that copies any byte which we write next must also see

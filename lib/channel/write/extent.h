@@ -23,7 +23,10 @@ struct shortage {
 	nudge_id holder; /* of some block that was locked */
 };
 
-/* Locks @count adjacent spent blocks of @pool as @extent, which holds none. */
+/*
+ * Locks @count adjacent spent blocks of @pool as @extent, which holds none. @count is from 1 to the
+ * pool's `span`. Returns false, with the @shortage filled in, if there are not so many.
+ */
 bool nu_extent_lock(struct extent *extent, const struct seat *seat, const struct pool *pool,
                     uint32_t count, struct shortage *shortage);
 

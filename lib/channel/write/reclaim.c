@@ -15,7 +15,8 @@
 struct reclaim {
 	const struct seat *seat;
 	uint64_t tail; /* where we last put it; if it has moved on, another publisher is at work */
-	uint64_t need, goal;
+	uint64_t need; /* the tail that the caller must have */
+	uint64_t goal; /* the tail that we try for, which is no lower */
 
 	/* The laggards are the members whose cursors are below the goal. */
 	uint32_t words;
@@ -52,7 +53,7 @@ static struct regions regions_of_laggards(const struct reclaim *reclaim)
 	return all;
 }
 
-/* Returns the lowest position that anybody may still want, or else @head. */
+/* Fills in `laggards`. Returns the lowest position that anybody may still want, or else @head. */
 static uint64_t find_laggards(struct reclaim *reclaim, uint64_t head)
 {
 	const struct nudge_bus *bus = reclaim->seat->bus;
@@ -73,7 +74,10 @@ static uint64_t find_laggards(struct reclaim *reclaim, uint64_t head)
 	return least;
 }
 
-/* Narrows the members that may want @batch to the laggards that have yet to read it, if any. */
+/*
+ * Narrows `members` to the laggards that have yet to read @batch, and fills in its `first`, `words`
+ * and `slowest`. Returns whether any is left.
+ */
 static bool find_readers(struct reclaim *reclaim, struct unread *batch)
 {
 	uint64_t furthest_back = UINT64_MAX;
@@ -141,7 +145,10 @@ static bool move_tail(struct reclaim *reclaim, uint64_t position)
 	return true;
 }
 
-/* Gets tail past @batch, which is the first that a laggard may want. */
+/*
+ * Gets tail past @batch, which is the first that a laggard may want. The result is SAVED also if
+ * nobody turns out to need it.
+ */
 static enum saving pass(struct reclaim *reclaim, struct unread *batch)
 {
 	if (!move_tail(reclaim, batch->position))
@@ -195,15 +202,15 @@ static int save_up_to_goal(struct reclaim *reclaim, struct refusal *refusal)
 	if (passed_any && backlog_blocks(bus) == bus->backlog.count)
 		nu_waiters_post(bus, NUDGE_ROOM);
 	if (result != NO_ROOM || reclaim->tail >= reclaim->need)
-		return 0;
+		return 0; /* OVERTAKEN too: another publisher has raised tail */
 	*refusal = (struct refusal){slot_member(bus, batch.slowest), .pool_ran_out = true};
 	return -EAGAIN;
 }
 
 /*
- * Whether all up to the goal is of the caller's own streak, and so is for no laggard. Members that
- * are stalled on other channels are always laggards, and would otherwise have every batch looked
- * at.
+ * Whether every batch up to the goal is in the caller's own streak, whose audience has no laggard.
+ * Members that are stalled on other channels are always laggards, and would otherwise have every
+ * batch looked at.
  */
 static bool is_for_no_laggard(const struct reclaim *reclaim, const struct audience *audience)
 {

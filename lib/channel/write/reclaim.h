@@ -16,8 +16,8 @@
 #include "channel/write/refusal.h"
 
 /*
- * Raises tail towards the position @need. Returns 0 if it is worth looking for room again; or
- * -EAGAIN, with the @refusal filled in; or -EBADMSG.
+ * Raises tail towards the position @need, for the publisher whose @audience that is. Returns 0 if
+ * it is worth looking for room again; or -EAGAIN, with the @refusal filled in; or -EBADMSG.
  */
 int nu_reclaim_up_to(const struct audience *audience, uint64_t need, struct refusal *refusal);
 

@@ -8,7 +8,7 @@
 
 struct refusal {
 	nudge_id held_by;  /* a member that was in the way, or 0 */
-	bool pool_ran_out; /* that was the cause, and not the member's backlog_limit */
+	bool pool_ran_out; /* blocks ran out; if false, that member is at backlog_limit */
 };
 
 #endif

@@ -102,7 +102,10 @@ static void show_pieces(const struct nudge_bus *bus, const struct unread *batch,
 	}
 }
 
-/* A member may be copying one of them, so the version changes. It then finds the winner's. */
+/*
+ * A member may be copying one of our pieces, so the version changes. The member then looks again,
+ * and finds those of the saver that won.
+ */
 static void take_pieces_back(const struct nudge_bus *bus, const struct unread *batch,
                              struct chain chain)
 {

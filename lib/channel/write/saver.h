@@ -19,16 +19,17 @@ struct unread {
 
 	/* Who may want it and has yet to read it: a bitset, of which only a range is not 0. */
 	const uint64_t *members;
-	uint32_t first, words;
-	uint32_t slowest; /* the slot of the one whose cursor is furthest back */
+	uint32_t first, words; /* that range, in words */
+	uint32_t slowest;      /* the slot of the one whose cursor is furthest back */
 };
 
 enum saving {
 	SAVED,
 	OVERTAKEN, /* somebody else has raised tail */
-	NO_ROOM
+	NO_ROOM    /* the backlog has no block to spare */
 };
 
+/* Saves @batch, which the caller has seen at tail, and raises tail past it. */
 enum saving nu_saver_save(const struct seat *seat, const struct unread *batch);
 
 #endif

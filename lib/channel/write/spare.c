@@ -42,7 +42,10 @@ static bool lock_if_spent(const struct seat *seat, uint32_t block)
 	return false;
 }
 
-/* Adds to the @blocks that may be used. They get storage first, so no touch can raise SIGBUS. */
+/*
+ * Raises `backlog_blocks` from @blocks, or returns false. The new blocks get storage first, so no
+ * touch can raise SIGBUS.
+ */
 static bool grow(struct nudge_bus *bus, uint32_t blocks)
 {
 	uint32_t step = min64(max64(blocks / 8, LEAST_GROWTH), MOST_GROWTH);

@@ -23,7 +23,7 @@ uint32_t nu_spare_lock_empty(const struct seat *seat);
 uint32_t nu_spare_lock_open(const struct seat *seat, uint32_t slowest, uint64_t position,
                             uint32_t size);
 
-/* Makes @block the open one. Only a saver that has won may, since a loser's is left empty. */
+/* Makes @block the open one. Only the saver that raised tail may: a loser takes its piece back. */
 static inline void spare_make_open(const struct seat *seat, uint32_t slowest, uint32_t block)
 {
 	STORE(seat->bus->slots[slowest].open_block, block, relaxed); /* only a hint */

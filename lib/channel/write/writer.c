@@ -107,10 +107,10 @@ static int find_small_space(struct writer *writer, uint32_t size)
 static int stage(struct writer *writer, const struct content *content)
 {
 	struct audience *audience = &writer->audience;
-	uint32_t messages = content->is_prebuilt
-	                            ? content->batch.size
-	                            : stamp_message_size(&audience->channel, content->size);
-	uint32_t size = sizeof(struct record) + messages;
+	uint32_t messages_size = content->is_prebuilt
+	                                 ? content->batch.size
+	                                 : stamp_message_size(&audience->channel, content->size);
+	uint32_t size = sizeof(struct record) + messages_size;
 
 	assert(!writer->staged && !writer->large.count);
 	if (unlikely(allowance_admit(&writer->allowance, audience, size, &writer->refusal)))
@@ -128,7 +128,7 @@ static int stage(struct writer *writer, const struct content *content)
 	                          .size = size,
 	                          .sent = audience->streak.sent};
 	if (content->is_prebuilt)
-		memcpy(record + 1, content->batch.base, messages);
+		memcpy(record + 1, content->batch.base, messages_size);
 	else
 		stamp_write_message(&audience->channel, record + 1, content->data, content->size,
 		                    content->tag);
@@ -142,7 +142,10 @@ static struct messages staged_messages(const struct writer *writer)
 
 #define NOT_COMMITTED 0
 
-/* Ends the staging of a record whose position is @end - 1, or that was NOT_COMMITTED. */
+/*
+ * Ends the staging of a record whose position is @end - 1, or that was NOT_COMMITTED. A small one
+ * that was not committed leaves `used` alone, so the next overwrites it.
+ */
 static void unstage(struct writer *writer, uint64_t end)
 {
 	if (unlikely(writer->large.count)) {
@@ -180,16 +183,16 @@ static bool has_audience(struct writer *writer, struct messages batch)
 	audience_refresh(audience, batch);
 	if (!audience_is_empty(audience))
 		return true;
-	counters_add(writer->seat, COUNT_AVOIDED, audience->others);
+	counters_add(writer->seat, COUNT_AVOIDED, audience->left_out);
 	return false;
 }
 
-/* Tells the readers of the staged record, which is now at @position. Returns as a publish does. */
+/* Announces the staged record, now at @position. Returns how many readers could not be woken. */
 static int announce(struct writer *writer, uint64_t position)
 {
 	/* [filter] Somebody may have subscribed between our first look and the commit. */
 	audience_refresh(&writer->audience, staged_messages(writer));
-	counters_add(writer->seat, COUNT_AVOIDED, writer->audience.others);
+	counters_add(writer->seat, COUNT_AVOIDED, writer->audience.left_out);
 	streak_add(&writer->audience.streak, position, writer->staged_size);
 	return audience_announce(&writer->audience, position);
 }
@@ -248,7 +251,7 @@ FLATTEN int nu_writer_publish_message(struct writer *writer, const void *data, s
 
 /* == Preparing == */
 
-/* It needs room even if it has no audience, since it may have one by the time of the commit. */
+/* A batch needs room even if it has no audience, since it may have one by its commit. */
 int nu_writer_prepare(struct writer *writer, const struct content *content)
 {
 	assert(!writer->prepared && content->is_prebuilt);

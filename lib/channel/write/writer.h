@@ -3,6 +3,9 @@
  *
  * It takes two steps. Staging finds room and writes the record where nobody looks. The commit then
  * makes it part of the log. A prepare does the first, and leaves the second for later.
+ *
+ * Nothing here waits: member/room.h does that after a refusal. Before a publish or a prepare, the
+ * caller checks that no batch is prepared and that the content is within the bus's limits.
  */
 #ifndef NUDGE_CHANNEL_WRITE_WRITER_H
 #define NUDGE_CHANNEL_WRITE_WRITER_H
@@ -39,7 +42,10 @@ struct writer {
 	struct audience audience;
 };
 
-/* Allocates, for a @seat that need not have its slot yet. Close it even after a failure. */
+/*
+ * Allocates, for a @seat that need not have its slot yet. Close it even after a failure. A child
+ * may close its copy.
+ */
 int nu_writer_open(struct writer *writer, const struct seat *seat);
 void nu_writer_close(struct writer *writer);
 
@@ -49,10 +55,13 @@ int nu_writer_publish(struct writer *writer, const struct content *content);
 /* The same for one message. It is compiled apart, so that it makes no test of the content. */
 int nu_writer_publish_message(struct writer *writer, const void *data, size_t size, uint64_t tag);
 
-/* Returns 0, or such an error. */
+/* Stages @content, which must be prebuilt. Returns 0, or an error as a publish does. */
 int nu_writer_prepare(struct writer *writer, const struct content *content);
 
-/* These two end a prepare. The commit cannot be refused, and returns what a publish does. */
+/*
+ * These two end a prepare, and do nothing if there is none. The commit cannot be refused, and
+ * returns what a publish does.
+ */
 int nu_writer_commit(struct writer *writer);
 void nu_writer_abort(struct writer *writer);
 
