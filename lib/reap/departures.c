@@ -3,7 +3,7 @@
 
 #include "reason/waiters.h"
 
-/* Only this slot's: where every worker watches one supervisor, a worker's exit must wake none. */
+/* Only this slot's watchers: where all workers watch one supervisor, a worker's exit wakes none. */
 void nu_departures_tell(struct nudge_bus *bus, struct slot *slot)
 {
 	const uint32_t slot_words = WATCHER_BITS / 64;

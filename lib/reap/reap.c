@@ -10,7 +10,7 @@
 #include "reap/departures.h"
 #include "reason/waiters.h"
 
-/* It may have had a job, a call or the lookout's duty, so every worker looks: see job/desk.h. */
+/* The member may have had a job, a call or the lookout's duty, so all look: see job/desk.h. */
 static void tell_workers(struct nudge_bus *bus)
 {
 	FETCH_ADD(bus->header->job_deaths, 1, seq_cst); /* [sleep] */
@@ -86,13 +86,14 @@ int nu_reap_if_dead(const struct seat *seat, nudge_id id)
 	if (id_index(id) >= bus->limits.members)
 		return 1;
 	uint64_t owner = slot_owner(bus, id_index(id));
-	int dead = owner_is_of(owner, id) ? nu_ticket_is_dead(bus, owner_ticket(owner)) : 0;
+	int dead_or_error =
+		owner_is_of(owner, id) ? nu_ticket_is_dead(bus, owner_ticket(owner)) : 0;
 
-	if (dead > 0) {
+	if (dead_or_error > 0) {
 		nu_reap_wake_the_forgotten(bus);
 		nu_reap_slot(bus, id_index(id), owner, seat->ticket.number);
 	}
 	if (!slot_find(bus, id))
 		return 1;
-	return dead < 0 ? dead : 0;
+	return dead_or_error < 0 ? dead_or_error : 0;
 }

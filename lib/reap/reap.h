@@ -1,5 +1,5 @@
 /*
- * reap.h: finishing what the dead left half done, and freeing their slots.
+ * reap.h: finishing what dead members left half done, and freeing their slots.
  *
  * A reaper first wakes whoever the dead may have left asleep, which is harmless however often it
  * is done. It then gets the slot by CAS: by taking it over if there are gaps to publish, and by
@@ -11,12 +11,15 @@
 
 #include "bus/seat.h"
 
-/* Frees slot @index, which the caller has made BUSY with the owner word @owner. */
+/*
+ * Frees slot @index, which the caller has made BUSY with the owner word @owner. A member that
+ * leaves, or fails to join, calls this too.
+ */
 void nu_reap_clean_slot(struct nudge_bus *bus, uint32_t index, uint64_t owner);
 
 /*
- * The dead may have committed a batch or set a reason, and not got as far as the wake-up. This
- * wakes everyone that has news. It must come after a death is found, and before the reaping.
+ * A dead member may have committed a batch or set a reason, and not got as far as the wake-up. This
+ * wakes everyone that has news. It must come after a death is found, and before nu_reap_slot().
  */
 void nu_reap_wake_the_forgotten(struct nudge_bus *bus);
 

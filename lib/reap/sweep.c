@@ -1,4 +1,4 @@
-/* sweep.c: probing each process once, and waking the forgotten once for each 64 slots. */
+/* sweep.c: probing each process once, and reaping the dead 64 slots at a time. */
 #include "reap/sweep.h"
 
 #include "os/process.h"
@@ -24,22 +24,23 @@ struct sweep {
 	struct verdict verdicts[VERDICTS];
 };
 
+/* nu_ticket_is_dead(), by way of `verdicts`. */
 static int probe_once(struct sweep *sweep, uint32_t ticket)
 {
 	struct verdict *verdict = &sweep->verdicts[ticket % VERDICTS];
 
 	if (verdict->known && verdict->ticket == ticket)
 		return verdict->dead;
-	int dead = nu_ticket_is_dead(sweep->bus, ticket);
+	int dead_or_error = nu_ticket_is_dead(sweep->bus, ticket);
 
 	/* A pid may be given to a new process while we sweep. A lifeline's ticket is not. */
-	if (dead >= 0 && !(ticket & TICKET_IS_PID))
-		*verdict = (struct verdict){ticket, true, dead};
-	return dead;
+	if (dead_or_error >= 0 && !(ticket & TICKET_IS_PID))
+		*verdict = (struct verdict){ticket, true, dead_or_error};
+	return dead_or_error;
 }
 
 /* Returns 1 if slot @index, whose owner word is @owner, is to be reaped; else 0 or an error. */
-static int is_dead(struct sweep *sweep, uint32_t index, uint64_t owner)
+static int judge_slot(struct sweep *sweep, uint32_t index, uint64_t owner)
 {
 	if (owner_state(owner) == SLOT_FREE)
 		return 0;
@@ -61,7 +62,7 @@ static int need_ticket(struct sweep *sweep)
 	return nu_ticket_get(sweep->bus, &sweep->own);
 }
 
-/* Reaps the dead among @slots, a word of a bitset that starts at slot @first. Returns how many. */
+/* Sweeps @slots, a word of a bitset that starts at slot @first. Returns a count, or an error. */
 static int sweep_word(struct sweep *sweep, uint32_t first, uint64_t slots)
 {
 	uint64_t owners[64], dead = 0;
@@ -70,11 +71,11 @@ static int sweep_word(struct sweep *sweep, uint32_t first, uint64_t slots)
 
 	FOR_EACH_BIT(i, 0, slots) {
 		owners[i] = slot_owner(sweep->bus, first + i);
-		int verdict = is_dead(sweep, first + i, owners[i]);
+		int dead_or_error = judge_slot(sweep, first + i, owners[i]);
 
-		if (verdict < 0)
-			return verdict;
-		dead |= verdict ? bit_of(i) : 0;
+		if (dead_or_error < 0)
+			return dead_or_error;
+		dead |= dead_or_error ? bit_of(i) : 0;
 	}
 	int error = dead ? need_ticket(sweep) : 0;
 
@@ -89,17 +90,17 @@ static int sweep_word(struct sweep *sweep, uint32_t first, uint64_t slots)
 
 static int sweep_among(struct sweep *sweep, const uint64_t *slots)
 {
-	int total = 0, reaped = 0;
+	int total = 0, result = 0;
 
-	for (uint32_t first = 0, n = bus_slots_used(sweep->bus); first < n && reaped >= 0;
+	for (uint32_t first = 0, n = bus_slots_used(sweep->bus); first < n && result >= 0;
 	     first += 64) {
 		uint64_t used = n - first >= 64 ? UINT64_MAX : bit_of(n) - 1;
 
-		reaped = sweep_word(sweep, first, slots ? slots[first / 64] & used : used);
-		total += reaped;
+		result = sweep_word(sweep, first, slots ? slots[first / 64] & used : used);
+		total += result;
 	}
 	nu_ticket_give_back(&sweep->own);
-	return reaped < 0 ? reaped : total;
+	return result < 0 ? result : total;
 }
 
 int nu_sweep_slots(const struct seat *seat, const uint64_t *slots)

@@ -4,7 +4,10 @@
 
 #include "bus/seat.h"
 
-/* Reaps the dead in the bitset @slots, or with NULL in all. Returns how many, or an error. */
+/*
+ * Reaps the dead members in the bitset @slots, or in every slot if that is NULL. Returns how many,
+ * or an error. The @seat need not have its slot yet.
+ */
 int nu_sweep_slots(const struct seat *seat, const uint64_t *slots);
 
 #endif
