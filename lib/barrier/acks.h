@@ -10,6 +10,8 @@
  * - handled, once a dispatch finds that all have been acted on;
  * - held back, while earlier messages are unread;
  * - acknowledged.
+ *
+ * All but nu_acks_make_if_read() is async-signal-safe.
  */
 #ifndef NUDGE_BARRIER_ACKS_H
 #define NUDGE_BARRIER_ACKS_H
@@ -19,7 +21,7 @@
 /* The acknowledgements that the library makes for the handlers. None is above `handled`. */
 struct acks {
 	shared64 handled;  /* the handlers have dealt with every barrier up to this one */
-	uint64_t next;     /* the one whose messages are being waited for */
+	uint64_t next;     /* the barrier whose messages are being waited for */
 	uint64_t position; /* the messages below this came before `next` */
 };
 
@@ -28,7 +30,7 @@ static inline uint64_t acks_latest(const struct seat *seat)
 	return LOAD(seat->slot->acked, relaxed); /* only we write it */
 }
 
-/* Acknowledges the barriers up to @barrier. Async-signal-safe. */
+/* Acknowledges the barriers up to @barrier, unless that has been done. */
 void nu_acks_make(const struct seat *seat, uint64_t barrier);
 
 static inline void acks_note_handled(struct acks *acks, uint64_t barrier)
@@ -42,12 +44,12 @@ static inline bool acks_are_held_back(const struct acks *acks, const struct seat
 	return LOAD(acks->handled, relaxed) > acks_latest(seat);
 }
 
-/* Makes those whose messages have all been handed out. */
+/* Acknowledges the held-back barriers whose earlier messages have all been handed out. */
 void nu_acks_make_if_read(struct acks *acks, const struct reader *reader);
 
 /*
  * The same for a signal handler. Its thread may be in the middle of acting on a message, so this
- * makes them only if the reader has found that there are no more.
+ * acknowledges only if the reader has found that there are no more.
  */
 void nu_acks_make_if_no_messages(const struct acks *acks, const struct reader *reader);
 

@@ -35,7 +35,10 @@ uint64_t nu_barrier_begin(const struct seat *seat, uint64_t reasons);
  */
 int nu_barrier_post(const struct seat *seat, bool excused);
 
-/* Takes the pending reasons, with those of every barrier up to @barrier; 0 if none came. */
+/*
+ * Takes the pending reasons, with those of every barrier up to the one that it puts in @barrier.
+ * That is 0 if no NUDGE_BARRIER came. Async-signal-safe.
+ */
 static inline uint64_t barrier_take_reasons(const struct seat *seat, uint64_t *barrier)
 {
 	uint64_t reasons = pending_take(seat);

@@ -1,4 +1,4 @@
-/* late.c: keeping the bitset of the late up to date. */
+/* late.c: keeping the bitset of late members up to date. */
 #include "barrier/late.h"
 
 #include <assert.h>
@@ -52,7 +52,7 @@ static void look_at_all(struct late *late)
 		}
 }
 
-/* Looks at those that are new on the roll, up to @length. Returns false if some are missing. */
+/* Looks at the slots that are new on the roll, up to @length. False if the roll has lost some. */
 static bool follow_roll(struct late *late, uint64_t length)
 {
 	const struct nudge_bus *bus = late->seat->bus;
@@ -120,11 +120,11 @@ int nu_late_list(struct late *late, uint64_t barrier, nudge_id *ids, size_t capa
 
 	refresh(late, barrier);
 	for (uint32_t i = 0; found < max64(capacity, 1) && (id = next_late(late, &i)); i++) {
-		int gone = nu_reap_if_dead(late->seat, id);
+		int gone_or_error = nu_reap_if_dead(late->seat, id);
 
-		if (gone < 0)
-			return gone;
-		if (gone)
+		if (gone_or_error < 0)
+			return gone_or_error;
+		if (gone_or_error)
 			strike_off(late, i);
 		else if (found++ < capacity)
 			ids[found - 1] = id;

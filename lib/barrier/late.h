@@ -17,19 +17,22 @@ struct late {
 	const struct seat *seat;
 	uint64_t barrier; /* the one that was last asked about */
 	uint64_t *slots;
-	uint32_t count;       /* of its bits */
-	uint32_t first_word;  /* none of its words before this one has any */
+	uint32_t count;       /* of the bits in `slots` */
+	uint32_t first_word;  /* the words of `slots` before this one are 0 */
 	uint64_t roll_length; /* before the last look */
 };
 
-/* Allocates, for a @seat that need not have its slot yet. */
+/* Allocates, for a @seat that need not have its slot yet. A child may close its copy. */
 int nu_late_open(struct late *late, const struct seat *seat);
 void nu_late_close(struct late *late);
 
-/* Whether any other member, living or dead, is late. */
+/* Whether any other member, living or dead, is late for @barrier, which must have been started. */
 bool nu_late_any(struct late *late, uint64_t barrier);
 
-/* Returns how many are late, or an error. The first @capacity go in @ids, and are alive. */
+/*
+ * Returns how many are late for such a @barrier, or an error. The first @capacity go in @ids, and
+ * are alive: it reaps any dead ones that it meets.
+ */
 int nu_late_list(struct late *late, uint64_t barrier, nudge_id *ids, size_t capacity);
 
 #endif
