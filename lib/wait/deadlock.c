@@ -36,6 +36,7 @@ bool nu_deadlock_found(const struct seat *seat, nudge_id held_by, int64_t *since
 {
 	enum circle circle = follow_waits(seat, held_by);
 
+	/* UNSETTLED leaves @since alone: it neither starts the clock nor resets it. */
 	if (circle == NO_CIRCLE)
 		*since = 0;
 	else if (circle == CIRCLE && !*since)

@@ -32,7 +32,7 @@ static inline void deadlock_waits_for_barrier(const struct seat *seat, uint64_t 
 	      relaxed);
 }
 
-/* Every take comes here, so it writes only if it has to. */
+/* Every take comes here, so it writes only if it has to. Async-signal-safe. */
 static inline void deadlock_waits_for_nothing(const struct seat *seat)
 {
 	if (unlikely(LOAD(seat->slot->waits_for, relaxed)))
@@ -40,8 +40,9 @@ static inline void deadlock_waits_for_nothing(const struct seat *seat)
 }
 
 /*
- * Whether the member that a publish is @held_by has long been waiting for the publisher, directly
- * or not. @since, which starts at 0, is when an earlier call first saw that.
+ * Whether the member that a publish is @held_by has been waiting for the publisher, directly or
+ * not, for DEADLOCK_PATIENCE. The caller starts @since at 0 and keeps it between calls: it is when
+ * the circle was first seen.
  */
 bool nu_deadlock_found(const struct seat *seat, nudge_id held_by, int64_t *since);
 

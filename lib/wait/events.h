@@ -16,6 +16,7 @@ static inline int events_room(const struct events *events)
 	return events->capacity - events->count;
 }
 
+/* There must be room. */
 static inline void events_add(struct events *events, struct nudge_event event)
 {
 	assert(events_room(events) > 0);

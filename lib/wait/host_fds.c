@@ -89,6 +89,7 @@ void nu_host_fds_report(struct host_fds *fds, const struct ready *ready, struct 
 
 	if (!entry)
 		return;
+	/* `reported` may be left from an earlier wait, and then the fd has no event yet. */
 	if (entry->reported >= (uint32_t)events->count ||
 	    events->array[entry->reported].fd != ready->number) {
 		entry->reported = (uint32_t)events->count;

@@ -9,7 +9,7 @@
 
 /* The poller has been told of exactly the fds whose entries are not NOT_ADDED. */
 struct host_fds {
-	struct fd poller;        /* stays the wait set's */
+	struct fd poller;        /* borrowed from the wait set, which closes it */
 	struct host_fd *entries; /* by the fd's number */
 	size_t capacity;
 };
@@ -19,6 +19,7 @@ int nu_host_fds_add(struct host_fds *fds, int fd, uint32_t events, void *data);
 int nu_host_fds_change(struct host_fds *fds, int fd, uint32_t events, void *data);
 int nu_host_fds_remove(struct host_fds *fds, int fd);
 
+/* It leaves the poller alone, so a child may call it. */
 void nu_host_fds_free(struct host_fds *fds);
 
 /* Puts what the poller found @ready among the @events, which have room for one more. */

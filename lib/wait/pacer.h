@@ -23,6 +23,7 @@ static inline void pacer_count_fetch(struct pacer *pacer, bool was_short)
 	pacer->short_fetches = was_short ? pacer->short_fetches + 1 : 0;
 }
 
+/* It may busy-wait, for FETCH_INTERVAL at most. */
 static inline void pacer_before_fetch(struct pacer *pacer)
 {
 	if (pacer->short_fetches < 2)

@@ -24,8 +24,8 @@ static uint64_t start(const struct reminder *reminder)
 
 /*
  * The timer is started before the word is stored. The other way round, a signal handler could end
- * the reminder in between, and nothing would ever stop the timer. If one ends an earlier reminder,
- * and its timer, the swap fails and we start anew.
+ * the reminder in between, and nothing would ever stop the timer. If a signal handler ends an
+ * earlier reminder, and stops its timer, the CAS fails and we start anew.
  */
 void nu_reminder_note(struct reminder *reminder, uint64_t reason)
 {

@@ -65,7 +65,7 @@ uint64_t nu_reminder_due(const struct reminder *reminder);
 /* Makes those reasons pending, without a wake-up. Returns whether there were any. */
 bool nu_reminder_deliver(struct reminder *reminder);
 
-/* The same for hot paths, where it costs one load. */
+/* The same for hot paths: with no reminder it costs one load. */
 static inline bool reminder_deliver(struct reminder *reminder)
 {
 	return reminder_is_noted(reminder) && nu_reminder_deliver(reminder);

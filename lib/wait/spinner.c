@@ -1,4 +1,4 @@
-/* spinner.c: the policy that spinner.h states. All of it is async-signal-safe. */
+/* spinner.c: the policy that spinner.h states. */
 #include "wait/spinner.h"
 
 #include "os/deadline.h"
@@ -9,7 +9,7 @@
 #define PAUSES_PER_REST 16
 #define MAX_BACKOFF 1024
 
-/* Two that yield to each other stay on one core: only a wake-up looks for an idle one. */
+/* Two members that yield to each other stay on one core: only a wake-up looks for an idle one. */
 #define WAITS_PER_SLEEP 32
 
 /* A yield that takes longer has run somebody else, and the rest of it is not the spin's time. */
@@ -43,8 +43,8 @@ bool nu_spinner_begin(struct spinner *spinner, bool has_news)
 		settle_credit(spinner, messages);
 	/* Each message counts as a wait, so a stream that piles up in sleeps soon gets a try. */
 	spinner->waits_to_skip -= min64(spinner->waits_to_skip, max64(messages, 1));
-	spinner->streaming = (spinner->received > 1 || spinner->had_no_wait) && !spinner->published;
-	spinner->had_no_wait = has_news;
+	spinner->streaming = (spinner->received > 1 || spinner->had_news) && !spinner->published;
+	spinner->had_news = has_news;
 	spinner->clock = spinner->received = spinner->published = 0;
 	spinner->time_left = has_news || skips ? 0 : SPIN_TIME;
 	return spinner_is_on(spinner);
@@ -70,6 +70,7 @@ static int64_t lap(struct spinner *spinner)
 	return before && before < spinner->clock ? spinner->clock - before : 0;
 }
 
+/* Takes @time off the spin, and returns whether it is still on. */
 static bool spend(struct spinner *spinner, int64_t time)
 {
 	if (time >= spinner->time_left)
@@ -124,7 +125,7 @@ bool nu_spinner_rest(struct spinner *spinner, const struct reader *reader, uint6
 		deadline_pause_until(spinner->clock + to_pause);
 	else if (to_pause > 0 || spinner->clock < spinner->no_yields_until)
 		pause_once(reader, reasons);
-	else if (away < BUSY_CALLER)
+	else if (away < BUSY_CALLER) /* a busy caller gets neither a pause nor a yield */
 		yielded = yield_once(spinner, reasons);
 	bool caught = news_peek(reader) & reasons;
 

@@ -73,15 +73,15 @@ int nu_watches_add(struct watches *watches, nudge_id member, void *data)
 	struct watch *watch = &watches->list[watches->count++];
 
 	*watch = (struct watch){.member = member, .data = data};
-	if (pid > 0)
+	if (pid > 0) /* without a pid, or if this fails, `source` stays NO_FD */
 		nu_poller_watch(watches->poller, pid, &watch->source);
 	departures_watch(seat, member);
 	/* If it is alive now, the source is of the right process, and its going will wake us. */
-	int gone = nu_reap_if_dead(seat, member);
+	int gone_or_error = nu_reap_if_dead(seat, member);
 
-	if (gone) {
+	if (gone_or_error) {
 		drop(watches, watch, false);
-		return gone < 0 ? gone : -ESRCH;
+		return gone_or_error < 0 ? gone_or_error : -ESRCH;
 	}
 	if (!fd_exists(watch->source))
 		watches->next_probe = deadline_or_probe(watches->next_probe);
@@ -105,7 +105,7 @@ void nu_watches_free(struct watches *watches, bool inherited)
 	free(watches->list);
 }
 
-/* Only its lifeline can prove a death, and may outlast the report a little: so begin to probe. */
+/* Only a lifeline can prove a death, and it may outlast the report a little: so begin to probe. */
 void nu_watches_note_exit(struct watches *watches, int number)
 {
 	for (uint32_t i = 0; i < watches->count; i++)

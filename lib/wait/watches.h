@@ -14,7 +14,7 @@
 /* `next_probe` is not NEVER while some watch, whose member is present, has no exit source. */
 struct watches {
 	const struct seat *seat;
-	struct fd poller; /* stays the wait set's */
+	struct fd poller; /* borrowed from the wait set, which closes it */
 	struct watch *list;
 	uint32_t count, capacity;
 	uint64_t departures; /* the bus's count at the last look */
@@ -22,6 +22,7 @@ struct watches {
 	int64_t next_probe;
 };
 
+/* The struct starts as this, and not as all zeros. */
 static inline struct watches watches_none(const struct seat *seat, struct fd poller)
 {
 	return (struct watches){.seat = seat, .poller = poller, .next_probe = NEVER};
@@ -31,7 +32,7 @@ static inline struct watches watches_none(const struct seat *seat, struct fd pol
 int nu_watches_add(struct watches *watches, nudge_id member, void *data);
 int nu_watches_remove(struct watches *watches, nudge_id member);
 
-/* `inherited` is as in os/poller.h. */
+/* A child may call it, with @inherited true: see os/poller.h. */
 void nu_watches_free(struct watches *watches, bool inherited);
 
 /* The poller has reported the exit source @number. */
