@@ -63,7 +63,10 @@ static bool serve_others(struct nudge_member *me)
 	return nu_dispatch_barrier(me);
 }
 
-/* The loop of nudge_barrier_wait(). Only the last look, at the deadline, lists the late. */
+/*
+ * The loop of nudge_barrier_wait(), which returns how many are late, or an error. Only the last
+ * look, at the deadline, fills in @late.
+ */
 static int wait_for_late(struct nudge_member *me, struct interest *acked, uint64_t barrier,
                          int64_t deadline, nudge_id *late, size_t capacity)
 {

@@ -1,12 +1,12 @@
 /* descriptor.c: the fd that a host's event loop polls. */
 #include "member/descriptor.h"
 
-/* A spin shows as an fd that is readable for nothing, so the first so many messages bring none. */
+/* A spin shows as an fd that is readable for nothing, so this many messages must come first. */
 #define QUIET_START 256
 
 /*
- * The one place that chooses between the rule's two states. A member that kicks is not armed, so
- * until its next turn its senders make no system call.
+ * The one place that chooses between the two states in descriptor.h. A member that kicks is not
+ * armed, so until its next turn its senders make no system call.
  */
 static void kick_or_arm(struct nudge_member *me, bool has_work)
 {
@@ -16,7 +16,7 @@ static void kick_or_arm(struct nudge_member *me, bool has_work)
 		nu_sleeper_rearm(&me->sleeper);
 }
 
-/* The take empties the pending mask. We cannot know how many messages the host will then read. */
+/* Pending reasons are not work here, since the take removes them. Messages may be left unread. */
 void nu_descriptor_before_take(struct nudge_member *me)
 {
 	if (member_news(me))
@@ -78,7 +78,7 @@ int nudge_fd(struct nudge_member *me)
 	if (fd >= 0 && !me->sleeper.always_armed) {
 		sleeper_stay_armed(&me->sleeper);
 		spinner_skip(&me->spinner, QUIET_START);
-		reader_may_defer(&me->reader, false);
+		reader_set_may_defer(&me->reader, false);
 		nu_reader_park_if_deferred(&me->reader);
 		nu_reminder_start_timer(&me->reminder);
 		/* Even if it is to be kicked, so that the word names the latch that it has now. */

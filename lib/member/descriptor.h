@@ -34,7 +34,7 @@ static inline void descriptor_keep_readable(const struct nudge_member *me)
 		nu_sleeper_wake_self(&me->sleeper);
 }
 
-/* The rest are for an always-armed member only. */
+/* == For an always-armed member only == */
 
 /* Comes before a take, so that a reason which the take misses makes a wake-up. */
 void nu_descriptor_before_take(struct nudge_member *me);

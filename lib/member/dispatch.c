@@ -11,7 +11,7 @@ struct dispatch {
 	bool in_signal;   /* the thread may have been interrupted at any step */
 	uint64_t barrier; /* the latest whose reasons were taken, or 0 */
 	uint64_t ran;     /* the reasons that were taken and had a handler */
-	uint64_t left;    /* those that had none */
+	uint64_t left;    /* the other reasons that were taken */
 };
 
 /*
@@ -118,8 +118,7 @@ bool nu_dispatch_barrier(struct nudge_member *me)
 	if (!dispatch_for_library(me, &dispatch))
 		return false;
 	if (member_holds_back_acks(me)) {
-		/* The host has messages to read first, and learns of the barrier from its next
-		 * take. */
+		/* The host has messages to read first. Its next take shows it the barrier. */
 		nu_take_put_back(me, NUDGE_BARRIER);
 		return false;
 	}

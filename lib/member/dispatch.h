@@ -4,12 +4,13 @@
 
 #include "member/member.h"
 
-/* The action of NUDGE_LATCH_SIGNAL: runs the handlers of the application's reasons. */
+/* Called in NUDGE_LATCH_SIGNAL's signal handler: runs the handlers of the application's reasons. */
 void nu_dispatch_in_signal(struct nudge_member *me);
 
 /*
- * Does the same for a barrier's waiter, and leaves every other reason pending. Returns false if a
- * barrier had to be left too, for a reason or a message that only the host can take.
+ * Runs the same handlers from nudge_barrier_wait(), and leaves every other reason pending. Returns
+ * false if a barrier had to be left too, for a reason or a message that only the host can take, or
+ * if the slot is lost.
  */
 bool nu_dispatch_barrier(struct nudge_member *me);
 

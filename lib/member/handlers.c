@@ -64,7 +64,7 @@ uint64_t nu_handlers_run(struct nudge_member *me, uint64_t taken, uint64_t reaso
 {
 	struct calls calls = {me, taken & reasons, taken & ~NUDGE_CHANNEL};
 
-	if (!(calls.reasons & handler_table_enabled(&me->handlers))) /* this saves the frame */
+	if (!(calls.reasons & handler_table_enabled(&me->handlers))) /* no frame is needed */
 		return 0;
 	return nu_frame_call(&me->taker.frame, call_each, &calls) ? calls.reasons : 0;
 }

@@ -62,13 +62,13 @@ static int occupy(struct nudge_member *me, const struct nudge_member_options *op
 {
 	struct seat *seat = &me->seat;
 
-	/* We may replace a member that died prepared, whose gaps should come first. */
+	/* We may replace a member that died with a batch prepared, whose gaps should come first. */
 	nu_patrol_now(seat);
 	if (!nu_seat_claim(seat, owner)) {
-		int reaped = nu_sweep_slots(seat, NULL);
+		int reaped_or_error = nu_sweep_slots(seat, NULL);
 
 		if (!nu_seat_claim(seat, owner))
-			return reaped < 0 ? reaped : -EUSERS;
+			return reaped_or_error < 0 ? reaped_or_error : -EUSERS;
 	}
 	nu_seat_describe(seat, options->name, (int)options->signal);
 	int error = nu_sleeper_open(&me->sleeper, seat, options->latch, (int)options->signal);

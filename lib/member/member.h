@@ -20,7 +20,7 @@
 #include "wait/reminder.h"
 #include "wait/spinner.h"
 
-/* Ends a member's dealings with queues. Unless it @has_slot, this may touch nothing shared. */
+/* Ends a member's dealings with queues. Unless it @has_slot, this must touch nothing shared. */
 typedef void desk_closer(struct nudge_member *me, bool has_slot);
 
 struct nudge_member {
@@ -38,13 +38,16 @@ struct nudge_member {
 	struct late late;
 	struct nudge_waitset *waitset; /* or NULL */
 
-	/* Or NULL. The queues are a layer above, which a program that has no jobs does not link. */
+	/* NULL until a queue is named. job/ is a layer above, and is linked only if it is used. */
 	struct desk *desk;
 	desk_closer *close_desk;
 	bool is_worker; /* it serves a queue */
 };
 
-/* Each call that touches the slot begins with this: seat_check(), or -EINVAL for no member. */
+/*
+ * Each call that touches the slot begins with this: seat_check(), or -EINVAL for no member. It is
+ * async-signal-safe, and a child may call it.
+ */
 static inline int member_check(const struct nudge_member *me)
 {
 	return likely(me) ? seat_check(&me->seat) : -EINVAL;
@@ -85,7 +88,7 @@ static inline uint64_t member_news(const struct nudge_member *me)
 	return news_peek(&me->reader);
 }
 
-/* A take has found @reasons. We cannot see whether an event loop's own fds wait, so they may. */
+/* A take has found @reasons. An event loop's own fds count as other work: we cannot see them. */
 static inline void member_begin_turn(struct nudge_member *me, uint64_t reasons, bool in_signal)
 {
 	bool has_fds = me->waitset || sleeper_is_polled(&me->sleeper);

@@ -83,12 +83,12 @@ int nudge_publish_gap(struct nudge_member *me, const char *channel, uint32_t fla
 static int check_can_tell(const struct seat *seat, nudge_id to)
 {
 	struct slot *slot = slot_find(seat->bus, to);
-	/* [slot] They are @to's own if the look below still finds it. */
+	/* [slot] The flags are @to's own if the look below still finds it. */
 	uint32_t flags = slot ? LOAD(slot->flags, acquire) : 0;
-	int gone = nu_reap_if_dead(seat, to);
+	int gone_or_error = nu_reap_if_dead(seat, to);
 
-	if (gone)
-		return gone < 0 ? gone : -ESRCH;
+	if (gone_or_error)
+		return gone_or_error < 0 ? gone_or_error : -ESRCH;
 	return flags & NUDGE_MEMBER_TELLABLE ? 0 : -ECONNREFUSED;
 }
 

@@ -31,21 +31,21 @@ static void end_turn(struct nudge_member *me)
 	turn_end(&me->turn, sleeper_has_host_handler(&me->sleeper));
 }
 
-/* Fetches until there is a message that the member wants, or nothing. Returns as a receive does. */
+/* Fetches until there is a wanted @message. Returns 1, 0 if there is none, or an error. */
 static int refill(struct nudge_member *me, struct nudge_message *message)
 {
 	struct reader *reader = &me->reader;
 	uint64_t gap = 0;
 	int fetched;
 
-	/* A member that publishes may be what its publisher is waiting for. */
+	/* A member that publishes is not paced: its own publisher may be waiting for it. */
 	if (!me->spinner.published && !(me->seat.flags & NUDGE_MEMBER_NO_SPIN))
 		pacer_before_fetch(&me->pacer);
 	while ((fetched = nu_reader_fetch(reader, &gap)) == FETCHED_RECORDS) {
 		if (next_alike(reader, message) || next_any(reader, message))
 			break;
 		/* A member that stayed unparked now would only watch others' batches go by. */
-		reader_may_defer(reader, false);
+		reader_set_may_defer(reader, false);
 	}
 	if (fetched < 0)
 		return fetched;
@@ -53,14 +53,14 @@ static int refill(struct nudge_member *me, struct nudge_message *message)
 	reader_count_wake_up(reader, fetched != FETCHED_NOTHING);
 	if (fetched == FETCHED_NOTHING) {
 		end_turn(me);
-		reader_may_defer(reader, false);
+		reader_set_may_defer(reader, false);
 		if (me->sleeper.always_armed)
 			nu_descriptor_after_turn(me);
 		return 0;
 	}
 	if (fetched == FETCHED_GAP)
 		*message = gap_for_everything(gap);
-	reader_may_defer(reader, me->spinner.hot && !me->sleeper.always_armed);
+	reader_set_may_defer(reader, me->spinner.hot && !me->sleeper.always_armed);
 	descriptor_keep_readable(me);
 	return 1;
 }

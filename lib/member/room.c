@@ -52,7 +52,7 @@ static int reap_obstacles(const struct room_wait *room)
 	return refusal.pool_ran_out && room->may_sweep ? sweep_block_users(seat) : 0;
 }
 
-/* It also ends at the next probe, because a member that dies sends no NUDGE_ROOM. */
+/* Returns 0 to try again. It sleeps until the next probe at most: the dead send no NUDGE_ROOM. */
 static int wait_for_room(struct room_wait *room)
 {
 	struct nudge_member *me = room->me;

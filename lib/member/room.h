@@ -22,12 +22,12 @@ struct room_wait {
 	struct goal goal;
 	int64_t deadline;
 	int64_t deadlocked_since;
-	bool may_sweep; /* it probes many members, so it is not repeated after each wake-up */
+	bool may_sweep; /* at first, and after a wait that timed out: a sweep probes many members */
 };
 
 void nu_room_begin(struct room_wait *room, struct nudge_member *me, int64_t timeout);
 
-/* Returns 0 when it is worth trying again, or else the error to give up with. */
+/* May block until the deadline. Returns 0 when it is worth trying again, else the final error. */
 int nu_room_wait(struct room_wait *room);
 
 /* Returns the call's @result. After -EAGAIN, the host is posted NUDGE_ROOM in time. */

@@ -51,7 +51,7 @@ int nudge_stats_read(const struct nudge_bus *bus, struct nudge_stats *stats)
 	struct nudge_stats ours = {
 		.necessary_wakeups = sums[COUNT_NECESSARY],
 		.unnecessary_wakeups = sums[COUNT_UNNECESSARY],
-		/* Only the woken can tell that the filter erred, so they count that. */
+		/* Only a member that is woken can tell that the filter erred, so it counts that. */
 		.signaled_needed =
 			sums[COUNT_SIGNALED] - min64(sums[COUNT_SIGNALED], sums[COUNT_UNCERTAIN]),
 		.signaled_uncertain = sums[COUNT_UNCERTAIN],

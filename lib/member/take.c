@@ -75,7 +75,7 @@ uint64_t nudge_pending(const struct nudge_member *me)
 {
 	if (unlikely(member_check(me)))
 		return member_reasons_without_slot(me);
-	/* It may change nothing, so it reports what a take would first put back or deliver. */
+	/* This call must change nothing, so it adds what a take would first put back or deliver. */
 	uint64_t due = reminder_is_noted(&me->reminder) ? nu_reminder_due(&me->reminder) : 0;
 	uint64_t in_hand = taker_in_hand(&me->taker);
 	bool abandoned = unlikely(in_hand) && nu_frame_is_abandoned(&me->taker.frame);

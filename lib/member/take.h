@@ -5,14 +5,14 @@
 #include "member/member.h"
 
 /*
- * Takes the reasons, with those of every barrier up to @barrier, which it does not make due. The
- * caller is between taker_begin() and taker_end().
+ * Takes the reasons, with those of every barrier up to the one that it puts in @barrier. The caller
+ * is between taker_begin() and taker_end(), and decides whether to make that barrier due.
  */
 uint64_t nu_take_all(struct nudge_member *me, uint64_t *barrier);
 
 /*
- * Follows taker_end(). If the latch's signal interrupted the take, its handler had to put its
- * barrier back, and nobody would signal again.
+ * Follows taker_end(). If the latch's signal interrupted the take, the signal handler had to put
+ * NUDGE_BARRIER back, and nobody would signal again. So this does.
  */
 static inline void take_resume_barrier(const struct nudge_member *me)
 {

@@ -65,10 +65,10 @@ static void settle_if_polled(struct nudge_member *me)
 
 int nu_wait_for(struct nudge_member *me, struct goal goal, int64_t deadline)
 {
-	int error = spin_or_sleep(me, goal, deadline), no_slot = member_check(me);
+	int error = spin_or_sleep(me, goal, deadline), slot_error = member_check(me);
 
-	if (no_slot)
-		return no_slot;
+	if (slot_error)
+		return slot_error;
 	settle_if_polled(me);
 	return error;
 }
@@ -82,12 +82,12 @@ struct goal nu_wait_begin(struct nudge_member *me)
 
 int nu_wait_end(struct nudge_member *me, int error, uint64_t *reasons)
 {
-	int no_slot = member_check(me);
+	int slot_error = member_check(me);
 
 	if (reasons)
 		*reasons = 0;
-	if (unlikely(no_slot))
-		return no_slot;
+	if (unlikely(slot_error))
+		return slot_error;
 	if (!error)
 		taker_report_interruptions(&me->taker);
 	if (error || !reasons) {

@@ -6,15 +6,15 @@
 #include "os/deadline.h"
 
 /*
- * What ends a wait: one of `reasons`, a take by a signal handler after the first `interruptions`,
- * or the loss of the slot.
+ * What ends a wait: one of `reasons`, a take by a signal handler that moves the taker's count on
+ * from `interruptions`, or the loss of the slot.
  */
 struct goal {
 	uint64_t reasons;
 	uint32_t interruptions;
 };
 
-/* It is made before the test of a condition, so that a take just after the test ends the wait. */
+/* Make the goal before testing a condition, so that a take just after the test ends the wait. */
 static inline struct goal wait_goal(const struct nudge_member *me, uint64_t reasons)
 {
 	return (struct goal){reasons, taker_interruptions(&me->taker)};
@@ -34,7 +34,10 @@ static inline bool wait_may_spin(const struct nudge_member *me, int64_t deadline
 	       !me->sleeper.always_armed;
 }
 
-/* A wait for a blocking call's own ends. It takes nothing. Returns 0, -ETIMEDOUT or an error. */
+/*
+ * Blocks until @goal or @deadline, for a call that waits for its own condition. It takes no
+ * reasons. Returns 0, -ETIMEDOUT or another error.
+ */
 int nu_wait_for(struct nudge_member *me, struct goal goal, int64_t deadline);
 
 /*
@@ -44,7 +47,10 @@ int nu_wait_for(struct nudge_member *me, struct goal goal, int64_t deadline);
 struct goal nu_wait_begin(struct nudge_member *me);
 int nu_wait_end(struct nudge_member *me, int error, uint64_t *reasons);
 
-/* These enclose one sleep. Between them the caller looks for news, and blocks if there is none. */
+/*
+ * These enclose one sleep, and the second is given what the first returns. Between them the caller
+ * looks for news, and blocks if there is none.
+ */
 uint32_t nu_wait_prepare_sleep(struct nudge_member *me);
 void nu_wait_finish_sleep(struct nudge_member *me, uint32_t armed);
 

@@ -112,6 +112,7 @@ int nudge_waitset_unwatch(struct nudge_waitset *set, nudge_id member)
 	return error ? error : nu_watches_remove(&set->watches, member);
 }
 
+/* Returns 0 or an error. The @events must have room for one more. */
 static int poll_once(struct nudge_waitset *set, int64_t deadline, const sigset_t *mask,
                      struct events *events)
 {
@@ -123,7 +124,7 @@ static int poll_once(struct nudge_waitset *set, int64_t deadline, const sigset_t
 			nu_host_fds_report(&set->fds, &ready[i], events);
 		else if (ready[i].source == SOURCE_PROCESS)
 			nu_watches_note_exit(&set->watches, ready[i].number);
-		else if (!member_check(set->me)) /* or the wake-up may be the next owner's */
+		else if (!member_check(set->me)) /* the latch, unless it is the next owner's */
 			nu_pollable_drain(&set->me->sleeper);
 	return n < 0 ? n : 0;
 }
@@ -168,7 +169,7 @@ static bool spin(struct nudge_waitset *set, struct goal goal, int64_t deadline,
 	nu_spinner_begin(spinner, has_news(set, goal));
 	for (bool has_rested = false; spinner_is_before(spinner, deadline); has_rested = true) {
 		if (poll_once(set, AT_ONCE, NULL, events) || nu_watches_need_look(&set->watches))
-			break;
+			break; /* gather() polls again, and reports any error */
 		if (events->count && has_rested)
 			nu_spinner_end(spinner, false);
 		if (events->count || nu_spinner_rest(spinner, &set->me->reader, goal.reasons)) {
