@@ -9,7 +9,7 @@ FIELD(LOOKOUT_ON_DUTY, FIELD_END(LOOKOUT_SLOT), 1);
 FIELD(LOOKOUT_TICK, FIELD_END(LOOKOUT_ON_DUTY), 47);
 _Static_assert(MAX_MEMBERS <= FIELD_MAX(LOOKOUT_SLOT), "any slot can be the lookout");
 
-/* A round lasts one tick, and may begin at the end of one. */
+/* A lookout sleeps for a tick between rounds, and may fall asleep at the very end of one. */
 #define MAX_TICKS_LATE 2
 
 enum task {
@@ -63,7 +63,7 @@ static uint64_t fit_bits(const struct queue *queue, enum task task, uint32_t wor
 }
 
 /* The worker in slot @index, which may be any number, if it is fit for @task; else 0. */
-static nudge_id if_fit(const struct queue *queue, enum task task, uint64_t index)
+static nudge_id worker_if_fit(const struct queue *queue, enum task task, uint64_t index)
 {
 	if (index >= queue->bus->limits.members)
 		return 0;
@@ -81,7 +81,7 @@ static nudge_id choose(const struct queue *queue, enum task task, uint32_t excep
 		for (uint64_t bits = without(fit_bits(queue, task, word), word, except); bits;) {
 			uint32_t bit = task == TO_WORK ? __builtin_ctzll(bits)
 			                               : 63 - __builtin_clzll(bits);
-			nudge_id id = if_fit(queue, task, word * 64 + bit);
+			nudge_id id = worker_if_fit(queue, task, word * 64 + bit);
 
 			if (id)
 				return id;
@@ -91,8 +91,8 @@ static nudge_id choose(const struct queue *queue, enum task task, uint32_t excep
 	return 0;
 }
 
-/* A mark is only a guess, so with nobody else to ask we try all that have one. */
-static void call_the_slow(const struct queue *queue)
+/* CREW_SLOW is only a guess, so with nobody else to ask we call every idle worker in it. */
+static void call_slow_workers(const struct queue *queue)
 {
 	for (uint32_t word = 0, n = bus_words_used(queue->bus); word < n; word++) {
 		uint64_t slow = bits_of(queue, CREW_SLOW, word);
@@ -137,7 +137,7 @@ static uint32_t lookout_index(uint64_t word)
 	return (uint32_t)FIELD_GET(word, LOOKOUT_SLOT) - 1;
 }
 
-/* Our own @tick may be a little old. A clock that is set costs a needless appointment. */
+/* Our own @tick may be a little old. A jump of the clock costs only a needless appointment. */
 static bool is_recent(uint64_t word, uint64_t tick)
 {
 	uint64_t theirs = FIELD_GET(word, LOOKOUT_TICK);
@@ -150,7 +150,7 @@ void nu_crew_post_lookout(const struct queue *queue, struct roster *roster, uint
 	for (;;) {
 		uint64_t word = LOAD(queue->shared->lookout, seq_cst);
 		uint32_t index = lookout_index(word);
-		nudge_id id = index == except ? 0 : if_fit(queue, TO_WATCH, index);
+		nudge_id id = index == except ? 0 : worker_if_fit(queue, TO_WATCH, index);
 
 		if (id && is_recent(word, nu_roster_tick(roster))) {
 			/* Whoever appointed it may have died before telling it. */
@@ -161,7 +161,7 @@ void nu_crew_post_lookout(const struct queue *queue, struct roster *roster, uint
 		nudge_id next = choose(queue, TO_WATCH, except);
 
 		if (!next) {
-			call_the_slow(queue);
+			call_slow_workers(queue);
 			return;
 		}
 		uint64_t appointed = lookout_word(id_index(next), false, nu_roster_tick(roster));
@@ -173,6 +173,7 @@ void nu_crew_post_lookout(const struct queue *queue, struct roster *roster, uint
 			CAS(queue->shared->lookout, word, 0, seq_cst);
 		else
 			CAS(queue->shared->lookout, word, appointed, seq_cst);
+		/* The next pass tells whoever is now appointed, or chooses again. */
 	}
 }
 
@@ -181,12 +182,12 @@ void nu_crew_call(const struct queue *queue, struct roster *roster)
 {
 	if (!nu_crew_count(queue, CREW_IDLE))
 		return;
-	nudge_id id = if_fit(queue, TO_WORK, LOAD(queue->shared->preferred, relaxed));
+	nudge_id id = worker_if_fit(queue, TO_WORK, LOAD(queue->shared->preferred, relaxed));
 
 	if (!id)
 		id = choose(queue, TO_WORK, NOBODY);
 	if (!id) {
-		call_the_slow(queue);
+		call_slow_workers(queue);
 		return;
 	}
 	pending_post(queue->bus, id, NUDGE_JOB);
@@ -203,7 +204,7 @@ bool nu_crew_has_lookout(const struct queue *queue, uint64_t tick)
 	uint64_t word = LOAD(queue->shared->lookout, seq_cst);
 
 	return FIELD_GET(word, LOOKOUT_ON_DUTY) && is_recent(word, tick) &&
-	       if_fit(queue, TO_WATCH, lookout_index(word));
+	       worker_if_fit(queue, TO_WATCH, lookout_index(word));
 }
 
 void nu_crew_go_on_duty(const struct queue *queue, uint32_t index, uint64_t tick)

@@ -23,15 +23,15 @@
 #include "job/queue.h"
 #include "job/roster.h"
 
-#define NOBODY UINT32_MAX
+#define NOBODY UINT32_MAX /* in place of a slot's index */
 
 /* How many workers of @queue have their bit in one of its bitmaps. */
 uint32_t nu_crew_count(const struct queue *queue, enum crew_bitmap which);
 
-/* Whether a worker but the one in slot @except may hold a job. */
+/* Whether any worker, other than the one in slot @except, may hold a job. */
 bool nu_crew_has_holder(const struct queue *queue, uint32_t except);
 
-/* Makes sure that there is a lookout, if any worker but the one in slot @except can be that. */
+/* Makes sure that there is a lookout, if any worker other than the one in slot @except is fit. */
 void nu_crew_post_lookout(const struct queue *queue, struct roster *roster, uint32_t except);
 
 /* A job waits: calls a worker, and posts another as the lookout. */
@@ -45,8 +45,13 @@ void nu_crew_mark_slow(const struct queue *queue);
 
 /* == The lookout's own side == */
 
+/* Whether the word names slot @index, on duty or only appointed. */
 bool nu_crew_is_lookout(const struct queue *queue, uint32_t index);
+
+/* Whether some fit worker is on duty, and as of @tick has not missed its rounds. */
 bool nu_crew_has_lookout(const struct queue *queue, uint64_t tick);
+
+/* For the worker in slot @index itself. Going on duty displaces any other lookout. */
 void nu_crew_go_on_duty(const struct queue *queue, uint32_t index, uint64_t tick);
 void nu_crew_go_off_duty(const struct queue *queue, uint32_t index);
 

@@ -26,7 +26,7 @@ bool nu_desk_make_round(struct desk *desk, const struct queue *queue)
 		else if (nu_roster_is_gone(&desk->roster, ring_owner(word)))
 			nu_ring_release(queue, cell, word);
 		else
-			continue;
+			continue; /* a living member has the cell */
 		any_waits |= ring_state(word) != CELL_WRITING;
 	}
 	if (any_waits)
@@ -54,6 +54,7 @@ void nu_desk_offer_room(const struct queue *queue)
 		nu_waiters_post(queue->bus, NUDGE_ROOM);
 }
 
+/* Its CREW_WORKERS bit stays, but stops counting when its slot is cleaned. */
 static void quit_post(struct desk *desk, struct post *post)
 {
 	const struct queue *queue = &post->queue;
@@ -98,7 +99,7 @@ static bool has_name(const struct post *post, const char *name)
 	return post && post->queue.bus && strcmp(post->queue.name, name) == 0;
 }
 
-static NOINLINE int name_another(struct nudge_member *me, const char *name)
+static NOINLINE int set_last_named(struct nudge_member *me, const char *name)
 {
 	struct queue queue;
 	int error = me->desk ? 0 : open_desk(me);
@@ -125,7 +126,7 @@ int nu_desk_find_post(struct nudge_member *me, const char *name, struct post **p
 	int error = name ? member_check(me) : -EINVAL;
 
 	if (!error && !(me->desk && has_name(me->desk->last_named, name)))
-		error = name_another(me, name);
+		error = set_last_named(me, name);
 	if (!error)
 		*post = me->desk->last_named;
 	return error;

@@ -12,10 +12,13 @@
 #include "job/ring.h"
 #include "member/member.h"
 
-/* What the member has to do with one queue. `is_idle` and `is_holder` are as its bits there. */
+/*
+ * The member's dealings with one queue. `is_served`, `is_idle` and `is_holder` mirror its bits in
+ * CREW_WORKERS, CREW_IDLE and CREW_HOLDERS.
+ */
 struct post {
 	struct queue queue; /* all zero until the member names it */
-	uint32_t held;      /* jobs */
+	uint32_t held;      /* how many jobs it holds */
 	bool is_served, is_idle, is_holder;
 	bool is_new;        /* it has not been idle yet, and so trusts no lookout */
 	bool was_lookout;   /* just before its last look: see worker.c */
@@ -31,15 +34,18 @@ struct desk {
 	struct post *last_named;
 	struct post *served[MAX_QUEUES];
 	uint32_t served_count;
-	uint32_t turn;           /* of those, the one to look at first */
+	uint32_t next_served;    /* the index in `served` to look at first */
 	uint32_t taken_in_a_row; /* since it was last idle; only a guess at what will be fastest */
 	struct post posts[];     /* one for each of the bus's queues */
 };
 
-/* Finds the @post for the queue called @name, and makes whatever is missing. */
+/*
+ * Makes the member_check(), and finds the @post for the queue called @name. It makes the desk and
+ * the queue if they are missing.
+ */
 int nu_desk_find_post(struct nudge_member *me, const char *name, struct post **post);
 
-/* Sets or clears the member's bit in a bitmap of the queue, unless @flag shows that to be done. */
+/* Writes @value to the member's bit in the queue's bitmap @which, and to its mirror, @flag. */
 static inline void desk_set_bit(const struct desk *desk, const struct post *post,
                                 enum crew_bitmap which, bool *flag, bool value)
 {
@@ -48,13 +54,16 @@ static inline void desk_set_bit(const struct desk *desk, const struct post *post
 	*flag = value;
 }
 
-/* Whether this is the first round that anybody asks for in @tick. */
+/* Claims the queue's round for @tick. Only the first caller gets true, and must make it. */
 bool nu_desk_round_is_due(const struct queue *queue, uint64_t tick);
 
-/* Makes a round: takes the cells of those that have gone back. Returns whether any job waits. */
+/* Makes a round: takes back the cells of members that have gone. Returns whether any job waits. */
 bool nu_desk_make_round(struct desk *desk, const struct queue *queue);
 
-/* The member is no longer idle: it finds others for what it was called or posted for. */
+/*
+ * Ends the member's idleness, and hands its duties on: it calls another worker if a job waits, or
+ * else posts a lookout if one is held.
+ */
 void nu_desk_relay(struct desk *desk, struct post *post);
 
 /* Posts NUDGE_ROOM, if a producer has been refused since the last time. */

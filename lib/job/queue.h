@@ -23,13 +23,16 @@ struct queue {
 	char name[NUDGE_MAX_NAME + 1];
 };
 
-/* Fills in all but the name of the queue at @index. Its cells may have no storage yet. */
+/*
+ * Fills in all but the name of the queue at @index, which is less than the layout's `queues`. Its
+ * cells may have no storage yet.
+ */
 void nu_queue_locate(struct queue *queue, const struct nudge_bus *bus, uint32_t index);
 
 /* Reads the name of a located @queue. Returns false if it has none yet. */
 bool nu_queue_read_name(struct queue *queue);
 
-/* Finds or makes the queue called @name, and gives its cells storage. */
+/* Finds or makes the queue called @name, and gives its cells storage. -EDQUOT if none is free. */
 int nu_queue_open(struct queue *queue, const struct nudge_bus *bus, const char *name);
 
 #endif

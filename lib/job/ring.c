@@ -92,6 +92,7 @@ static int claim(const struct queue *queue, uint64_t writing, uint64_t *position
 		if (*position == NO_POSITION ||
 		    !CAS(queue->shared->tail, tail, *position + 1, seq_cst)) /* [crew] */
 			continue;
+		/* If the cell is no longer free, the position stays unused and we get another. */
 		uint64_t word = ring_word(queue, cell_of(queue, *position));
 
 		if (ring_state(word) == CELL_FREE && /* [cell] */
@@ -129,7 +130,7 @@ int nu_ring_put(const struct queue *queue, const struct nudge_job *job)
 
 /* == Finding == */
 
-/* The oldest job @from one position up @to another. It reads no cell twice. */
+/* The oldest job from position @from up to @to, or one at NO_POSITION. It reads no cell twice. */
 static struct candidate oldest(const struct queue *queue, uint64_t from, uint64_t to)
 {
 	struct candidate best = {.position = NO_POSITION};
@@ -145,7 +146,7 @@ static struct candidate oldest(const struct queue *queue, uint64_t from, uint64_
 	return best;
 }
 
-/* The oldest job from head on. If workers would pass any position for it, they have said so. */
+/* The oldest job from head on. Before it passes over any position, it raises `passed`. */
 static struct candidate next_in_ring(const struct queue *queue)
 {
 	for (;;) {

@@ -40,6 +40,7 @@ struct candidate {
 	bool is_stray;
 };
 
+/* Here and below, a @cell must be less than the queue's `size`. */
 static inline uint64_t ring_word(const struct queue *queue, uint32_t cell)
 {
 	return LOAD(queue->words[cell], seq_cst); /* [cell] [passed] [crew] [waiters] */
@@ -63,13 +64,19 @@ static inline uint64_t ring_tail(const struct queue *queue)
 	return LOAD(queue->shared->tail, seq_cst); /* [crew] */
 }
 
-/* Adds the `data`, `size`, `tag` and `sender` of @job. Returns 0, -EAGAIN, -EIDRM or -EBADMSG. */
+/*
+ * Puts a job with the `data`, `size`, `tag` and `sender` of @job, whose size the caller has checked
+ * against `max_job`. Returns 0, -EAGAIN if the ring is full, -EIDRM or -EBADMSG.
+ */
 int nu_ring_put(const struct queue *queue, const struct nudge_job *job);
 
 /* Finds the oldest job that waits. Returns false if there is none. */
 bool nu_ring_find(const struct queue *queue, struct candidate *found);
 
-/* Makes what was @found the @holder's. Returns 1, 0 if another came first, or -EBADMSG. */
+/*
+ * Makes what was @found the @holder's, and fills in @job. Returns 1; 0 if another worker came
+ * first; or -EBADMSG for a damaged job, which is thrown away.
+ */
 int nu_ring_take(const struct queue *queue, struct candidate found, nudge_id holder,
                  struct nudge_job *job);
 
@@ -79,7 +86,10 @@ bool nu_ring_holds(const struct queue *queue, uint32_t cell, uint64_t position, 
 /* Frees a @cell that @holder has. Returns false if it had been taken for dead. */
 bool nu_ring_finish(const struct queue *queue, uint32_t cell, nudge_id holder);
 
-/* Ends the ownership in a @cell's @word: a held job waits again, and half a job is thrown away. */
+/*
+ * Takes @cell from the owner in its @word, which must be the caller or have gone. A held job waits
+ * again, and half a job is thrown away. Returns false if the cell's word has changed.
+ */
 bool nu_ring_release(const struct queue *queue, uint32_t cell, uint64_t word);
 
 /* Counts the job in a READY @word if it is a stray, since its maker may have died first. */

@@ -18,7 +18,10 @@ struct roster {
 /* Returns clock_tick(), and forgets what was found in an earlier one. */
 uint64_t nu_roster_tick(struct roster *roster);
 
-/* Whether @id, which may be any number, has left or died. It reaps one that has died. */
+/*
+ * Whether @id, which may be any number, has left or died. It reaps one that has died. Any other,
+ * even if its probe fails, counts as alive until nu_roster_tick() finds a new tick.
+ */
 bool nu_roster_is_gone(struct roster *roster, nudge_id id);
 
 #endif

@@ -5,7 +5,7 @@
 #define ROOM_SHARE 4
 
 /* A worker that has caught up with a stream waits this long for more before it becomes idle. */
-#define PAUSES_BEFORE_REST 128
+#define PAUSES_BEFORE_IDLE 128
 
 /* It wakes even if the bit was set: whoever set it may have died before waking us. */
 static void raise_own_reason(struct nudge_member *me)
@@ -53,7 +53,7 @@ int nudge_job_serve(struct nudge_member *me, const char *queue)
 /* == Looking == */
 
 /* Busy workers share one round in each tick. One that keeps a timer for it makes its own. */
-static NOINLINE void make_round_if_due(struct desk *desk, struct post *post, uint64_t deaths)
+static NOINLINE void on_new_tick_or_death(struct desk *desk, struct post *post, uint64_t deaths)
 {
 	const struct queue *queue = &post->queue;
 	uint64_t tick = desk->roster.tick;
@@ -74,37 +74,39 @@ static bool is_in_stream(const struct desk *desk)
 	return desk->taken_in_a_row > 1 && !(desk->roster.seat->flags & NUDGE_MEMBER_NO_SPIN);
 }
 
+/* Returns 1 with a @job, 0 with none, or -EBADMSG. So do its callers, up to nudge_job_take(). */
 static int take_from(struct desk *desk, struct post *post, struct nudge_job *job)
 {
 	const struct seat *seat = desk->roster.seat;
 	uint64_t deaths = LOAD(seat->bus->header->job_deaths, seq_cst); /* [sleep] */
 	struct candidate found;
-	int taken = 0;
+	int result = 0;
 
 	if (unlikely(post->tick != desk->roster.tick || post->deaths != deaths))
-		make_round_if_due(desk, post, deaths);
-	while (!taken && nu_ring_find(&post->queue, &found)) {
+		on_new_tick_or_death(desk, post, deaths);
+	while (!result && nu_ring_find(&post->queue, &found)) {
 		/* First, so that a worker that finds the job gone finds that somebody holds one. */
 		desk_set_bit(desk, post, CREW_HOLDERS, &post->is_holder, true);
-		taken = nu_ring_take(&post->queue, found, seat->id, job);
-		/* Two that take turns at tiny jobs only pass cache lines to and fro. */
-		if (!taken && is_in_stream(desk))
+		result = nu_ring_take(&post->queue, found, seat->id, job);
+		/* Two workers that take turns at tiny jobs only pass cache lines to and fro. */
+		if (!result && is_in_stream(desk))
 			cpu_yield();
 	}
-	post->held += taken > 0;
-	return taken;
+	post->held += result > 0;
+	return result;
 }
 
 static int take_from_any(struct desk *desk, struct nudge_job *job)
 {
-	int taken = 0;
+	int result = 0;
 
 	nu_roster_tick(&desk->roster);
-	for (uint32_t i = 0; !taken && i < desk->served_count; i++) {
-		taken = take_from(desk, desk->served[desk->turn], job);
-		desk->turn = desk->turn + 1 < desk->served_count ? desk->turn + 1 : 0;
+	for (uint32_t i = 0; !result && i < desk->served_count; i++) {
+		result = take_from(desk, desk->served[desk->next_served], job);
+		desk->next_served =
+			desk->next_served + 1 < desk->served_count ? desk->next_served + 1 : 0;
 	}
-	return taken;
+	return result;
 }
 
 /* == Becoming busy, and idle == */
@@ -153,7 +155,8 @@ static bool has_lost_a_race(const struct desk *desk)
 }
 
 /*
- * A lookout stays for a round after the last put, or each job of a trickle would wake a new one. So
+ * Whether this worker is to be on duty; it goes off duty here if the queue has been quiet. A
+ * lookout stays for a round after the last put, or each job of a trickle would wake a new one. So
  * does one that has been displaced since its last look: a put may have counted on it in between.
  */
 static bool lookout_is_needed(struct desk *desk, struct post *post)
@@ -170,10 +173,10 @@ static bool lookout_is_needed(struct desk *desk, struct post *post)
 	return !nu_ring_is_unused(queue);
 }
 
-/* Returns whether the idle member must come back after a round. */
+/* Goes on duty if a lookout is needed. Returns whether the idle member needs a reminder. */
 static bool keeps_watch(struct desk *desk, struct post *post)
 {
-	/* It cannot be the lookout, and there may be no worker that can. */
+	/* A holder cannot be the lookout, and there may be no worker that can. */
 	if (post->held)
 		return true;
 	if (!lookout_is_needed(desk, post))
@@ -185,24 +188,24 @@ static bool keeps_watch(struct desk *desk, struct post *post)
 	return true;
 }
 
-static NOINLINE int take_or_rest(struct nudge_member *me, struct nudge_job *job)
+static NOINLINE int take_or_become_idle(struct nudge_member *me, struct nudge_job *job)
 {
 	struct desk *desk = me->desk;
 
 	if (is_in_stream(desk)) {
-		cpu_pause(PAUSES_BEFORE_REST);
-		int taken = take_from_any(desk, job);
+		cpu_pause(PAUSES_BEFORE_IDLE);
+		int result = take_from_any(desk, job);
 
-		if (taken)
-			return taken;
+		if (result)
+			return result;
 	}
 	desk->taken_in_a_row = 0;
 	do {
 		become_idle(me);
-		int taken = take_from_any(desk, job);
+		int result = take_from_any(desk, job);
 
-		if (taken)
-			return taken;
+		if (result)
+			return result;
 	} while (has_lost_a_race(desk));
 	for (uint32_t i = 0; i < desk->served_count; i++) {
 		if (keeps_watch(desk, desk->served[i]))
@@ -226,7 +229,7 @@ int nudge_job_take(struct nudge_member *me, struct nudge_job *job)
 		return -ENOENT;
 	result = take_from_any(me->desk, job);
 	if (!result)
-		result = take_or_rest(me, job);
+		result = take_or_become_idle(me, job);
 	if (result > 0)
 		become_busy(me);
 	else if (result < 0) /* one job was damaged, and others may wait */
