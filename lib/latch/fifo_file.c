@@ -60,38 +60,60 @@ static int expect(int fd, uint32_t inode)
 	return -ENOENT;
 }
 
-static int open_by_name(const struct nudge_bus *bus, uint32_t index)
+static int open_in(int directory, const char *name)
 {
-	int directory = nu_fd_check(bus->directory);
-	char name[NAME_SIZE];
-
-	if (directory < 0)
-		return directory;
-	write_name(bus, index, "", name);
 	int fd = openat(directory, name, O_RDWR | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
 
 	return fd < 0 ? -errno : fd;
 }
 
+static int open_by_name(const struct nudge_bus *bus, uint32_t index)
+{
+	int directory = nu_fd_check(bus->directory);
+	char name[NAME_SIZE];
+
+	write_name(bus, index, "", name);
+	return directory < 0 ? directory : open_in(directory, name);
+}
+
 /*
- * Gives the FIFO @name the owner and group of the @segment. It does so only if that is needed,
+ * Gives the FIFO @fd the owner and group of the @segment. It does so only if that is needed,
  * because systemd's usual seccomp policy kills a process that calls chown().
  */
-static int match_owner(int directory, const char *name, const struct stat *segment)
+static int match_owner(int fd, const struct stat *segment)
 {
 	struct stat fifo;
 
-	if (fstatat(directory, name, &fifo, AT_SYMLINK_NOFOLLOW))
+	if (fstat(fd, &fifo))
 		return -errno;
 	uid_t owner = geteuid() ? fifo.st_uid : segment->st_uid; /* only root may change it */
 	bool group_matters = segment->st_mode & 066;
 
 	if (fifo.st_uid == owner && (fifo.st_gid == segment->st_gid || !group_matters))
 		return 0;
-	if (!fchownat(directory, name, owner, segment->st_gid, AT_SYMLINK_NOFOLLOW))
+	if (!fchown(fd, owner, segment->st_gid))
 		return 0;
-	/* If we may not, the FIFO stays ours, and a waker that cannot open it gets an error. */
+	/* We may not give it those. It keeps ours, and a waker that cannot open it is told so. */
 	return errno == EPERM || errno == EINVAL ? 0 : -errno;
+}
+
+/*
+ * Makes the FIFO @draft as open to others as the @segment is. It goes through an fd, because
+ * another user of the bus could put a link to some file of ours in the draft's place.
+ */
+static int match_access(int directory, const char *draft, const struct stat *segment)
+{
+	uint32_t inode;
+	int fd = identify(open_in(directory, draft), &inode);
+
+	if (fd < 0)
+		return fd;
+	int error = match_owner(fd, segment);
+
+	if (!error && fchmod(fd, segment->st_mode & 0666))
+		error = -errno;
+	close(fd);
+	return error;
 }
 
 /* The FIFO gets the segment's mode and group before it gets its name: we may die at any step. */
@@ -109,13 +131,10 @@ static int create(const struct nudge_bus *bus, uint32_t index)
 	int error = nu_files_make_fifo(directory, draft);
 
 	if (!error)
-		error = match_owner(directory, draft, &segment);
-	if (error)
-		return error;
-	if (fchmodat(directory, draft, segment.st_mode & 0666, 0) ||
-	    renameat(directory, draft, directory, name))
-		return -errno;
-	return 0;
+		error = match_access(directory, draft, &segment);
+	if (!error && renameat(directory, draft, directory, name))
+		error = -errno;
+	return error;
 }
 
 int nu_fifo_file_open_own(const struct nudge_bus *bus, uint32_t index, uint32_t *inode)

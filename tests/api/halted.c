@@ -4,7 +4,9 @@
 #include "support/random.h"
 #include "support/trace.h"
 
+#include <glob.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 
 #define MODEST .members = 4, .queue_size = 32 * KIB, .max_batch = 1, .backlog_size = MIB
@@ -334,6 +336,34 @@ TEST(a_creator_stopped_at_any_system_call_delays_nobody_and_joins_the_same_bus)
 		remove_bus_without_trace();
 	}
 	EXPECT_THAT(nth, >, 5);
+}
+
+TEST(a_link_in_place_of_a_fifos_draft_does_not_change_another_files_mode, .with = NAMED,
+     .bus.mode = 0666)
+{
+	struct peer joiner;
+	struct stat secret;
+	glob_t drafts;
+
+	if (USE_KQUEUE)
+		skip("the default latch makes its FIFO at the join here");
+	OK(close(open("secret", O_CREAT | O_WRONLY, 0600)));
+	if (spawn(&joiner)) {
+		struct nudge_member *me = join();
+
+		ready_to_be_traced(me);
+		EXPECT_THAT(nudge_fd(me), <, 0);
+		finish();
+	}
+	trace_child(joiner.pid);
+	while (glob("bus/*.draft", 0, NULL, &drafts) != 0)
+		trace_to_kernel_boundary(joiner.pid);
+	OK(unlink(drafts.gl_pathv[0]) | symlink("../secret", drafts.gl_pathv[0]));
+	globfree(&drafts);
+	trace_release(joiner.pid);
+	await_exit(&joiner);
+	OK(stat("secret", &secret));
+	EXPECT_EQ(secret.st_mode & 0777, 0600);
 }
 
 /* Both need the oldest block, so they race for each of its batches, some instructions at a time. */
