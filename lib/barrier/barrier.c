@@ -18,7 +18,7 @@ uint64_t nu_barrier_begin(const struct seat *seat, uint64_t reasons)
 }
 
 /* A member that takes no part in barriers is still woken, for the reasons. */
-int nu_barrier_post(const struct seat *seat, bool excused)
+int nu_barrier_post(const struct seat *seat, bool starter_has_acked)
 {
 	struct nudge_bus *bus = seat->bus;
 	int unwoken = 0;
@@ -26,7 +26,7 @@ int nu_barrier_post(const struct seat *seat, bool excused)
 	for (uint32_t i = 0, n = bus_slots_used(bus); i < n; i++) {
 		nudge_id id = slot_member(bus, i);
 
-		if (!id || (id == seat->id && excused))
+		if (!id || (id == seat->id && starter_has_acked))
 			continue;
 		uint64_t reason = barrier_includes(&bus->slots[i]) ? NUDGE_BARRIER : 0;
 		int error = pending_post(bus, id, reason);

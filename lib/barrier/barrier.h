@@ -26,14 +26,17 @@ static inline bool barrier_includes(struct slot *slot)
 	return !(LOAD(slot->flags, acquire) & NUDGE_MEMBER_NO_BARRIER);
 }
 
-/* The first step: sets @reasons for every other member, and returns the new barrier's number. */
+/*
+ * The first step: sets @reasons for every other member, and returns the new barrier's number. It
+ * also notes the log's end, up to which a member must read before its dispatch acknowledges.
+ */
 uint64_t nu_barrier_begin(const struct seat *seat, uint64_t reasons);
 
 /*
- * The second: posts NUDGE_BARRIER, to the starter too unless it is @excused. Returns how many
- * members could not be woken.
+ * The second: posts NUDGE_BARRIER, to the starter too unless that has acknowledged its own barrier
+ * in between. Returns how many members could not be woken.
  */
-int nu_barrier_post(const struct seat *seat, bool excused);
+int nu_barrier_post(const struct seat *seat, bool starter_has_acked);
 
 /*
  * Takes the pending reasons, with those of every barrier up to the one that it puts in @barrier.

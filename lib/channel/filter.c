@@ -75,7 +75,7 @@ void nu_filter_set_everything(struct nudge_bus *bus, uint32_t index, bool everyt
 	set_flag(bus->bitmaps[BITMAP_EVERYTHING], index, everything);
 }
 
-void nu_filter_changed(struct nudge_bus *bus, uint32_t index, bool any, bool prefix)
+void nu_filter_end_change(struct nudge_bus *bus, uint32_t index, bool any, bool prefix)
 {
 	set_flag(bus->bitmaps[BITMAP_SUBSCRIBERS], index, any);
 	set_flag(bus->bitmaps[BITMAP_PREFIXERS], index, prefix);
@@ -94,7 +94,7 @@ void nu_filter_wipe(struct nudge_bus *bus, uint32_t index)
 			bitmap_clear(regions, region);
 		}
 	nu_filter_set_everything(bus, index, false);
-	nu_filter_changed(bus, index, false, false);
+	nu_filter_end_change(bus, index, false, false);
 }
 
 /* The members in word @word of a bitset that have all of @rows. */

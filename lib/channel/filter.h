@@ -3,7 +3,8 @@
  *
  * Each member has a Bloom filter: a key sets ROWS_PER_KEY of its bits, and may be wanted only if
  * all of those are set. The filters stand side by side as the columns of one table, so a row has a
- * bit for every member, and a few ANDs test them all. Only a slot's owner writes its column.
+ * bit for every member, and a few ANDs test them all. A column is written only by its slot's
+ * owner, or by whoever is cleaning the slot.
  *
  * The rows are grouped in regions, and those of one key lie in one region. A log entry names its
  * batch's region, so a reader skips most batches that are not for it without touching them.
@@ -78,7 +79,7 @@ void nu_filter_set_everything(struct nudge_bus *bus, uint32_t index, bool everyt
  * Ends each change by the three calls above, and advances the version. The member now has a
  * subscription if @any, and one to a prefix if @prefix.
  */
-void nu_filter_changed(struct nudge_bus *bus, uint32_t index, bool any, bool prefix);
+void nu_filter_end_change(struct nudge_bus *bus, uint32_t index, bool any, bool prefix);
 
 /* Empties the column of a slot that the caller has made BUSY. */
 void nu_filter_wipe(struct nudge_bus *bus, uint32_t index);
@@ -89,6 +90,7 @@ void nu_filter_wipe(struct nudge_bus *bus, uint32_t index);
  * A question about some members, which is asked of one batch after another. Most batches are on the
  * channel of the one before, and then the answer is not worked out again. The caller fills in the
  * first group of fields, and zeroes the rest.
+ * It does not notice a change of the filter, so it serves for one scan.
  */
 struct question {
 	uint32_t first, words; /* the members: a range of each row's words */

@@ -9,7 +9,7 @@ static void drain_checked_fd(const struct sleeper *sleeper)
 	DEFER_CANCELLATION();
 
 	sleeper->latch->drain(sleeper->fd.number);
-	nu_proxy_refresh(&sleeper->proxy);
+	nu_proxy_after_drain(&sleeper->proxy);
 }
 
 void nu_pollable_drain(const struct sleeper *sleeper)

@@ -60,7 +60,7 @@ static bool serve_others(struct nudge_member *me)
 	/* Only the host's signal handler can have given the host work without its knowing. */
 	if (!sleeper_has_host_handler(&me->sleeper))
 		taker_host_has_acted(&me->taker);
-	return nu_dispatch_barrier(me);
+	return nu_dispatch_in_barrier_wait(me);
 }
 
 /*

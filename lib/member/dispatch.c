@@ -18,7 +18,7 @@ struct dispatch {
  * The first half: takes the reasons, and runs the handlers of those in @reasons. Returns false if
  * the member has lost its slot meanwhile, and then there is no second half.
  */
-static bool begin(struct nudge_member *me, uint64_t reasons, struct dispatch *dispatch)
+static bool take_and_run(struct nudge_member *me, uint64_t reasons, struct dispatch *dispatch)
 {
 	dispatch->outermost = taker_begin(&me->taker);
 	uint64_t taken = nu_take_all(me, &dispatch->barrier);
@@ -70,7 +70,7 @@ static uint64_t dispatch_for_host(struct nudge_member *me)
 	/* Unless this call may be a handler's, the host is done with what it was given before. */
 	if (!me->sleeper.latch->interrupts && !taker_is_busy(&me->taker))
 		taker_host_has_acted(&me->taker);
-	if (!begin(me, ANY_REASON, &dispatch))
+	if (!take_and_run(me, ANY_REASON, &dispatch))
 		return member_reasons_without_slot(me);
 	bool took_any = dispatch.ran | dispatch.left;
 
@@ -98,7 +98,7 @@ uint64_t nudge_dispatch(struct nudge_member *me)
 /* Dispatches the application's reasons, and puts back what is left. False if the slot is lost. */
 static bool dispatch_for_library(struct nudge_member *me, struct dispatch *dispatch)
 {
-	if (!begin(me, NUDGE_APP_REASONS, dispatch))
+	if (!take_and_run(me, NUDGE_APP_REASONS, dispatch))
 		return false;
 	/* A barrier is put back too, unless all of its reasons are known to have been acted on. */
 	if (dispatch->outermost && !(dispatch->left & NUDGE_APP_REASONS) &&
@@ -111,7 +111,7 @@ static bool dispatch_for_library(struct nudge_member *me, struct dispatch *dispa
 	return true;
 }
 
-bool nu_dispatch_barrier(struct nudge_member *me)
+bool nu_dispatch_in_barrier_wait(struct nudge_member *me)
 {
 	struct dispatch dispatch = {0};
 

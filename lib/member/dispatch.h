@@ -4,7 +4,10 @@
 
 #include "member/member.h"
 
-/* Called in NUDGE_LATCH_SIGNAL's signal handler: runs the handlers of the application's reasons. */
+/*
+ * Called in NUDGE_LATCH_SIGNAL's signal handler, which keeps errno: runs the handlers of the
+ * application's reasons.
+ */
 void nu_dispatch_in_signal(struct nudge_member *me);
 
 /*
@@ -12,6 +15,6 @@ void nu_dispatch_in_signal(struct nudge_member *me);
  * false if a barrier had to be left too, for a reason or a message that only the host can take, or
  * if the slot is lost.
  */
-bool nu_dispatch_barrier(struct nudge_member *me);
+bool nu_dispatch_in_barrier_wait(struct nudge_member *me);
 
 #endif

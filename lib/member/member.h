@@ -85,7 +85,7 @@ static inline uint64_t member_reasons_without_slot(const struct nudge_member *me
 /* The reasons that a take would find. */
 static inline uint64_t member_news(const struct nudge_member *me)
 {
-	return news_peek(&me->reader);
+	return member_own_reasons(me, news_peek(&me->reader));
 }
 
 /* A take has found @reasons. An event loop's own fds count as other work: we cannot see them. */

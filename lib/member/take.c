@@ -80,5 +80,5 @@ uint64_t nudge_pending(const struct nudge_member *me)
 	uint64_t in_hand = taker_in_hand(&me->taker);
 	bool abandoned = unlikely(in_hand) && nu_frame_is_abandoned(&me->taker.frame);
 
-	return member_own_reasons(me, member_news(me)) | due | (abandoned ? in_hand : 0);
+	return member_news(me) | due | (abandoned ? in_hand : 0);
 }

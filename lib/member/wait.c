@@ -77,7 +77,7 @@ struct goal nu_wait_begin(struct nudge_member *me)
 {
 	take_recover(me);
 	taker_host_waits(&me->taker, sleeper_has_host_handler(&me->sleeper));
-	return (struct goal){ANY_REASON, me->taker.reported};
+	return (struct goal){member_own_reasons(me, ANY_REASON), me->taker.reported};
 }
 
 int nu_wait_end(struct nudge_member *me, int error, uint64_t *reasons)

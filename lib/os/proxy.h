@@ -6,6 +6,7 @@
  * A proxy is readable after a wake-up, until the latch is drained; and after its timer expires,
  * until that is stopped. Each such change is an edge for a host that polls edge-triggered.
  *
+ * A member's sleeper owns it, and its reminder runs the timer. A child may only close it.
  * All but opening and closing is async-signal-safe, and does nothing if there is no proxy.
  */
 #ifndef NUDGE_OS_PROXY_H
@@ -29,7 +30,7 @@ void nu_proxy_close(struct proxy *proxy, bool inherited);
  * Call it after each drain of the latch. It may use up the timer's expiry too, so the caller then
  * looks at the clock. It may change errno.
  */
-void nu_proxy_refresh(const struct proxy *proxy);
+void nu_proxy_after_drain(const struct proxy *proxy);
 
 /*
  * Start a timer that is not running, to expire after no less than @timeout, which must be above 0;

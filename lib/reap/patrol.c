@@ -77,8 +77,8 @@ void nu_patrol_once_a_tick(const struct seat *seat)
 		return;
 	enum finding finding = reap_dead_preparers(seat);
 
-	if (finding ==
-	    NOBODY_PREPARED) /* [prepared] A prepare or a later patrol makes this fail. */
+	/* [prepared] A prepare or a later patrol makes this CAS fail. */
+	if (finding == NOBODY_PREPARED)
 		CAS(*patrol, ours, FIELD_SET(ours, PATROL_NEEDED, 0), seq_cst);
 	else if (finding == SOME_UNKNOWN)
 		leave_to_others(bus, tick);

@@ -252,6 +252,17 @@ TEST(a_member_that_serves_no_queue_is_never_called_in_a_workers_old_slot)
 	EXPECT_EQ(first_queue().workers, 0);
 }
 
+/* A reaper that read the workers' bits before the slot changed hands leaves just this. */
+TEST(a_call_that_reaches_a_member_that_is_no_worker_does_not_end_its_wait, .on = ANY_LATCH)
+{
+	struct nudge_member *me = join_latched();
+
+	raise_without_waking(me, NUDGE_JOB);
+	EXPECT_EQ(nudge_pending(me), 0);
+	EXPECT_EQ(nudge_wait(me, MS, NULL), -ETIMEDOUT);
+	EXPECT_EQ(nudge_take(me), 0);
+}
+
 /* Time is the subject: the lookout stays for a round after the last put. */
 TEST(workers_fall_silent_once_the_queue_is_empty)
 {

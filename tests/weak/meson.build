@@ -61,7 +61,7 @@ scenarios = {
   'reclaim-for-two': ['log_move_tail cas tail'],
   'reclaim-large': ['log_still_has fence', 'log_advance_head cas head'],
   'reclaim-dropping': ['block_end load end'],
-  'reclaim-latecomer': ['nu_filter_changed add filter_version'],
+  'reclaim-latecomer': ['nu_filter_end_change add filter_version'],
   'room-behind': [
     'move_cursor cas cursor', 'behind_pass_mark load behind_until', 'behind_is_marked load cursor',
     'nu_behind_mark cas behind_until', 'nu_waiters_post load bitmap'],
@@ -69,7 +69,7 @@ scenarios = {
   'room-large': ['unstage fence', 'block_holder load locked_by'],
   'subscribe': [
     'nu_subscriptions_add fence', 'has_audience fence', 'filter_version load filter_version'],
-  'subscribe-second': ['nu_filter_changed add filter_version'],
+  'subscribe-second': ['nu_filter_end_change add filter_version'],
   'subscribe-prefix': ['filter_version load filter_version'],
   'join-publish': ['nu_subscriptions_add fence'],
   'join-broadcast': ['go_live fence'],

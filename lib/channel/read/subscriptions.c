@@ -120,7 +120,7 @@ static void update_filter(struct subscriptions *all, const struct seat *seat, co
 	if (key->flags & NUDGE_PREFIX)
 		all->prefixes += change;
 	assert(all->prefixes <= all->count && all->count <= all->capacity);
-	nu_filter_changed(seat->bus, seat->index, all->count, all->prefixes);
+	nu_filter_end_change(seat->bus, seat->index, all->count, all->prefixes);
 	all->regions = nu_filter_regions(seat->bus, seat->index);
 }
 

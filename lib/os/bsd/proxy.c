@@ -28,7 +28,7 @@ void nu_proxy_close(struct proxy *proxy, bool inherited)
 		nu_fd_close(&proxy->fd);
 }
 
-void nu_proxy_refresh(const struct proxy *proxy)
+void nu_proxy_after_drain(const struct proxy *proxy)
 {
 	DEFER_CANCELLATION();
 	int queue = nu_fd_check(proxy->fd);

@@ -48,7 +48,7 @@ void nu_proxy_close(struct proxy *proxy, bool inherited)
 	nu_fd_close(&proxy->timer);
 }
 
-void nu_proxy_refresh(const struct proxy *proxy)
+void nu_proxy_after_drain(const struct proxy *proxy)
 {
 	(void)proxy;
 }
