@@ -93,12 +93,7 @@ static int print_messages(const struct request *request, struct nudge_member *me
 		if (fflush(stdout) != 0 || (round == 0 && session_check() != EXIT_SUCCESS))
 			return EXIT_FAILURE;
 	}
-	if (session_over())
-		return EXIT_FAILURE;
-	if (wanted)
-		return complain(EXIT_FAILURE, "timed out after %" PRIu64 " of %" PRIu64 " messages",
-		                count, wanted);
-	return EXIT_SUCCESS;
+	return session_outcome(count, wanted, "messages");
 }
 
 int run_listen(const struct request *request)

@@ -5,6 +5,7 @@
 #include "session.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <signal.h>
 #include <stdlib.h>
 
@@ -140,6 +141,16 @@ bool session_over(void)
 bool session_interrupted(void)
 {
 	return caught != 0;
+}
+
+int session_outcome(uint64_t count, uint64_t wanted, const char *things)
+{
+	if (session_over())
+		return EXIT_FAILURE;
+	if (wanted)
+		return complain(EXIT_FAILURE, "timed out after %" PRIu64 " of %" PRIu64 " %s",
+		                count, wanted, things);
+	return EXIT_SUCCESS;
 }
 
 void session_end(void)

@@ -25,6 +25,11 @@ bool session_wait(int64_t deadline);
 bool session_over(void);
 /* Whether a signal has. */
 bool session_interrupted(void);
+/*
+ * The exit status once session_wait() has given false, after @count of the @wanted @things. With
+ * no --count, @wanted is 0, and running out of time is no failure.
+ */
+int session_outcome(uint64_t count, uint64_t wanted, const char *things);
 
 /* Leave the bus, then die of the signal that interrupted the session, if one did. */
 void session_end(void);

@@ -114,12 +114,7 @@ static int work(const struct request *request, struct nudge_member *me)
 		if (result > 0 && ++count == wanted)
 			return EXIT_SUCCESS;
 	} while (session_wait(deadline));
-	if (session_over())
-		return EXIT_FAILURE;
-	if (wanted)
-		return complain(EXIT_FAILURE, "timed out after %" PRIu64 " of %" PRIu64 " jobs",
-		                count, wanted);
-	return EXIT_SUCCESS;
+	return session_outcome(count, wanted, "jobs");
 }
 
 int run_work(const struct request *request)
