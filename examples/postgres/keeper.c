@@ -1,4 +1,9 @@
-/* keeper.c: follows the bus, and publishes gaps for whole databases. */
+/*
+ * keeper.c: stays on whichever bus is at nudge.bus, and publishes gaps for whole databases.
+ *
+ * A gap that is owed is never forgotten. It is in shared->gap_owed, or in the keeper's own list
+ * until the bus takes it. Both die with a process, so each join owes every database a gap anew.
+ */
 #include <postgres.h>
 
 #include <access/heapam.h>
@@ -25,17 +30,17 @@
 #define EVERY_DATABASE OID_MAX
 
 enum {
-	ROUND_MS = 1000,
-	START_POLL_MS = 5,
+	ROUND_MS = 1000,   /* nothing tells it that the bus was replaced, so it looks this often */
+	START_POLL_MS = 5, /* the keeper does not know who waits for its start, and wakes nobody */
 };
 
 struct gap {
 	char prefix[MAX_DATABASE_PREFIX + 1];
-	bool refused;
+	bool refused; /* and logged, which is done only once */
 };
 
-static List *gaps; /* that are owed and not yet published */
-static bool must_rejoin = true;
+static List *gaps;              /* that are owed and not yet published */
+static bool must_rejoin = true; /* we are no member, or the bus has given an error */
 
 PGDLLEXPORT void pg_nudge_keeper(Datum unused);
 
@@ -60,16 +65,16 @@ void keeper_register(void)
 uint32 keeper_await(void)
 {
 	TimestampTz start = GetCurrentTimestamp();
-	uint32 epoch;
+	uint32 era;
 
-	while (!(epoch = pg_atomic_read_u32(&shared->epoch))) {
+	while (!(era = pg_atomic_read_u32(&shared->era))) {
 		if (settings.timeout && !time_left(start, settings.timeout))
 			ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 			        errmsg("the background worker \"" KEEPER_NAME "\" has not started"),
 			        errhint("It needs one of max_worker_processes."));
 		sleep_on_latch(START_POLL_MS, "NudgeStart");
 	}
-	return epoch;
+	return era;
 }
 
 void keeper_owe_gap(void)
@@ -89,6 +94,7 @@ void keeper_owe_gap(void)
 
 /* == In the keeper == */
 
+/* One gap for a database is enough, however often it has come to be owed. */
 static void add_gap(const char *database)
 {
 	struct gap gap = {0};
@@ -105,6 +111,7 @@ static void add_gap(const char *database)
 	MemoryContextSwitchTo(before);
 }
 
+/* A backend has room only for an Oid, and the channels go by the database's name. */
 static void add_gaps(Oid owed)
 {
 	StartTransactionCommand();
@@ -160,7 +167,7 @@ static void warn_if_small(void)
 /* Returns whether we are on the bus. */
 static bool rejoin(void)
 {
-	static int logged;
+	static int logged; /* the last error, which would otherwise fill the log */
 	int error = membership_renew(KEEPER_NAME);
 
 	if (error && error != logged)
@@ -173,11 +180,12 @@ static bool rejoin(void)
 	warn_if_small();
 
 	/*
-	 * The epoch rises before the gaps go out. So a commit that went to an old bus either came
-	 * before them, or sees the new epoch and asks for another.
+	 * The era rises before the gaps go out. So a commit that went to an old bus either came
+	 * before them, or sees the new era and asks for another. The first era begins only after
+	 * them, since backends are waiting for it and have no bus yet.
 	 */
-	if (pg_atomic_read_u32(&shared->epoch))
-		pg_atomic_fetch_add_u32(&shared->epoch, 1);
+	if (pg_atomic_read_u32(&shared->era))
+		pg_atomic_fetch_add_u32(&shared->era, 1);
 	add_gaps(EVERY_DATABASE);
 	return true;
 }
@@ -208,7 +216,7 @@ void pg_nudge_keeper(Datum unused)
 
 		do_round();
 		/* Even with no bus, so that backends try for themselves and can tell the cause. */
-		pg_atomic_compare_exchange_u32(&shared->epoch, &not_started, 1);
+		pg_atomic_compare_exchange_u32(&shared->era, &not_started, 1);
 		sleep_on_latch(ROUND_MS, "NudgeKeeper");
 		if (ConfigReloadPending) {
 			ConfigReloadPending = false;

@@ -1,4 +1,4 @@
-/* membership.c: joining and leaving the bus, in a way that PostgreSQL can live with. */
+/* membership.c: joins and leaves the bus, within PostgreSQL's budget of fds and with no signal. */
 #include <postgres.h>
 
 #include <storage/fd.h>

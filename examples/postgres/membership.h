@@ -1,4 +1,7 @@
-/* membership.h: this process's place on the bus. A backend takes one when it first notifies. */
+/*
+ * membership.h: this process's place on the bus. The keeper takes one when it starts, and a backend
+ * when it first notifies. The postmaster never does, since its children would inherit it.
+ */
 #ifndef PG_NUDGE_MEMBERSHIP_H
 #define PG_NUDGE_MEMBERSHIP_H
 
@@ -12,7 +15,8 @@ extern struct membership {
 
 /*
  * Leave, then join the bus that is at nudge.bus now, creating it if there is none. The process
- * leaves by itself when it exits. Returns 0 or a negative errno.
+ * leaves by itself when it exits. No batch of the old bus may be left. Returns 0 or a negative
+ * errno.
  */
 int membership_renew(const char *name);
 /* Report at @level that membership_renew() gave @error. */

@@ -1,4 +1,7 @@
-/* notify.c: nudge.notify() and the trigger function, which check their text and make it UTF-8. */
+/*
+ * notify.c: the SQL functions nudge.notify() and nudge.notify_change(), which any role may call.
+ * They publish nothing: they check their text, make it UTF-8, and hand it to transaction.c.
+ */
 #include <postgres.h>
 
 #include <access/parallel.h>
@@ -30,6 +33,7 @@ static const char *in_utf8(const char *string)
 
 static void notify(const char *channel, const char *payload)
 {
+	/* A standby has no keeper, and a parallel worker has no commit of its own. */
 	PreventCommandDuringRecovery("nudge.notify()");
 	if (IsParallelWorker())
 		ereport(ERROR, errcode(ERRCODE_INVALID_TRANSACTION_STATE),
@@ -51,6 +55,7 @@ static void notify(const char *channel, const char *payload)
 		transaction_add(channel, in_utf8(payload));
 }
 
+/* NULL is empty, as for pg_notify(). */
 static const char *text_argument(FunctionCallInfo fcinfo, int n)
 {
 	return PG_ARGISNULL(n) ? "" : text_to_cstring(PG_GETARG_TEXT_PP(n));
@@ -62,6 +67,7 @@ Datum pg_nudge_notify(PG_FUNCTION_ARGS)
 	PG_RETURN_VOID();
 }
 
+/* CREATE TRIGGER does not ask the function, so a mistake shows only when the trigger fires. */
 static void check_trigger(const TriggerData *data)
 {
 	const Trigger *trigger = data->tg_trigger;
@@ -78,13 +84,14 @@ static void check_trigger(const TriggerData *data)
 		        errmsg("trigger \"%s\" %s", trigger->tgname, need));
 }
 
+/* The trigger's arguments are the channel, and the column whose text is the payload. */
 static void notify_of_row(const TriggerData *data, HeapTuple row)
 {
 	const Trigger *trigger = data->tg_trigger;
 	TupleDesc columns = RelationGetDescr(data->tg_relation);
 	int number = SPI_fnumber(columns, trigger->tgargs[1]);
 
-	/* A virtual column's value is not in the row that a trigger gets. */
+	/* A system column's number is negative. A virtual one's value is not in a trigger's row. */
 	if (number <= 0 || TupleDescAttr(columns, number - 1)->attgenerated == 'v')
 		ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
 		        errmsg("trigger \"%s\" names \"%s\", which is no stored column of \"%s\"",

@@ -1,4 +1,5 @@
-/* order.c: one word of state for each backend, and a wait on PostgreSQL's latches. */
+/* order.c: keeps order.h's promise with a word of state for each backend, and PostgreSQL's latches.
+ */
 #include <postgres.h>
 
 #include "order.h"
@@ -9,9 +10,9 @@
 
 /* A backend's state. Others may add AWAITED and OVERTAKEN to one that is ENTERED. */
 enum {
-	ENTERED = 1,
-	AWAITED = 2,
-	OVERTAKEN = 4,
+	ENTERED = 1,   /* it is committing, and has something to announce */
+	AWAITED = 2,   /* so it must wake those who wait when it leaves */
+	OVERTAKEN = 4, /* a gap has been published in its place */
 	FLAGS = 7,
 	SERIAL = 8, /* the rest counts its transactions, so that a waiter waits for only one */
 };

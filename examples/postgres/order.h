@@ -12,13 +12,17 @@
 #ifndef PG_NUDGE_ORDER_H
 #define PG_NUDGE_ORDER_H
 
-/* Call before the commit. The gap goes to @prefix. Can be cancelled, and may raise an error. */
+/*
+ * Wait for the transactions that this one may have seen. Call it as a member, before the commit and
+ * before order_enter(). A gap goes to @prefix. Can be cancelled, and may raise an error.
+ */
 void order_wait(const char *prefix);
 
 /* The rest neither wait nor fail. */
 
 /* This transaction has something to announce. Call it before anyone can see the transaction. */
 void order_enter(void);
+/* Whether others have gone on without it, so that it must not be announced any more. */
 bool order_is_overtaken(void);
 /* It has been announced, or never will be. Returns whether it was overtaken. */
 bool order_leave(void);

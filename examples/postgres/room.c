@@ -1,4 +1,7 @@
-/* room.c: waiting for room on the bus, as a backend is expected to wait. */
+/*
+ * room.c: waits for room on the bus as PostgreSQL expects of a backend: the wait shows in
+ * pg_stat_activity, and ends on a cancel or when the postmaster dies.
+ */
 #include <postgres.h>
 
 #include <storage/ipc.h>
@@ -13,9 +16,10 @@
 /* Room ends the library's wait at once, but a signal does not. So it waits this long at a time. */
 #define SLICE_NS INT64_C(20000000)
 
+/* A call of the library that gives -EAGAIN if there is no room for @what within @timeout. */
 typedef int attempt(const void *what, int64_t timeout);
 
-static void report_full_bus(void)
+static void raise_full_bus(void)
 {
 	struct nudge_member_info info = {.size = sizeof info};
 
@@ -46,7 +50,7 @@ static int wait_for_room(attempt *try, const void *what)
 		if (!PostmasterIsAlive())
 			proc_exit(1);
 		if (settings.timeout && !time_left(start, settings.timeout))
-			report_full_bus();
+			raise_full_bus();
 		pgstat_report_wait_start(event);
 		result = try(what, SLICE_NS);
 		pgstat_report_wait_end();
@@ -54,7 +58,8 @@ static int wait_for_room(attempt *try, const void *what)
 	return result;
 }
 
-static void insist(attempt *try, const void *what)
+/* The first try does not wait, so that the usual commit reads no clock and counts no wait. */
+static void succeed_or_raise(attempt *try, const void *what)
 {
 	int result = try(what, 0);
 
@@ -78,10 +83,10 @@ static int try_gap(const void *prefix, int64_t timeout)
 
 void room_prepare(const struct nudge_batch *batch)
 {
-	insist(try_prepare, batch);
+	succeed_or_raise(try_prepare, batch);
 }
 
 void room_publish_gap(const char *prefix)
 {
-	insist(try_gap, prefix);
+	succeed_or_raise(try_gap, prefix);
 }

@@ -9,11 +9,11 @@
 #include "settings.h"
 
 enum {
-	MAX_MEMBERS = 32768, /* of any bus */
+	MAX_MEMBERS = 32768, /* the library's limit for any bus */
 };
 
 struct settings settings;
-static gid_t group_id;
+static gid_t group_id; /* looked up once, by the postmaster, whose children inherit it */
 
 static void check_settings(void)
 {
@@ -64,6 +64,7 @@ struct nudge_bus_options settings_bus_options(void)
 		.flags = *settings.group ? NUDGE_BUS_GROUP : 0,
 		.mode = *settings.group ? 0660 : 0600,
 		.group = group_id,
+		/* Any backend or worker may notify, and keeps its slot until it exits. */
 		.members = Min(MaxBackends + settings.listeners, MAX_MEMBERS),
 		.max_batch = settings.max_batch * 1024,
 	};

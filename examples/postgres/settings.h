@@ -4,16 +4,17 @@
 
 #include <nudge.h>
 
+/* Only PostgreSQL writes these. The timeouts can change in a session, and the rest never do. */
 extern struct settings {
-	char *bus, *group;
+	char *bus, *group; /* never NULL; no group is "" */
 	int listeners;
 	int max_batch;              /* KiB */
 	int timeout, order_timeout; /* ms */
 } settings;
 
-/* Raises an error if they could never lead to a bus. */
+/* For _PG_init(). Its error stops the server's start, if they could never lead to a bus. */
 void settings_define(void);
-/* How to open the bus, and to create it if it is missing. */
+/* How to open the bus, and to create it if it is missing. Not before MaxBackends is known. */
 struct nudge_bus_options settings_bus_options(void);
 
 #endif

@@ -1,4 +1,4 @@
-/* shared.c: gets the extension its shared memory. */
+/* shared.c: gets the extension its shared memory, by two hooks that the postmaster calls. */
 #include <postgres.h>
 
 #include <miscadmin.h>
@@ -17,6 +17,7 @@ static size_t shared_size(void)
 	return sizeof *shared + MaxBackends * sizeof(struct backend);
 }
 
+/* MaxBackends is not yet known in _PG_init(), so the size has to wait for this hook. */
 static void on_request(void)
 {
 	if (next_request_hook)
@@ -24,7 +25,11 @@ static void on_request(void)
 	RequestAddinShmemSpace(shared_size());
 }
 
-/* Only the postmaster runs this, while it has no children. */
+/*
+ * This runs at the start and after each crash, while there is no other process, so it needs no
+ * lock. Children inherit the pointer. Only those of an EXEC_BACKEND build come here, and find it
+ * set up.
+ */
 static void on_startup(void)
 {
 	bool found;
@@ -34,7 +39,7 @@ static void on_startup(void)
 	shared = ShmemInitStruct("pg_nudge", shared_size(), &found);
 	if (found)
 		return;
-	pg_atomic_init_u32(&shared->epoch, 0);
+	pg_atomic_init_u32(&shared->era, 0);
 	pg_atomic_init_u32(&shared->keeper, 0);
 	pg_atomic_init_u32(&shared->gap_owed, InvalidOid);
 	for (int i = 0; i < COUNTERS; i++)

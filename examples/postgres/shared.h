@@ -8,7 +8,7 @@
 #include <port/atomics.h>
 #include <storage/proc.h>
 
-/* In the order of the view's first columns. */
+/* In the order of the first columns of nudge.stats. */
 enum counter {
 	TRANSACTIONS,
 	NOTIFICATIONS,
@@ -21,20 +21,25 @@ enum counter {
 
 /* What one backend shows the others. Only order.c uses it. */
 struct backend {
-	pg_atomic_uint32 state;
+	pg_atomic_uint32 state;     /* how far its commit is: order.c has the bits */
 	pg_atomic_uint32 waits_for; /* another backend's number plus 1, or 0 */
 };
 
+/* Never NULL in a backend, since _PG_init() refuses to be loaded any later than at the start. */
 extern struct shared {
-	/* 0 until the keeper has started. It goes up whenever backends must open the bus anew. */
-	pg_atomic_uint32 epoch;
+	/*
+	 * 0 until the keeper has started, and one more each time that it joins a bus again. A
+	 * backend that joined in an earlier era may be on a bus that nobody hears. Only the keeper
+	 * writes it.
+	 */
+	pg_atomic_uint32 era;
 	pg_atomic_uint32 keeper;   /* its backend's number plus 1, or 0 */
-	pg_atomic_uint32 gap_owed; /* to which database: see keeper.c */
+	pg_atomic_uint32 gap_owed; /* a database's Oid, InvalidOid, or EVERY_DATABASE */
 	pg_atomic_uint64 counters[COUNTERS];
 	struct backend backends[]; /* MaxBackends of them, in the order of their PGPROCs */
 } * shared;
 
-/* Have the postmaster set the memory aside. */
+/* For _PG_init(): have the postmaster set the memory aside. */
 void shared_request(void);
 
 static inline void shared_count(enum counter counter, int64 amount)
@@ -42,6 +47,7 @@ static inline void shared_count(enum counter counter, int64 amount)
 	pg_atomic_fetch_add_u64(&shared->counters[counter], amount);
 }
 
+/* The index of our PGPROC. Every process that can run a transaction has one below MaxBackends. */
 static inline uint32 my_backend_number(void)
 {
 	return MyProc - ProcGlobal->allProcs;

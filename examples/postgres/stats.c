@@ -1,4 +1,7 @@
-/* stats.c: the row of the view nudge.stats. */
+/*
+ * stats.c: the row of the view nudge.stats: the extension's counters, then the bus's. Each is read
+ * by itself, so they need not agree. pg_nudge--1.0.sql has their order, and who may see them.
+ */
 #include <postgres.h>
 
 #include <access/htup_details.h>

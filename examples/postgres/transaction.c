@@ -28,12 +28,13 @@ struct savepoint {
 
 static struct {
 	char prefix[MAX_DATABASE_PREFIX + 1]; /* a database that is in use cannot be renamed */
-	struct nudge_batch *batch;
-	uint32 epoch; /* in which we joined the bus; 0 if we must join anew */
+	struct nudge_batch *batch;            /* empty between transactions */
+	uint32 era; /* in which we joined the bus; 0 if we must join anew */
 } session;
 
 static struct transaction {
-	bool notifies, committed;
+	bool notifies;    /* it has called transaction_add(), so the hooks have work to do */
+	bool committed;   /* nothing can undo it now, and on_release() will announce it */
 	size_t prepared;  /* how many of the batch's messages */
 	List *savepoints; /* by rising id */
 } current;
@@ -67,13 +68,16 @@ static void announce(void)
 		if (order_is_overtaken()) {
 			nudge_abort(membership.me);
 		} else if (nudge_commit(membership.me) < 0) {
-			session.epoch = 0;
+			session.era = 0;
 		} else {
 			shared_count(TRANSACTIONS, 1);
 			shared_count(NOTIFICATIONS, (int64)current.prepared);
 		}
-		/* We may have been overtaken since we asked, and then published out of order. */
-		if (order_leave() || session.epoch != pg_atomic_read_u32(&shared->epoch))
+		/*
+		 * We may have been overtaken since we asked, and then published out of order. In
+		 * another era, we may have published on a bus that nobody hears.
+		 */
+		if (order_leave() || session.era != pg_atomic_read_u32(&shared->era))
 			whole = false;
 	}
 	if (!whole)
@@ -87,7 +91,7 @@ static void discard(void)
 	order_leave();
 	/* This is how a member learns that it has lost its slot: nobody sends us messages. */
 	if (nudge_pending(membership.me) & NUDGE_CHANNEL)
-		session.epoch = 0;
+		session.era = 0;
 	forget_transaction();
 }
 
@@ -101,6 +105,7 @@ static void on_transaction(XactEvent event, void *unused)
 		break;
 	case XACT_EVENT_COMMIT:
 		current.committed = true;
+		/* One with no xid enters only now, just before it releases its locks. */
 		if (current.prepared)
 			order_enter();
 		break;
@@ -151,6 +156,7 @@ static void note_subtransaction(void)
 
 	if (now.id <= (last ? last->id : TopSubTransactionId))
 		return;
+	/* The last one has kept no message, so this one takes its place. */
 	if (last && last->mark == now.mark) {
 		*last = now;
 		return;
@@ -180,9 +186,9 @@ static void start_session(void)
 /* A batch belongs to one bus, so a transaction stays on the bus that it first notified on. */
 static void join(void)
 {
-	uint32 epoch = keeper_await();
+	uint32 era = keeper_await();
 
-	session.epoch = 0;
+	session.era = 0;
 	nudge_batch_destroy(session.batch);
 	session.batch = NULL;
 
@@ -192,10 +198,10 @@ static void join(void)
 		error = nudge_batch_create(membership.bus, NUDGE_BATCH_FOLD, &session.batch);
 	if (error)
 		membership_report(ERROR, error);
-	session.epoch = epoch;
+	session.era = era;
 }
 
-static void report_not_added(int error)
+static void raise_not_added(int error)
 {
 	struct nudge_bus_options limits = {.size = sizeof limits};
 
@@ -219,8 +225,7 @@ void transaction_add(const char *channel, const char *payload)
 
 	if (!*session.prefix)
 		start_session();
-	if (!current.notifies &&
-	    (!session.epoch || session.epoch != pg_atomic_read_u32(&shared->epoch)))
+	if (!current.notifies && (!session.era || session.era != pg_atomic_read_u32(&shared->era)))
 		join();
 	current.notifies = true;
 	note_subtransaction();
@@ -230,5 +235,5 @@ void transaction_add(const char *channel, const char *payload)
 	int error = nudge_batch_add(session.batch, name, payload, strlen(payload), MyProcPid);
 
 	if (error)
-		report_not_added(error);
+		raise_not_added(error);
 }

@@ -17,7 +17,7 @@ static inline uint32 wait_event_named(const char *name)
 #endif
 }
 
-/* How many of @timeout's milliseconds have not passed @since then. */
+/* The milliseconds that are left of a @timeout that began at @since, or 0. */
 static inline long time_left(TimestampTz since, int timeout)
 {
 	return TimestampDifferenceMilliseconds(GetCurrentTimestamp(),
