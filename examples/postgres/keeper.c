@@ -167,25 +167,26 @@ static void warn_if_small(void)
 /* Returns whether we are on the bus. */
 static bool rejoin(void)
 {
-	static int logged; /* the last error, which would otherwise fill the log */
+	static int last_error;
 	int error = membership_renew(KEEPER_NAME);
+	bool changed = !error || error != last_error; /* a failure that repeats is no news */
 
-	if (error && error != logged)
+	/*
+	 * Backends must leave the old bus too, even if we cannot join the new one. The era rises
+	 * before the gaps go out, so a commit that went to an old bus either came before them, or
+	 * sees the new era and asks for another. Only the first era begins after its gaps: backends
+	 * are waiting for it, and have no bus yet.
+	 */
+	if (changed && pg_atomic_read_u32(&shared->era))
+		pg_atomic_fetch_add_u32(&shared->era, 1);
+	if (changed && error)
 		membership_report(WARNING, error);
-	logged = error;
+	last_error = error;
 	must_rejoin = error != 0;
 	if (error)
 		return false;
 	ereport(LOG, errmsg("pg_nudge publishes on the bus %s", settings.bus));
 	warn_if_small();
-
-	/*
-	 * The era rises before the gaps go out. So a commit that went to an old bus either came
-	 * before them, or sees the new era and asks for another. The first era begins only after
-	 * them, since backends are waiting for it and have no bus yet.
-	 */
-	if (pg_atomic_read_u32(&shared->era))
-		pg_atomic_fetch_add_u32(&shared->era, 1);
 	add_gaps(EVERY_DATABASE);
 	return true;
 }

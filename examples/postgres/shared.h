@@ -28,9 +28,8 @@ struct backend {
 /* Never NULL in a backend, since _PG_init() refuses to be loaded any later than at the start. */
 extern struct shared {
 	/*
-	 * 0 until the keeper has started, and one more each time that it joins a bus again. A
-	 * backend that joined in an earlier era may be on a bus that nobody hears. Only the keeper
-	 * writes it.
+	 * 0 until the keeper has started, which raises it whenever it loses a bus or joins one. A
+	 * backend that joined in an earlier era may be on a bus that nobody hears.
 	 */
 	pg_atomic_uint32 era;
 	pg_atomic_uint32 keeper;   /* its backend's number plus 1, or 0 */

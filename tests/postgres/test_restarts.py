@@ -12,7 +12,7 @@ import pytest
 from fixtures.buses import ctl
 from fixtures.clusters import ON_THE_BUS, Database, change, hand_over, notify, owner, program
 from fixtures.processes import run
-from fixtures.procfs import files_of
+from fixtures.procfs import files_of, status_of
 from fixtures.waiting import wait_until
 from fixtures.wire import refused
 
@@ -23,6 +23,18 @@ def reconnect(db):
     """Returns once the gaps of the start are out, because a first notification waits for them."""
     db.sql = db.connect()
     db.sql.run(notify("up"))
+
+
+@contextlib.contextmanager
+def keeper_stopped(db):
+    """So that it does not come upon a bus that is half removed."""
+    keeper = int(db.value("SELECT pid FROM pg_stat_activity WHERE backend_type ~ 'nudge'"))
+    db.cluster.signal(keeper, signal.SIGSTOP)
+    try:
+        wait_until(lambda: status_of(keeper, "State") == "T", "the keeper has stopped")
+        yield
+    finally:
+        db.cluster.signal(keeper, signal.SIGCONT)
 
 
 @pytest.mark.parametrize("step", ["prepared", "visible", "unlocked"])
@@ -87,7 +99,8 @@ def test_through_kills_a_committed_row_is_heard_or_in_a_gap_and_no_other_is(db, 
 def test_the_server_moves_to_a_new_bus_and_owes_it_what_went_to_the_old(db):
     db.sql.run(f"BEGIN; {change(1, 'to the old bus')}")
     joins = len(db.cluster.process.logged(ON_THE_BUS))
-    ctl("remove", db.cluster.bus, "--force")
+    with keeper_stopped(db):
+        ctl("remove", db.cluster.bus, "--force")
     db.cluster.process.wait_for_log(ON_THE_BUS, joins + 1)
     keeper = "SELECT wait_event_type FROM pg_stat_activity WHERE backend_type = 'pg_nudge keeper'"
     watcher = db.connect()
@@ -103,21 +116,38 @@ def test_the_server_moves_to_a_new_bus_and_owes_it_what_went_to_the_old(db):
 def test_a_bus_that_was_swapped_for_another_gets_a_gap(db, create_bus):
     other = create_bus("--mode", "666")
     listener = other.listen(db.prefix)
-    keeper = int(db.value("SELECT pid FROM pg_stat_activity WHERE backend_type ~ 'nudge'"))
     db.sql.run(notify("to the old bus"))
     hand_over(other.path)
     listener.pause()  # nudgectl ends if it finds its path empty
-    db.cluster.signal(keeper, signal.SIGSTOP)
-    try:
+    with keeper_stopped(db):
         shutil.rmtree(db.cluster.bus)
         other.path.rename(db.cluster.bus)
-    finally:
-        db.cluster.signal(keeper, signal.SIGCONT)
     other.path.symlink_to(db.cluster.bus)
     listener.resume()
     assert listener.next().payload is None
     db.sql.run(notify("to the new bus"))
     assert listener.next().payload == b"to the new bus"
+
+
+def test_no_session_stays_on_the_old_bus_when_the_new_one_cannot_be_joined(stack, new_cluster):
+    db = Database(stack, new_cluster().start())
+    db.sql.run(change(1, "to the old bus"))
+    with keeper_stopped(db):
+        ctl("remove", db.cluster.bus, "--force")
+        ctl("create", db.cluster.bus, "--members", 1)
+        hand_over(db.cluster.bus)
+        listener = db.listen()
+    db.cluster.process.wait_for_log("WARNING: +cannot join the bus")
+    with refused("53400", "cannot join the bus"):
+        db.sql.run(change(1, "to nobody"))
+    assert (db.value("SELECT sum(n) FROM t"), listener.out) == ("1", [])
+
+    with keeper_stopped(db):
+        ctl("remove", db.cluster.bus, "--force")
+    db.cluster.process.wait_for_log(ON_THE_BUS, 2)
+    listener = db.listen()
+    db.sql.run(notify("to the new bus"))
+    listener.until(b"to the new bus")
 
 
 def test_a_standby_refuses_and_gives_a_gap_when_it_is_promoted(stack, new_cluster):
