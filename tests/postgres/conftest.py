@@ -7,6 +7,9 @@ import pytest
 
 from fixtures.clusters import Cluster, Database, Template
 
+# A busy machine must not end a wait. A test of these limits sets its own.
+PATIENT = {"nudge.timeout": "1h", "nudge.order_timeout": "1h"}
+
 
 @pytest.fixture(scope="session")
 def template():
@@ -19,13 +22,13 @@ def template():
 @pytest.fixture(scope="module")
 def cluster(module_stack, template):
     """One for all the tests of a file."""
-    return Cluster(module_stack, template).start()
+    return Cluster(module_stack, template, PATIENT).start()
 
 
 @pytest.fixture
 def new_cluster(stack, template):
     """new_cluster(SETTINGS) returns one for this test alone, which has not been started."""
-    return lambda settings=None: Cluster(stack, template, settings)
+    return lambda settings=None: Cluster(stack, template, PATIENT | (settings or {}))
 
 
 @pytest.fixture

@@ -5,12 +5,13 @@ import os
 import pytest
 
 from fixtures.buses import evict
-from fixtures.clusters import change, notify
+from fixtures.clusters import Database, change, notify
 from fixtures.peers import Peer
+from fixtures.procfs import status_of
+from fixtures.waiting import wait_until
 from fixtures.wire import query, refused
 
 UPDATES = int(os.environ.get("UPDATES", 8000))
-PATIENT = "SET nudge.order_timeout = '1h';"
 
 
 @pytest.mark.parametrize("step", ["prepared", "visible", "unlocked"])
@@ -32,7 +33,7 @@ def test_nothing_is_heard_until_the_changes_are_visible_and_the_locks_free(db, l
 ], ids=["read", "update", "advisory lock"])
 def test_a_transaction_is_announced_after_one_that_it_saw(db, listener, step, first, second):
     earlier, later = db.halt(step, first), db.connect()
-    later.send(query(PATIENT + second))
+    later.send(query(second))
     db.await_wait(later, "NudgeOrder")
     db.resume(earlier)
     later.finish()
@@ -42,7 +43,7 @@ def test_a_transaction_is_announced_after_one_that_it_saw(db, listener, step, fi
 @pytest.mark.parametrize("first", [change(1, "first"), notify("first")], ids=["xid", "no xid"])
 def test_a_commit_does_not_wait_for_one_that_is_not_yet_visible(db, listener, first):
     earlier = db.halt("prepared", first)
-    db.sql.run(PATIENT + change(2, "second"))
+    db.sql.run(change(2, "second"))
     db.resume(earlier)
     earlier.finish()
     assert db.heard(listener) == ["second", "first"]
@@ -51,20 +52,24 @@ def test_a_commit_does_not_wait_for_one_that_is_not_yet_visible(db, listener, fi
 def test_a_stopped_backend_holds_up_no_other_database_and_no_silent_commit(db, stack):
     waits = db.counter("order_waits")
     db.halt("unlocked", change(1, "a"))
-    db.sql.run(PATIENT + "UPDATE t SET n = 5")
-    db.cluster.connect(stack).run(PATIENT + notify("b"))
+    db.sql.run("UPDATE t SET n = 5")
+    db.cluster.connect(stack).run(notify("b"))
     assert db.counter("order_waits") == waits
 
 
 def test_a_stopped_backend_is_overtaken_behind_a_gap(db, listener):
     overtakes = db.counter("overtakes")
     stopped, patient = db.halt("unlocked", change(1, "first")), db.connect()
-    patient.send(query(PATIENT + notify("later")))
+    # It stops once its wait is over, or the impatient one might overtake it too.
+    db.stack.callback(db.resume, patient)
+    patient.send(query("SELECT halt_at('prepared');" + notify("patient")))
     db.await_wait(patient, "NudgeOrder")
-    db.sql.run("SET nudge.order_timeout = 1;" + change(1, "later"))
+    db.connect().run("SET nudge.order_timeout = 1;" + change(1, "impatient"))
+    wait_until(lambda: status_of(patient.pid, "State") == "T", "the patient one is past its wait")
+    db.resume(patient)
     patient.finish()
-    db.sql.run(PATIENT + change(1, "last"))
-    assert db.heard(listener) == [None, "later", "later", "last"]
+    db.sql.run(change(1, "last"))
+    assert db.heard(listener) == [None, "impatient", "patient", "last"]
     assert db.counter("overtakes") == overtakes + 1
 
     db.resume(stopped)
@@ -76,7 +81,7 @@ def test_a_stopped_backend_is_overtaken_behind_a_gap(db, listener):
 
 def test_the_wait_for_order_can_be_cancelled(db, listener):
     earlier, later = db.halt("unlocked", change(1, "first")), db.connect()
-    later.send(query(PATIENT + change(1, "second")))
+    later.send(query(change(1, "second")))
     db.await_wait(later, "NudgeOrder")
     db.sql.run(f"SELECT pg_cancel_backend({later.pid})")
     with refused("57014", "cancel"):
@@ -95,7 +100,7 @@ def test_an_interrupt_after_the_prepare_leaves_no_trace(db, listener, how, code)
         writer.finish()
     if how == "terminate":
         writer.read_to_end()
-    (writer if how == "cancel" else db.sql).run(PATIENT + change(1, "b"))
+    (writer if how == "cancel" else db.sql).run(change(1, "b"))
     assert (db.heard(listener), db.value("SELECT sum(n) FROM t")) == (["b"], "1")
 
 
@@ -165,7 +170,7 @@ def test_a_commit_waits_for_room_and_holds_up_no_other_channel(db, slow, end):
     writer = db.connect()
     writer.send(query("SET nudge.timeout = 0;" + change(1, "a")))
     db.await_wait(writer, "NudgeRoom")
-    db.sql.run(PATIENT + notify("b", "other"))
+    db.sql.run(notify("b", "other"))
     assert db.value("SELECT sum(n) FROM t") == "0"
     if end == "cancel":
         db.sql.run(f"SELECT pg_cancel_backend({writer.pid})")
@@ -177,10 +182,30 @@ def test_a_commit_waits_for_room_and_holds_up_no_other_channel(db, slow, end):
     assert db.value("SELECT sum(n) FROM t") == ("0" if end == "cancel" else "1")
 
 
+def test_large_batches_that_lie_unread_leave_room_for_others(db, stack):
+    """Together they are more than the four times nudge.max_batch that the bus reserves."""
+    waits = db.counter("room_waits")
+    for channel in "abcdef":
+        Peer(stack, db.cluster.bus).tell("subscribe", db.prefix + channel, 0)
+        db.sql.run(f"SELECT nudge.notify('{channel}', rpad(i::text, 7999)) "
+                   "FROM generate_series(1, 500) i")
+    assert db.counter("room_waits") == waits
+
+
+def test_a_gap_that_a_slow_member_holds_up_comes_later_and_delays_no_other(db, slow, stack):
+    other = Database(stack, db.cluster)
+    here, there = db.listen("d"), other.listen()
+    db.sql.run("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE backend_type ~ 'nudge'")
+    assert there.next().payload is None
+    db.cluster.process.wait_for_log(f"the gap for {db.prefix} has to wait")
+    assert db.heard(here, "d") == []
+    slow.tell("drain")
+    assert here.next().payload is None
+
+
 def test_contended_updates_are_announced_in_order(db, stack):
     """Each tells the sum that it saw, so order is checked across rows as well as for each."""
     listener = db.listen("c")
-    db.sql.run(f"ALTER DATABASE {db.name} {PATIENT}")
     db.pgbench(stack, """
         \\set id random(1, 4)
         UPDATE t SET n = n + 1 WHERE id = :id
