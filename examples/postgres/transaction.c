@@ -58,16 +58,30 @@ static void prepare(void)
 		order_enter();
 }
 
+/* Such a listener has the messages, but sleeps on until something else wakes it. */
+static void log_unwoken(int count)
+{
+	static bool logged;
+
+	if (count <= 0 || logged)
+		return;
+	logged = true;
+	ereport(LOG, errmsg("pg_nudge could not wake %d of its listeners", count),
+	        errhint("A listener's FIFO must stay in the bus's directory, and one that is woken "
+	                "by a signal must run as the server's user."));
+}
+
 /* It is too late for an error, so whatever goes wrong ends in a gap. */
 static void announce(void)
 {
 	/* Another extension may have notified from its own hook, after we had prepared. */
 	bool whole = current.prepared == nudge_batch_mark(session.batch);
+	int unwoken = 0;
 
 	if (current.prepared) {
 		if (order_is_overtaken()) {
 			nudge_abort(membership.me);
-		} else if (nudge_commit(membership.me) < 0) {
+		} else if ((unwoken = nudge_commit(membership.me)) < 0) {
 			session.era = 0;
 		} else {
 			shared_count(TRANSACTIONS, 1);
@@ -83,6 +97,7 @@ static void announce(void)
 	if (!whole)
 		keeper_owe_gap();
 	forget_transaction();
+	log_unwoken(unwoken);
 }
 
 static void discard(void)

@@ -195,7 +195,8 @@ def test_large_batches_that_lie_unread_leave_room_for_others(db, stack):
 def test_a_gap_that_a_slow_member_holds_up_comes_later_and_delays_no_other(db, slow, stack):
     other = Database(stack, db.cluster)
     here, there = db.listen("d"), other.listen()
-    db.sql.run("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE backend_type ~ 'nudge'")
+    db.sql.run("""SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+                  WHERE backend_type = 'pg_nudge keeper'""")
     assert there.next().payload is None
     db.cluster.process.wait_for_log(f"the gap for {db.prefix} has to wait")
     assert db.heard(here, "d") == []

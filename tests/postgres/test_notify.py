@@ -4,6 +4,7 @@ import pytest
 
 from fixtures.clusters import Database, notify
 from fixtures.procfs import files_of
+from fixtures.waiting import wait_until
 from fixtures.wire import Refused, refused
 
 # Each is a list of statements, in which N(...) notifies. Errors in them are part of the case.
@@ -94,6 +95,20 @@ def test_a_client_of_nudge_server_hears_it(db, start_server):
     assert client.notes == [("c", "hello", db.sql.pid)]
 
 
+def test_a_listener_that_cannot_be_woken_is_logged(stack, new_cluster, start_server):
+    db = Database(stack, new_cluster().start())
+    start_server("--bus", db.cluster.bus, "--existing").connect("LISTEN c", db.name)
+    for path in db.cluster.bus.rglob("*"):
+        if path.is_fifo():
+            path.unlink()
+
+    def logged():
+        db.sql.run(notify("a"))
+        return db.cluster.process.logged("could not wake 1 of its listeners")
+
+    wait_until(logged, "a commit finds the listener asleep")
+
+
 def test_no_name_reaches_into_another_database(stack, cluster):
     databases = [Database(stack, cluster, name) for name in ("a", "a/b", "a%2Fb")]
     listeners = [db.listen() for db in databases]
@@ -139,6 +154,14 @@ def test_anyone_may_notify_and_only_monitors_see_the_counters(db, listener):
     db.sql.run("SET ROLE watcher")
     assert (db.counter("transactions") - 1, db.counter("notifications") - 2) == before
     assert db.counter("queue_capacity") == 32768
+
+
+def test_the_right_to_notify_can_be_revoked(db):
+    db.sql.run("""REVOKE EXECUTE ON FUNCTION nudge.notify, nudge.notify_change FROM PUBLIC;
+                  CREATE ROLE silent; ALTER TABLE t OWNER TO silent; SET ROLE silent""")
+    for sql in notify("a"), trigger("AFTER UPDATE ON t", "c"):
+        with refused("42501", "permission denied for function"):
+            db.sql.run(sql)
 
 
 def test_a_backend_has_nothing_of_the_bus_until_it_notifies(db):
