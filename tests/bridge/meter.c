@@ -22,7 +22,7 @@
 
 #define CHANNEL "meter"
 #define PAYLOAD 64
-#define PATIENCE_MS 20000
+#define PATIENCE_MS 60000
 #define SAMPLES 300
 #define PAUSE (1500 * US) /* between samples: the latency measured is that of a path at rest */
 #define CHUNK 1000        /* messages sent at once for the rate; a transaction in PostgreSQL */
@@ -72,12 +72,13 @@ static void open_end(struct end *end, const char *address)
 
 		require(natsOptions_Create(&options) == NATS_OK, "start libnats");
 		natsOptions_SetURL(options, rest);
+		natsOptions_SetTimeout(options, PATIENCE_MS);
+		require(natsConnection_Connect(&end->nats, options) == NATS_OK, "connect");
 		natsOptions_SetSendAsap(options, true);
 		require(natsConnection_Connect(&end->nats_at_once, options) == NATS_OK, "connect");
-		require(natsConnection_ConnectTo(&end->nats, rest) == NATS_OK, "connect");
 		if (end == &sink)
 			natsConnection_SubscribeSync(&end->subscription, end->nats, CHANNEL);
-		require(natsConnection_Flush(end->nats) == NATS_OK, "listen");
+		require(natsConnection_FlushTimeout(end->nats, PATIENCE_MS) == NATS_OK, "listen");
 	} else {
 		end->postgres = PQconnectdb(rest);
 		execute(end->postgres, end == &sink ? "LISTEN " CHANNEL : "SELECT");

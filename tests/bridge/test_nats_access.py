@@ -1,4 +1,7 @@
-"""Passwords, tokens, permissions and TLS for NATS. No secret may reach the log."""
+"""Passwords, tokens, permissions and TLS for NATS. No secret may reach the log.
+
+Each server has a `timeout`, since its default gives a client only two seconds to log in.
+"""
 
 import re
 
@@ -11,7 +14,7 @@ SECRET = "hunter2,x@y/z"
 
 
 def test_a_password_comes_from_the_url_or_the_environment(start_nats, first_line):
-    nats = start_nats(f'authorization {{user: app, password: "{SECRET}"}}')
+    nats = start_nats(f'authorization {{timeout: 60, user: app, password: "{SECRET}"}}')
     url = f"nats://app:{SECRET}@{HOST}:{nats.port}"
     assert f"at {HOST}:{nats.port} is live" in first_line(f" {url}/, {url}\r\n")
     assert "is live" in first_line(nats.url, NATS_USER="app", NATS_PASSWORD=SECRET)
@@ -21,14 +24,14 @@ def test_a_password_comes_from_the_url_or_the_environment(start_nats, first_line
 
 
 def test_a_token_comes_from_the_url_or_the_environment(start_nats, first_line):
-    nats = start_nats(f'authorization {{token: "{SECRET}"}}')
+    nats = start_nats(f'authorization {{timeout: 60, token: "{SECRET}"}}')
     assert "is live" in first_line(f"nats://{SECRET}@{HOST}:{nats.port}")
     assert "is live" in first_line(nats.url, NATS_TOKEN=SECRET)
 
 
 @pytest.mark.parametrize("verb", ["publish", "subscribe"])
 def test_a_denied_subject_is_not_a_live_link(start_nats, first_line, verb):
-    nats = start_nats("authorization {users: [{user: app, password: hunter2, "
+    nats = start_nats("authorization {timeout: 60, users: [{user: app, password: hunter2, "
                       f"permissions: {{{verb}: {{deny: nudge}}}}}}]}}")
     assert re.search("no link.*Permissions Violation",
                      first_line(f"nats://app:hunter2@{HOST}:{nats.port}"))

@@ -66,21 +66,25 @@ class Nkey:
 
 
 class NonceFilter(Cable):
-    """Leads to a real server, through a connection whose nonce libnats can sign with `key`."""
+    """Leads its first client to a real server, with a nonce that libnats can sign with `key`.
+
+    That is found beforehand: signing writes files, and the cable's threads outlive the test.
+    """
 
     def __init__(self, stack, target, key):
-        self.key = key
         super().__init__(stack, target)
+        while True:
+            self.server = stack.enter_context(super().dial(None))
+            with self.server.makefile("rb", buffering=0) as stream:
+                self.greeting = stream.readline()
+            if key.sign(json.loads(self.greeting.removeprefix(b"INFO"))["nonce"])[0] != 0:
+                break
 
     def dial(self, client):
-        while True:
-            server = super().dial(client)
-            with server.makefile("rb", buffering=0) as stream:
-                greeting = stream.readline()
-            if self.key.sign(json.loads(greeting.removeprefix(b"INFO"))["nonce"])[0] != 0:
-                client.sendall(greeting)
-                return server
-            server.close()
+        if client is not self.clients[0]:
+            return super().dial(client)
+        client.sendall(self.greeting)
+        return self.server
 
 
 class MockNats:

@@ -1,15 +1,41 @@
 """A bridge that is given one server of a cluster moves to the others, and checks who they are."""
 
+import json
 import os
+import socket
 
 import pytest
 
 from fixtures.bridges import Bridge, wait_for_route
 from fixtures.certificates import certificate
-from fixtures.nats import cluster
-from fixtures.network import HOST
+from fixtures.nats import Nats, nats_url
+from fixtures.network import HOST, reserve_port
+from fixtures.waiting import PATIENCE, wait_until
 
-LOGIN = "authorization {user: app, password: hunter2}\n"
+LOGIN = "authorization {timeout: 60, user: app, password: hunter2}\n"
+
+
+def servers_named_by(server):
+    """Its greeting has them, and comes before TLS and the login."""
+    with socket.create_connection((HOST, server.port), PATIENCE) as client:
+        with client.makefile("rb") as stream:
+            return json.loads(stream.readline().removeprefix(b"INFO")).get("connect_urls", [])
+
+
+def cluster(stack, *configs):
+    """A server for each configuration, once each of them tells its clients of all.
+
+    Each dials only the one before it. Two that dial each other at once can drop both routes.
+    """
+    servers, route = [], ""
+    for config in configs:
+        port = reserve_port(stack)
+        servers.append(Nats(stack, f"cluster {{name: c, listen: {HOST}:{port}, routes: [{route}]}}"
+                                   f"\n{config}"))
+        route = f'"{nats_url(port)}"'
+    wait_until(lambda: all(len(servers_named_by(server)) == len(servers) for server in servers),
+               "the cluster has formed")
+    return servers
 
 
 @pytest.fixture

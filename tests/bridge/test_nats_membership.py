@@ -30,7 +30,7 @@ def test_it_holds_no_barrier_sends_the_rest_on_a_signal_and_leaves(nats, start_h
 def test_it_runs_with_its_standard_fds_closed(nats, start_hosts, start):
     a, b = start_hosts(nats, 2)
     a.bridge.kill()
-    start(*without_fds("012"), *bridge_command(a, *a.words))
+    start(*without_fds("012"), *bridge_command(a, "--timeout", "120", *a.words))
     a.heard.until(None)
     assert a.sends(b) == [None]
 

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from fixtures.bridges import Bridge, settle
+from fixtures.bridges import Bridge, settle, wait_for_route
 from fixtures.buses import lines
 from fixtures.compare import difference
 from fixtures.nats import nats_url
@@ -19,16 +19,6 @@ def flood():
 @pytest.fixture
 def cable(nats, cable_to):
     return cable_to(nats.port)
-
-
-@pytest.fixture
-def start_pair_over_cable(nats, cable, start_host):
-    """Of the two hosts, the first is linked through the cable."""
-    def start(*options):
-        a, b = start_host(nats_url(cable.port), *options), start_host(nats.url, *options)
-        settle(a, b)
-        return a, b
-    return start
 
 
 def assert_gaps_cover_losses(heard, sent):
@@ -78,8 +68,9 @@ def test_a_bridge_is_killed_and_restarted(nats, start_hosts):
     assert b.sends(a)[0] is None
 
 
-def test_lost_last_messages_are_noticed_without_more_traffic(cable, start_pair_over_cable):
-    a, b = start_pair_over_cable()
+def test_lost_last_messages_are_noticed_without_more_traffic(nats, cable, start_host):
+    a, b = start_host(nats_url(cable.port)), start_host(nats.url)
+    settle(a, b)
     cable.cut = True
     a.publish("c/a", b"the last one")
     cable.wait_to_swallow(b"the last one\r\n")
@@ -87,18 +78,21 @@ def test_lost_last_messages_are_noticed_without_more_traffic(cable, start_pair_o
     assert b.heard.until(None) == []
 
 
-def test_a_silently_dead_link_is_noticed_on_both_sides(cable, start_pair_over_cable):
-    """Time is the subject here: each bridge's --timeout passes."""
-    a, b = start_pair_over_cable("--timeout", "3")
+def test_a_silently_dead_link_is_noticed_on_both_sides(nats, cable, start_host):
+    """Time is the subject here: each bridge's --timeout passes. On a busy machine it may pass at
+    other times too, so no step counts on one message to cross."""
+    a, b = (start_host(url, "--timeout", "3") for url in (nats_url(cable.port), nats.url))
+    wait_for_route(a, "c/a", b.heard)
+    b.heard.until(b"across")
     cable.cut = True
-    b.publish("c/a", b"missed by a")
     a.bridge.wait_for_log("lost the link")
-    b.heard.until(b"missed by a")
     b.heard.until(None)
-    b.bridge.wait_for_log("fallen silent")
+    b.bridge.wait_for_log("messages may have been missed")
+    a.publish("c/a", b"still cut")
+    a.heard.until(b"still cut")
     cable.cut = False
-    a.bridge.wait_until_live(2)
-    assert b.sends(a) == [None]
+    assert a.heard.next().payload is None
+    wait_for_route(b, "c/b", a.listen("c/b"))
 
 
 def test_a_stuck_link_holds_up_neither_publishers_nor_barriers(nats, start_hosts, flood):

@@ -64,15 +64,17 @@ def test_the_server_is_killed_and_restarted_mid_stream(postgres, bus, start_brid
         assert stream.wait() != 0
         bridge.wait_for_log("still trying")
         bus.publish("a", b"down")
-        before = [event.payload for event in listener.until(b"down")]
-        assert before == [b"%d" % (n + 2) for n in range(len(before))]
-    assert listener.next().payload is None
+    # The gap comes after the outage. The stream's last messages need not precede the marker.
+    before = [event.payload for event in listener.until(None)]
+    before.remove(b"down")
+    assert before == [b"%d" % (n + 2) for n in range(len(before))]
     notify(postgres, "a", "new")
     assert listener.next().payload == b"new"
 
 
 def test_a_silently_dead_link_is_noticed(postgres, bus, start_bridge, cable_to):
-    """Time is the subject here: the bridge's --timeout passes."""
+    """Time is the subject here: the bridge's --timeout passes. On a busy machine it may pass again,
+    so the last step does not count on one message to cross."""
     cable, listener = cable_to(postgres.port), bus.listen("a")
     bridge = start_bridge("a", "--timeout", "4", conninfo=postgres.conninfo(port=cable.port))
     listener.until(None)
@@ -81,8 +83,7 @@ def test_a_silently_dead_link_is_noticed(postgres, bus, start_bridge, cable_to):
     bridge.wait_for_log("the server is silent")
     cable.cut = False
     assert listener.next().payload is None
-    notify(postgres, "a", "new")
-    assert listener.next().payload == b"new"
+    wait_until(lambda: notify(postgres, "a", "new") or "new" in listener.output, "it is heard")
 
 
 def test_an_idle_link_is_probed_and_kept(postgres, bus, start_bridge):

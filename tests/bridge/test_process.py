@@ -27,7 +27,7 @@ def engine(request, start_nats, create_bus):
         words = ["--postgres", postgres.conninfo("app") + " password=hunter2", "--channel", "a"]
         return Engine(request.param, words, lambda: postgres.sql("NOTIFY a, 'heard'"))
 
-    nats = start_nats("authorization {user: app, password: hunter2}")
+    nats = start_nats("authorization {timeout: 60, user: app, password: hunter2}")
     words = ["--nats", f"nats://app:hunter2@{HOST}:{nats.port}", "--channel", "a"]
 
     def send():

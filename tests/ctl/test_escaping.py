@@ -40,4 +40,5 @@ def test_raw_payloads_are_escaped_only_on_a_terminal(stack, bus):
     bus.publish("a", HOSTILE)
     assert [piped.wait(), shown.wait()] == [0, 0]
     assert b"".join(piped.out) == HOSTILE + b"\n"
-    assert os.read(screen, len(ESCAPED)) == ESCAPED
+    with open(screen, "rb", closefd=False) as stream:  # one read() of a terminal may give a part
+        assert stream.readline() == ESCAPED + b"\r\n"
