@@ -72,11 +72,12 @@ static const struct command {
          "    --tag N              the jobs' tag\n"
          "    --timeout SECONDS    how long a full queue may hold up each one (10)\n"},
 	{"work", run_work, 2, INT_MAX,
-         HAS(ATTEMPTS) | HAS(SET_ASIDE) | HAS(COUNT) | HAS(TIMEOUT) | HAS(NAME),
+         HAS(ATTEMPTS) | HAS(SET_ASIDE) | HAS(DROP) | HAS(COUNT) | HAS(TIMEOUT) | HAS(NAME),
          " QUEUE -- PROGRAM [ARGUMENT...]",
          "    Run PROGRAM for each job, which is its input. A job that fails is tried again.\n"
-         "    --attempts N         drop a job that has been tried N times (3)\n"
-         "    --set-aside QUEUE    put it on this queue instead\n"
+         "    --attempts N         give up a job that has been tried N times (3)\n"
+         "    --set-aside OTHER    the queue that such a job goes on (QUEUE.failed)\n"
+         "    --drop               throw it away instead\n"
          "    --count N            stop after N jobs\n"
          "    --timeout SECONDS    stop then, and fail if --count was not reached\n"
          "    --name NAME          the member's name (nudgectl)\n"},

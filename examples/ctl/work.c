@@ -67,12 +67,11 @@ static int run_program(char **argv, const struct nudge_job *job)
 }
 
 /* Returns 1 if the job has left its queue, 0 if it is back there, or -1 after an explanation. */
-static int settle(const struct request *request, struct nudge_member *me,
+static int settle(const struct request *request, const char *aside, struct nudge_member *me,
                   const struct nudge_job *job)
 {
 	uint64_t most =
 		request->given[OPT_ATTEMPTS] ? request->value[OPT_ATTEMPTS] : DEFAULT_ATTEMPTS;
-	const char *aside = request->given[OPT_SET_ASIDE];
 	int status = 0, error = 0;
 
 	if (job->attempts <= most)
@@ -96,7 +95,8 @@ static int settle(const struct request *request, struct nudge_member *me,
 	return error ? -bus_failure("work on", request->path, error) : !status;
 }
 
-static int work(const struct request *request, struct nudge_member *me)
+/* A job that has had its attempts goes on the queue @aside, or with NULL is dropped. */
+static int work(const struct request *request, const char *aside, struct nudge_member *me)
 {
 	uint64_t wanted = request->value[OPT_COUNT], count = 0;
 	int64_t deadline = deadline_of(request, NUDGE_FOREVER);
@@ -109,7 +109,7 @@ static int work(const struct request *request, struct nudge_member *me)
 
 		if (result < 0)
 			return bus_failure("work on", request->path, result);
-		if (result > 0 && (result = settle(request, me, &job)) < 0)
+		if (result > 0 && (result = settle(request, aside, me, &job)) < 0)
 			return EXIT_FAILURE;
 		if (result > 0 && ++count == wanted)
 			return EXIT_SUCCESS;
@@ -120,9 +120,18 @@ static int work(const struct request *request, struct nudge_member *me)
 int run_work(const struct request *request)
 {
 	const char *queue = request->operands[0], *aside = request->given[OPT_SET_ASIDE];
+	char failed[NUDGE_MAX_NAME + 1];
 
 	if (check_queue(queue) != EXIT_SUCCESS)
 		return EXIT_USAGE;
+	if (aside && request->given[OPT_DROP])
+		return complain(EXIT_USAGE, "give --set-aside or --drop, not both");
+	if (!aside && !request->given[OPT_DROP]) {
+		if (snprintf(failed, sizeof failed, "%s.failed", queue) >= (int)sizeof failed)
+			return complain(EXIT_USAGE,
+			                "%s.failed is too long a name: give --set-aside", queue);
+		aside = failed;
+	}
 	if (aside && strcmp(aside, queue) == 0)
 		return complain(EXIT_USAGE, "--set-aside needs another queue than %s", queue);
 	struct nudge_member *me =
@@ -135,5 +144,5 @@ int run_work(const struct request *request)
 	if (error < 0)
 		return bus_failure("work on", request->path, error);
 	log_line("working on %s as member %" PRIu64, queue, nudge_self(me));
-	return work(request, me);
+	return work(request, aside, me);
 }

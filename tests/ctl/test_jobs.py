@@ -37,7 +37,8 @@ def test_a_put_wakes_a_worker(bus):
 
 
 @pytest.mark.parametrize("options, fate, left", [
-    ([], "dropped", {"q": 0}), (["--set-aside", "bad"], "set aside", {"q": 0, "bad": 1})])
+    ([], "set aside", {"q": 0, "q.failed": 1}), (["--drop"], "dropped", {"q": 0}),
+    (["--set-aside", "bad"], "set aside", {"q": 0, "bad": 1})])
 def test_a_job_that_keeps_failing_is_given_up(bus, options, fate, left):
     ctl("put", bus.path, "q", "poison\x1b")
     log = ctl("work", bus.path, "q", "--count", "1", "--attempts", "2", *options, "false").log
@@ -65,6 +66,10 @@ def test_each_limit_is_named(create_bus):
     assert_ctl_refuses(1, "--queues", "put", bus.path, "other", "1")
     assert_ctl_refuses(2, "1 to 63 bytes", "put", bus.path, "q" * 64, "1")
     assert_ctl_refuses(2, "another queue", "work", bus.path, "q", "--set-aside", "q", "true")
+    assert_ctl_refuses(2, "not both", "work", bus.path, "q", "--set-aside", "x", "--drop", "true")
+    assert_ctl_refuses(2, "too long", "work", bus.path, "q" * 57, "true")
+    assert "cannot set job 0 aside" in ctl("work", bus.path, "q", "false", status=1).log
+    assert waiting(bus) == {"q": 2}
 
 
 def test_a_bus_that_holds_jobs_is_removed_only_by_force(bus):
