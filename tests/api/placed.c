@@ -290,12 +290,11 @@ TEST(a_host_acknowledges_a_barrier_that_its_handler_took)
 		join_as_host(take_in_handler);
 		ready(host);
 		for (;;) {
-			await_reasons(host);
+			/* The wait itself takes them if it finds them before their signal comes. */
+			uint64_t reasons = await_reasons(host);
+			uint64_t due = nudge_barrier_due(host);
 
-			uint64_t due = nudge_barrier_due(host),
-				 reasons = atomic_exchange(&taken, 0);
-
-			if (reasons & RELOAD)
+			if ((reasons | atomic_exchange(&taken, 0)) & RELOAD)
 				reach(1);
 			OK(nudge_barrier_ack(host, due));
 		}
