@@ -60,10 +60,12 @@ def test_an_unknown_name_waits_as_a_known_one_does(serve):
 @root_only
 def test_guesses_hold_up_no_other_origin_and_no_other_name(serve):
     server = serve()
+    start = time.monotonic()
     guesses = [guess(dial_as(STRANGER, server)) for _ in range(200)]
     for uid, user in (STRANGER + 1, "alice"), (STRANGER, "bob"):
         assert log_in(dial_as(uid, server), user, "right").run("SELECT 1") == [["1"]]
-    assert not select.select([guesses[-1].sock], [], [], 0)[0]
+    answered = select.select([client.sock for client in guesses], [], [], 0)[0]
+    assert len(answered) <= FREE + 1 + (time.monotonic() - start) < len(guesses)
 
 
 @linux_only
