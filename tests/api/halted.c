@@ -125,6 +125,8 @@ TEST(a_slow_sender_interrupts_a_member_that_has_armed_anew)
 	bool was_halted = true;
 	nudge_id id = nudge_self(me);
 
+	if (ON_LIBKQUEUE)
+		skip("libkqueue takes a signal that it watches away from its handler");
 	OK(nudge_on(me, RELOAD, count_run, NULL));
 	OK(nudge_send(bus, id, RELOAD)); /* so that the dynamic linker's work is not stepped */
 	for (int steps = 1; was_halted && steps < 200; steps += 2) {
