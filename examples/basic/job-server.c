@@ -110,5 +110,6 @@ int main(int argc, char **argv)
 	for (int i = 0; i < WORKERS && workers[i]; i++)
 		if (kill(workers[i], SIGKILL) == 0) /* a worker has nothing to save */
 			waitpid(workers[i], NULL, 0);
+	nudge_leave(me);
 	return 0;
 }
