@@ -171,7 +171,7 @@ step_release() {
 		chown -R nobody: "$work"
 		path=$(PATH=/usr/bin:/bin:/usr/sbin:/sbin .ci/servers postgresql nats-server)
 		as=(setpriv --reuid=nobody --regid=nogroup --clear-groups
-			env -i HOME="$work" PATH="$path" LANG=C.UTF-8)
+			env -i HOME="$work" PATH="$path" LANG=C.UTF-8 MESON_TESTTHREADS="$MESON_TESTTHREADS")
 	fi
 	cd "$work" || return
 	count_tests "$work/build" "${as[@]}" checkout/tests/ship/release "$work"
