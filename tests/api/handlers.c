@@ -253,28 +253,22 @@ TEST(the_signal_latch_keeps_the_channel_handler_out_of_the_signal_handler)
 	EXPECT_EQ(calls.count, 1);
 }
 
-/* An emulator has sleeps of its own, so the first signal may come before the call. */
 TEST(the_signal_latch_interrupts_a_blocking_call)
 {
-	atomic_bool *interrupted = shared_memory(sizeof *interrupted);
 	struct peer reader;
 
 	if (spawn(&reader)) {
 		struct nudge_member *me = join_as(MEMBER_OPTIONS(.latch = NUDGE_LATCH_SIGNAL));
-		struct calls calls = {0};
 		int ends[2];
 		char byte;
 
-		OK(pipe(ends) | nudge_on(me, RELOAD, record, &calls));
+		OK(pipe(ends));
 		ready(me);
 		EXPECT(read(ends[0], &byte, 1) == -1 && errno == EINTR);
-		EXPECT_EQ(nudge_take(me) & CANCEL, CANCEL);
-		*interrupted = true;
-		idle_until_killed();
+		EXPECT_EQ(nudge_take(me), CANCEL);
+		finish();
 	}
-	while (!*interrupted) {
-		await_asleep(&reader);
-		OK(nudge_send(bus, reader.id, CANCEL));
-	}
-	kill_peer(&reader);
+	await_asleep(&reader);
+	OK(nudge_send(bus, reader.id, CANCEL));
+	await_exit(&reader);
 }
