@@ -14,7 +14,12 @@
 
 int nu_fifo_cache_begin(struct fifo_cache *cache, struct fd filler)
 {
+	struct stat status;
+
+	if (fstat(filler.number, &status))
+		return -errno;
 	cache->filler = filler;
+	cache->spare.file = file_id_of(&status);
 	return nu_fd_copy(&cache->spare.fd, filler);
 }
 
@@ -27,11 +32,30 @@ int nu_fifo_cache_allocate(struct fifo_cache *cache, uint32_t slots)
 	return 0;
 }
 
+/*
+ * The fd is checked by its inode, and not by its brand alone: the host may have closed it, and
+ * another of our fds that got the same number could have the same brand.
+ */
+static bool is_intact(const struct fifo_entry *entry, struct stat *status)
+{
+	return fd_exists(entry->fd) && !fstat(entry->fd.number, status) &&
+	       file_id_equal(file_id_of(status), entry->file);
+}
+
+static void empty(struct fifo_entry *entry)
+{
+	struct stat status;
+
+	if (is_intact(entry, &status))
+		nu_fd_close(&entry->fd);
+	entry->fd = NO_FD;
+}
+
 void nu_fifo_cache_close(struct fifo_cache *cache)
 {
 	for (uint32_t i = 0; i < cache->slots; i++)
-		nu_fd_close(&cache->of_slot[i].fd);
-	nu_fd_close(&cache->spare.fd);
+		empty(&cache->of_slot[i]);
+	empty(&cache->spare);
 	free(cache->of_slot);
 }
 
@@ -40,7 +64,7 @@ static bool try_lock(struct fifo_entry *entry)
 	return !EXCHANGE(entry->busy, true, acquire); /* [fifo] */
 }
 
-struct fifo_entry *nu_fifo_cache_lock(struct fifo_cache *cache, uint32_t index)
+struct fifo_entry *nu_fifo_cache_try_lock(struct fifo_cache *cache, uint32_t index)
 {
 	assert(index < cache->slots);
 	return try_lock(&cache->of_slot[index]) ? &cache->of_slot[index] : NULL;
@@ -51,24 +75,16 @@ void nu_fifo_cache_unlock(struct fifo_entry *entry)
 	STORE(entry->busy, false, release); /* [fifo] */
 }
 
-/*
- * The fd is checked by its inode and not by its brand: the host may have closed it, and another of
- * our FIFOs that got the same number would have the same brand.
- */
 int nu_fifo_cache_find(struct fifo_cache *cache, struct fifo_entry *entry, uint32_t inode)
 {
 	struct stat status;
 
 	if (!fd_exists(entry->fd))
 		return -ENOENT;
-	bool ours = !fstat(entry->fd.number, &status) && S_ISFIFO(status.st_mode) &&
-	            file_id_equal(file_id_of(&status), entry->file);
-
-	if (ours && (uint32_t)status.st_ino == inode)
+	if (is_intact(entry, &status) && S_ISFIFO(status.st_mode) &&
+	    (uint32_t)status.st_ino == inode)
 		return entry->fd.number;
-	if (ours)
-		nu_fd_close(&entry->fd);
-	entry->fd = NO_FD;
+	empty(entry);
 	FETCH_ADD(cache->open, -1, relaxed);
 	return -ENOENT;
 }
@@ -102,7 +118,7 @@ static bool give_up(struct fifo_entry *entry)
 		return false;
 	bool had_one = fd_exists(entry->fd);
 
-	nu_fd_close(&entry->fd);
+	empty(entry);
 	nu_fifo_cache_unlock(entry);
 	return had_one;
 }

@@ -43,7 +43,7 @@ void nu_fifo_cache_close(struct fifo_cache *cache);
 /* The rest is async-signal-safe, but may change errno. */
 
 /* Locks and returns the entry of slot @index, which must be below `slots`. NULL if it is busy. */
-struct fifo_entry *nu_fifo_cache_lock(struct fifo_cache *cache, uint32_t index);
+struct fifo_entry *nu_fifo_cache_try_lock(struct fifo_cache *cache, uint32_t index);
 void nu_fifo_cache_unlock(struct fifo_entry *entry);
 
 /* Returns the locked @entry's fd if it is still the FIFO @inode. Else empties it: -ENOENT. */

@@ -1,4 +1,8 @@
-/* fifo.c: the latch that is a byte in the slot's FIFO, or in the pipe that is its doorbell. */
+/*
+ * fifo.c: the latch that is a byte in the slot's FIFO, or in the pipe that is its doorbell.
+ *
+ * No fd here blocks, and a waker holds a reading end too, so a write raises no SIGPIPE.
+ */
 #include <unistd.h>
 
 #include "latch/fifo_file.h"
@@ -21,6 +25,7 @@ static int open_own_fifo(struct sleeper *sleeper)
 
 	/* [sleep] Relaxed: we arm after writing these, and a waker reads them after the arming. */
 	STORE(seat->slot->target.fifo_inode, inode, relaxed);
+	/* A waker that finds the FIFO unlinked borrows it from our process by this number. */
 	STORE(seat->slot->target.fifo_fd, sleeper->fd.number, relaxed);
 	return error;
 }
@@ -76,6 +81,7 @@ static int open_and_write(struct nudge_bus *bus, nudge_id id, uint32_t inode,
 		table_was_full = true;
 	int error = write_byte(fd);
 
+	/* If the table was full, the cache's spare needs this place back. */
 	if (fd >= 0 && entry && !table_was_full)
 		nu_fifo_cache_keep(&bus->fifos, entry, fd);
 	else if (fd >= 0)
@@ -93,7 +99,7 @@ static int fifo_wake(struct nudge_bus *bus, nudge_id id)
 	if (!bus_is_named(bus))
 		return -ENOTSUP;
 	uint32_t inode = LOAD(bus->slots[index].target.fifo_inode, relaxed); /* [sleep] as above */
-	struct fifo_entry *entry = nu_fifo_cache_lock(&bus->fifos, index);
+	struct fifo_entry *entry = nu_fifo_cache_try_lock(&bus->fifos, index);
 
 	if (!entry)
 		return open_and_write(bus, id, inode, NULL);

@@ -222,6 +222,31 @@ TEST(closing_only_the_cached_fifos_does_not_send_a_wake_up_to_the_wrong_member, 
 	EXPECT(readable(fd));
 }
 
+TEST(closing_a_handle_spares_the_fd_that_took_the_number_of_its_cached_fifo, .with = NAMED)
+{
+	const struct nudge_member_options *fifo = MEMBER_OPTIONS(.latch = NUDGE_LATCH_FIFO);
+	struct nudge_member *first = join_as(fifo);
+	int fd = pollable_fd(first);
+	struct nudge_bus *other;
+
+	OK(nudge_bus_open("bus", NULL, &other));
+
+	int cached = dup(fd);
+
+	OK(close(cached));
+	OK(nudge_send(other, nudge_self(first), RELOAD));
+	OK(close(cached));
+
+	struct nudge_member *second = join_as(fifo);
+
+	EXPECT(fcntl(cached, F_GETFD) >= 0); /* the join has used the number */
+	nudge_bus_close(other);
+	EXPECT(fcntl(cached, F_GETFD) >= 0);
+	fd = pollable_fd(second);
+	OK(nudge_send(bus, nudge_self(second), RELOAD));
+	EXPECT(readable(fd));
+}
+
 static void skip_if_libkqueue_has_fds(void)
 {
 	if (ON_LIBKQUEUE && (latch->kind == NUDGE_LATCH_KQUEUE || latch->offers & WITH_SET))

@@ -19,7 +19,7 @@ static struct verdict {
 
 size_t row;
 
-static struct test tests[512];
+static struct test tests[1024];
 static size_t test_count;
 static const struct test *current;
 static char directory[PATH_MAX];
