@@ -148,13 +148,10 @@ static bool accepts_anybodys(const struct nudge_bus_options *options)
 }
 
 /* The host's own group would be shut out of such a bus, and another would hear its messages. */
-static bool has_another_group(const struct nudge_bus_options *options, int segment)
+static bool has_another_group(const struct nudge_bus_options *options, const struct stat *segment)
 {
-	struct stat file;
-
 	return options->flags & NUDGE_BUS_GROUP && !(options->flags & NUDGE_BUS_EXISTING) &&
-	       segment != NO_SEGMENT_YET && fstat(segment, &file) == 0 &&
-	       file.st_gid != options->group;
+	       segment->st_gid != options->group;
 }
 
 int nu_privacy_check(const char *path, const struct nudge_bus_options *options, int directory,
@@ -162,12 +159,12 @@ int nu_privacy_check(const char *path, const struct nudge_bus_options *options, 
 {
 	struct stat parent, file;
 
-	if (has_another_group(options, segment))
+	if (fstat(directory, &parent) || (segment != NO_SEGMENT_YET && fstat(segment, &file)))
+		return -errno;
+	if (segment != NO_SEGMENT_YET && has_another_group(options, &file))
 		return -EACCES;
 	if (accepts_anybodys(options))
 		return 0;
-	if (fstat(directory, &parent) || (segment != NO_SEGMENT_YET && fstat(segment, &file)))
-		return -errno;
 	/* However we came to a private bus of our own, nobody else can have made it or hear it. */
 	if (is_ours_or_roots(&parent) && !(parent.st_mode & 022) &&
 	    (segment == NO_SEGMENT_YET || (is_ours_or_roots(&file) && !(file.st_mode & 066))))
