@@ -4,8 +4,9 @@
  *
  * An event loop asks again after every acknowledgement, so a look at every member each time would
  * cost their number squared. Instead the asker remembers who was late. Nobody becomes late
- * afterwards, and the roll says who may have stopped being so. So the count may be too high for
- * a moment, but whether anyone at all is late is always checked in the slots themselves.
+ * afterwards, though a joiner looks so until it has excused itself. The roll says who may have
+ * stopped being late, but misses one that halts inside its acknowledgement. So the count may be too
+ * high, but whether anyone at all is late is always checked in the slots themselves.
  */
 #ifndef NUDGE_BARRIER_LATE_H
 #define NUDGE_BARRIER_LATE_H

@@ -65,6 +65,7 @@ static void quit_post(struct desk *desk, struct post *post)
 		if (ring_owner(word) == desk->roster.seat->id)
 			nu_ring_release(queue, cell, word);
 	}
+	/* The idle bit goes first, or in between we would look fit to be the lookout. */
 	desk_set_bit(desk, post, CREW_IDLE, &post->is_idle, false);
 	desk_set_bit(desk, post, CREW_HOLDERS, &post->is_holder, false);
 	nu_desk_relay(desk, post);

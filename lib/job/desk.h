@@ -54,15 +54,18 @@ static inline void desk_set_bit(const struct desk *desk, const struct post *post
 	*flag = value;
 }
 
-/* Claims the queue's round for @tick. Only the first caller gets true, and must make it. */
+/* Claims the queue's round for @tick. As a rule only one caller gets true, and must make it. */
 bool nu_desk_round_is_due(const struct queue *queue, uint64_t tick);
 
-/* Makes a round: takes back the cells of members that have gone. Returns whether any job waits. */
+/*
+ * Makes a round: takes back the cells of members that have gone. Returns whether any job waits. It
+ * calls no worker for them, which is left to the caller.
+ */
 bool nu_desk_make_round(struct desk *desk, const struct queue *queue);
 
 /*
  * Ends the member's idleness, and hands its duties on: it calls another worker if a job waits, or
- * else posts a lookout if one is held.
+ * else posts a lookout if any worker holds a job.
  */
 void nu_desk_relay(struct desk *desk, struct post *post);
 

@@ -13,7 +13,7 @@
 #include "wait/host_fds.h"
 #include "wait/watches.h"
 
-/* It is its member's `waitset` for as long as it exists. */
+/* It is its member's `waitset` until the host destroys it, which it must before the leave. */
 struct nudge_waitset {
 	struct nudge_member *me;
 	struct fd poller;
@@ -159,7 +159,8 @@ static int sleep_once(struct nudge_waitset *set, struct goal goal, int64_t deadl
 
 /*
  * Polls between a spin's rests, and returns whether that has ended the wait. Only news counts as a
- * catch, so a host that mostly waits for its own fds soon stops spinning.
+ * catch, so a host that mostly waits for its own fds soon stops spinning. A member that is always
+ * armed never comes here, so a poll may drain the latch without arming again.
  */
 static bool spin(struct nudge_waitset *set, struct goal goal, int64_t deadline,
                  struct events *events)
@@ -169,8 +170,8 @@ static bool spin(struct nudge_waitset *set, struct goal goal, int64_t deadline,
 	nu_spinner_begin(spinner, has_news(set, goal));
 	for (bool has_rested = false; spinner_is_before(spinner, deadline); has_rested = true) {
 		if (poll_once(set, AT_ONCE, NULL, events) || nu_watches_need_look(&set->watches))
-			break; /* gather() polls again, and reports any error */
-		if (events->count && has_rested)
+			break;                   /* gather() polls again, and reports any error */
+		if (events->count && has_rested) /* an fd that was ready at once is no miss */
 			nu_spinner_end(spinner, false);
 		if (events->count || nu_spinner_rest(spinner, &set->me->reader, goal.reasons)) {
 			spinner_cancel(spinner);
@@ -178,7 +179,7 @@ static bool spin(struct nudge_waitset *set, struct goal goal, int64_t deadline,
 		}
 	}
 	spinner_cancel(spinner);
-	return false;
+	return !events_room(events);
 }
 
 /* Fds are polled even when reasons are pending, so that a storm of sends cannot starve them. */
