@@ -49,8 +49,9 @@ struct nudge_job {
  * Return: 0; -EAGAIN if the queue is still full at @timeout, and then NUDGE_ROOM tells when to try
  *         again; -EMSGSIZE past max_job; -ENAMETOOLONG; -EDQUOT if the bus can have no more
  *         queues; -ENOSPC if a named bus's file system has no room for this one; or -EDEADLK if
- *         @me has been behind with its messages for half a second of the wait. The workers may be
- *         waiting to reply: read, then try again.
+ *         for half a second the workers may have been waiting for @me: it is behind with its
+ *         messages, is the only worker, or they are all blocked and one needs it to acknowledge or
+ *         to work. Take your reasons, messages and jobs, then try again.
  */
 NUDGE_API int nudge_job_put(struct nudge_member *me, const char *queue, const void *data,
                             size_t size, uint64_t tag, int64_t timeout);

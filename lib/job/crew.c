@@ -3,6 +3,7 @@
 
 #include "reason/pending.h"
 #include "reason/waiters.h"
+#include "wait/deadlock.h"
 
 FIELD(LOOKOUT_SLOT, 0, 16);
 FIELD(LOOKOUT_ON_DUTY, FIELD_END(LOOKOUT_SLOT), 1);
@@ -46,6 +47,26 @@ bool nu_crew_has_holder(const struct queue *queue, uint32_t except)
 		if (without(bits_of(queue, CREW_HOLDERS, word), word, except))
 			return true;
 	return false;
+}
+
+nudge_id nu_crew_find_blocked(const struct queue *queue, struct roster *roster)
+{
+	struct nudge_bus *bus = queue->bus;
+	nudge_id found = 0;
+	uint32_t index;
+
+	for (uint32_t word = 0, n = bus_words_used(bus); word < n; word++)
+		FOR_EACH_BIT(index, word * 64, bits_of(queue, CREW_WORKERS, word)) {
+			nudge_id id = slot_member(bus, index);
+
+			if (nu_roster_is_gone(roster, id))
+				continue;
+			if (id != roster->seat->id && !deadlock_is_blocked(slot_of(bus, id)))
+				return 0;
+			if (!found || found == roster->seat->id)
+				found = id;
+		}
+	return found;
 }
 
 /* == Choosing == */

@@ -15,7 +15,7 @@ static int try_again(struct desk *desk, const struct queue *queue, const struct 
 }
 
 /* While we are behind, the workers may all be waiting to tell us their replies. */
-static int wait_for_room(struct room_wait *room, int64_t *behind_since)
+static int wait_for_room(struct room_wait *room, const struct queue *queue, int64_t *behind_since)
 {
 	if (!behind_is_marked(room->me->seat.slot))
 		*behind_since = 0;
@@ -23,7 +23,7 @@ static int wait_for_room(struct room_wait *room, int64_t *behind_since)
 		*behind_since = clock_now();
 	else if (clock_now() - *behind_since >= DEADLOCK_PATIENCE)
 		return -EDEADLK;
-	return nu_room_wait(room);
+	return nu_room_wait_for_worker(room, nu_crew_find_blocked(queue, &room->me->desk->roster));
 }
 
 static NOINLINE int put_when_room(struct nudge_member *me, const struct queue *queue,
@@ -36,7 +36,7 @@ static NOINLINE int put_when_room(struct nudge_member *me, const struct queue *q
 	nu_room_begin(&room, me, timeout);
 	do
 		error = try_again(me->desk, queue, job);
-	while (error == -EAGAIN && (error = wait_for_room(&room, &behind_since)) == 0);
+	while (error == -EAGAIN && (error = wait_for_room(&room, queue, &behind_since)) == 0);
 	return nu_room_end(&room, error);
 }
 

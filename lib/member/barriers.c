@@ -84,7 +84,7 @@ static int wait_for_late(struct nudge_member *me, struct interest *acked, uint64
 			return result;
 		if (!served)
 			return -EINTR;
-		deadlock_waits_for_barrier(&me->seat, barrier);
+		deadlock_waits_for(&me->seat, NEEDS_BARRIER, barrier);
 		/* A member that dies sends no NUDGE_ACKED, so this also ends to probe. */
 		result = nu_wait_for(me, goal, deadline_or_probe(deadline));
 		if (result && result != -ETIMEDOUT)

@@ -53,18 +53,18 @@ static int reap_obstacles(const struct room_wait *room)
 }
 
 /* Returns 0 to try again. It sleeps until the next probe at most: the dead send no NUDGE_ROOM. */
-static int wait_for_room(struct room_wait *room)
+static int wait_for_room(struct room_wait *room, enum need need, nudge_id held_by)
 {
 	struct nudge_member *me = room->me;
-	nudge_id held_by = me->writer.refusal.held_by;
+	/* Only we can read our messages, whereas a queue that only we serve may gain a worker. */
+	bool is_hopeless = need == NEEDS_READER && held_by == me->seat.id;
 
 	if (room->deadline != AT_ONCE &&
-	    (held_by == me->seat.id ||
-	     nu_deadlock_found(&me->seat, held_by, &room->deadlocked_since)))
+	    (is_hopeless || nu_deadlock_found(&me->seat, need, held_by, &room->deadlocked_since)))
 		return -EDEADLK;
 	if (deadline_passed(room->deadline))
 		return -EAGAIN;
-	deadlock_waits_for_reader(&me->seat, held_by);
+	deadlock_waits_for(&me->seat, need, held_by);
 	int error = nu_wait_for(me, room->goal, deadline_or_probe(room->deadline));
 
 	room->may_sweep = error == -ETIMEDOUT;
@@ -76,11 +76,20 @@ int nu_room_wait(struct room_wait *room)
 	int result = reap_obstacles(room);
 
 	if (result == 0)
-		result = wait_for_room(room);
+		result = wait_for_room(room, NEEDS_READER, room->me->writer.refusal.held_by);
 	if (result < 0)
 		return result;
 	before_attempt(room);
 	return 0;
+}
+
+int nu_room_wait_for_worker(struct room_wait *room, nudge_id worker)
+{
+	int error = wait_for_room(room, NEEDS_WORKER, worker);
+
+	if (!error)
+		before_attempt(room);
+	return error;
 }
 
 int nu_room_end(struct room_wait *room, int result)

@@ -1,5 +1,5 @@
 /*
- * room.h: what a publish or a prepare does after it is refused: reap the dead, then wait for room.
+ * room.h: what a refused publish, prepare or put does: reap the dead, then wait for room.
  *
  *	nu_room_begin(&room, me, timeout);
  *	do
@@ -29,6 +29,9 @@ void nu_room_begin(struct room_wait *room, struct nudge_member *me, int64_t time
 
 /* May block until the deadline. Returns 0 when it is worth trying again, else the final error. */
 int nu_room_wait(struct room_wait *room);
+
+/* The same for a put, whose queue reaps its own dead. @worker is as for NEEDS_WORKER. */
+int nu_room_wait_for_worker(struct room_wait *room, nudge_id worker);
 
 /* Returns the call's @result. After -EAGAIN, the host is posted NUDGE_ROOM in time. */
 int nu_room_end(struct room_wait *room, int result);

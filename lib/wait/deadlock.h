@@ -1,13 +1,15 @@
 /*
  * deadlock.h: finding blocking calls that wait for each other.
  *
- * A member that blocks says in its slot's `waits_for` what it needs. That is 0 at other times.
+ * A member that blocks says in its slot's `waits_for` what it needs. That is 0 at other times,
+ * except that a call that was cancelled or jumped out of leaves it until the next take.
  *
- *	      63     62                                        0
- *	| is barrier | a barrier's number, or the id of a reader |
+ *	63  62 61                                   0
+ *	| need | a member's id, or a barrier's number |
  *
- * Two barriers' waiters serve each other, so every circle has a publisher in it, and that one gives
- * way. The words are relaxed: a circle counts only if it lasts, and then it is seen in time.
+ * Two barriers' waiters serve each other, so every circle has a publish or a put in it, and one of
+ * those gives way, with -EDEADLK. The words are relaxed: a circle counts only if it lasts, and then
+ * it is seen in time.
  */
 #ifndef NUDGE_WAIT_DEADLOCK_H
 #define NUDGE_WAIT_DEADLOCK_H
@@ -18,32 +20,39 @@
 /* Several probes long, so that a wait that is about to end, or a dead member, is not counted. */
 #define DEADLOCK_PATIENCE (5 * PROBE_INTERVAL)
 
-FIELD(WAITS_FOR, 0, 63);
-FIELD(WAITS_FOR_BARRIER, FIELD_END(WAITS_FOR), 1);
+FIELD(WAITS_FOR, 0, 62);
+FIELD(WAITS_NEED, FIELD_END(WAITS_FOR), 2);
 
-static inline void deadlock_waits_for_reader(const struct seat *seat, nudge_id reader)
+/* The id is 0 if no one member is in the way. */
+enum need {
+	NEEDS_READER = 1, /* a publish, for the member that is behind */
+	NEEDS_WORKER,     /* a put, for one of its queue's workers, all of which are blocked too */
+	NEEDS_BARRIER
+};
+
+static inline void deadlock_waits_for(const struct seat *seat, enum need need, uint64_t which)
 {
-	STORE(seat->slot->waits_for, FIELD_PUT(reader, WAITS_FOR), relaxed);
+	STORE(seat->slot->waits_for, FIELD_PUT(need, WAITS_NEED) | FIELD_PUT(which, WAITS_FOR),
+	      relaxed);
 }
 
-static inline void deadlock_waits_for_barrier(const struct seat *seat, uint64_t barrier)
+static inline bool deadlock_is_blocked(struct slot *slot)
 {
-	STORE(seat->slot->waits_for, FIELD_PUT(barrier, WAITS_FOR) | FIELD_MASK(WAITS_FOR_BARRIER),
-	      relaxed);
+	return LOAD(slot->waits_for, relaxed) != 0;
 }
 
 /* Every take comes here, so it writes only if it has to. Async-signal-safe. */
 static inline void deadlock_waits_for_nothing(const struct seat *seat)
 {
-	if (unlikely(LOAD(seat->slot->waits_for, relaxed)))
+	if (unlikely(deadlock_is_blocked(seat->slot)))
 		STORE(seat->slot->waits_for, 0, relaxed);
 }
 
 /*
- * Whether the member that a publish is @held_by has been waiting for the publisher, directly or
- * not, for DEADLOCK_PATIENCE. The caller starts @since at 0 and keeps it between calls: it is when
- * the circle was first seen.
+ * Whether the member that a publish or put is @held_by, if any, has been waiting for the caller,
+ * directly or not, for DEADLOCK_PATIENCE. The caller starts @since at 0 and keeps it between calls:
+ * it is when the circle was first seen.
  */
-bool nu_deadlock_found(const struct seat *seat, nudge_id held_by, int64_t *since);
+bool nu_deadlock_found(const struct seat *seat, enum need need, nudge_id held_by, int64_t *since);
 
 #endif

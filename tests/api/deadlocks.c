@@ -162,6 +162,145 @@ TEST(a_long_chain_of_waits_is_not_taken_for_a_cycle, SMALL_BUS)
 	await_exit(&publisher);
 }
 
+#define TINY_QUEUES .bus.queue_jobs = 4
+
+static void fill_queue(struct nudge_member *me, const char *queue)
+{
+	while (nudge_job_put(me, queue, "", 0, 0, 0) == 0)
+		continue;
+}
+
+static int room_for_a_job(struct nudge_member *me, const char *queue)
+{
+	return nudge_job_put(me, queue, "", 0, 0, NUDGE_FOREVER);
+}
+
+static void do_every_job(struct nudge_member *me)
+{
+	for (struct nudge_job job; nudge_job_take(me, &job) > 0;)
+		OK(nudge_job_done(me, &job));
+}
+
+/* A worker of "q" that waits for everybody to acknowledge, and only then works. */
+static struct peer worker_at_a_barrier(void)
+{
+	struct peer worker;
+	uint64_t barrier;
+
+	if (!spawn(&worker))
+		return worker;
+
+	struct nudge_member *me = join();
+
+	OK(nudge_job_serve(me, "q"));
+	OK(nudge_barrier_start(me, 0, &barrier));
+	ready(me);
+	OK(nudge_barrier_wait(me, barrier, NUDGE_FOREVER, NULL, 0));
+	do_every_job(me);
+	finish();
+}
+
+/* One that does nothing until it is killed, and that no barrier waits for. */
+static struct peer busy_worker(void)
+{
+	struct peer worker;
+
+	if (spawn(&worker)) {
+		struct nudge_member *me = join_as(MEMBER_OPTIONS(.flags = NUDGE_MEMBER_NO_BARRIER));
+
+		OK(nudge_job_serve(me, "q"));
+		ready(me);
+		await_step(1);
+		finish();
+	}
+	return worker;
+}
+
+TEST(a_producer_that_a_barrier_waits_for_does_not_wait_for_its_starter, TINY_QUEUES)
+{
+	struct nudge_member *me = join();
+	struct peer worker = worker_at_a_barrier();
+
+	fill_queue(me, "q");
+	EXPECT_EQ(room_for_a_job(me, "q"), -EDEADLK);
+	OK(nudge_dispatch(me));
+	OK(room_for_a_job(me, "q"));
+	await_exit(&worker);
+}
+
+TEST(a_put_is_in_no_cycle_while_a_living_worker_is_not_waiting, TINY_QUEUES)
+{
+	struct nudge_member *me = join();
+	struct peer waiting = worker_at_a_barrier(), busy = busy_worker();
+
+	fill_queue(me, "q");
+	EXPECT_EQ(nudge_job_put(me, "q", "", 0, 0, PAST_THE_DEADLOCK_CHECK), -EAGAIN);
+	kill_peer(&busy);
+	EXPECT_EQ(room_for_a_job(me, "q"), -EDEADLK);
+	kill_peer(&waiting);
+	EXPECT_EQ(nudge_job_put(me, "q", "", 0, 0, PAST_THE_DEADLOCK_CHECK), -EAGAIN);
+}
+
+static const struct {
+	const char *name;
+	unsigned workers, queues;
+} crews[] = {{"alone", 1, 1}, {"three on one queue", 3, 1}, {"a ring of queues", 3, 3}};
+
+/* Each serves a queue and puts on the next. Whoever returns works, which frees the one before. */
+TEST(workers_that_all_wait_to_put_do_not_wait_for_ever, EACH(crews), TINY_QUEUES, .bus.queues = 3)
+{
+	static const char *const queues[] = {"a", "b", "c"};
+	atomic_int *refused = shared_memory(sizeof *refused);
+	unsigned count = crews[row].queues;
+	struct peer peers[COUNT(queues)];
+
+	for (unsigned i = 0; i < crews[row].workers; i++) {
+		if (!spawn(&peers[i]))
+			continue;
+
+		struct nudge_member *me = join();
+
+		OK(nudge_job_serve(me, queues[i % count]));
+		fill_queue(me, queues[(i + 1) % count]);
+		ready(me);
+		await_step(1);
+
+		int result = room_for_a_job(me, queues[(i + 1) % count]);
+
+		EXPECT(result == 0 || result == -EDEADLK);
+		*refused += result == -EDEADLK;
+		do_every_job(me);
+		finish();
+	}
+	reach(1);
+	for (unsigned i = 0; i < crews[row].workers; i++)
+		await_exit(&peers[i]);
+	EXPECT_THAT(*refused, >=, 1);
+}
+
+/* The producer is stopped, so that the worker has all the time to give way first. */
+TEST(a_reply_does_not_give_way_to_a_put, SMALL_BUS, TINY_QUEUES)
+{
+	struct nudge_member *me = join();
+	struct peer producer;
+
+	OK(nudge_job_serve(me, "q"));
+	if (spawn(&producer)) {
+		struct nudge_member *other = join();
+
+		fill_queue(other, "q");
+		ready(other);
+		room_for_a_job(other, "q");
+		finish();
+	}
+	await_asleep(&producer);
+	stop_peer(&producer);
+	while (nudge_tell(me, producer.id, "reply", 5, 0, 0) == 0)
+		continue;
+	EXPECT_EQ(nudge_tell(me, producer.id, "reply", 5, 0, PAST_THE_DEADLOCK_CHECK), -EAGAIN);
+	kill_peer(&producer);
+}
+
 TEST(a_wait_that_has_ended_is_no_part_of_a_cycle, SMALL_BUS)
 {
 	struct nudge_member *first = listening(join(), "a"), *second = listening(join(), "b");
