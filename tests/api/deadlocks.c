@@ -278,27 +278,43 @@ TEST(workers_that_all_wait_to_put_do_not_wait_for_ever, EACH(crews), TINY_QUEUES
 	EXPECT_THAT(*refused, >=, 1);
 }
 
-/* The producer is stopped, so that the worker has all the time to give way first. */
+/* The producer is stopped in its wait, so that the worker has all the time to give way first. */
 TEST(a_reply_does_not_give_way_to_a_put, SMALL_BUS, TINY_QUEUES)
 {
-	struct nudge_member *me = join();
-	struct peer producer;
+	struct peer producer, worker;
 
-	OK(nudge_job_serve(me, "q"));
 	if (spawn(&producer)) {
-		struct nudge_member *other = join();
+		struct nudge_member *me = join();
 
-		fill_queue(other, "q");
-		ready(other);
-		room_for_a_job(other, "q");
+		fill_queue(me, "q");
+		ready(me);
+		await_step(1);
+		reach(2);
+		EXPECT_EQ(room_for_a_job(me, "q"), -EDEADLK);
+		discard_messages(me);
+		await_step(3);
 		finish();
 	}
+	if (spawn(&worker)) {
+		struct nudge_member *me = join();
+
+		OK(nudge_job_serve(me, "q"));
+		while (nudge_tell(me, producer.id, "reply", 5, 0, 0) == 0)
+			continue;
+		ready(me);
+		OK(nudge_tell(me, producer.id, "reply", 5, 0, NUDGE_FOREVER));
+		finish();
+	}
+	await_asleep(&worker);
+	reach(1);
+	await_step(2);
 	await_asleep(&producer);
 	stop_peer(&producer);
-	while (nudge_tell(me, producer.id, "reply", 5, 0, 0) == 0)
-		continue;
-	EXPECT_EQ(nudge_tell(me, producer.id, "reply", 5, 0, PAST_THE_DEADLOCK_CHECK), -EAGAIN);
-	kill_peer(&producer);
+	let_time_pass(PAST_THE_DEADLOCK_CHECK);
+	resume_peer(&producer);
+	await_exit(&worker);
+	reach(3);
+	await_exit(&producer);
 }
 
 TEST(a_wait_that_has_ended_is_no_part_of_a_cycle, SMALL_BUS)
