@@ -4,7 +4,7 @@ use_kqueue = not linux or kqueue_dep.found()
 # One line or more for each layer, lowest first: see docs/architecture.md.
 nudge_sources = files(
   'base/errors.c', 'base/version.c',
-  'os/fd.c', 'os/fork.c', 'os/lifeline.c', 'os/lock_file.c', 'os/resident.c',
+  'os/fd.c', 'os/fork.c', 'os/lifeline.c', 'os/lock_file.c', 'os/own_locks.c', 'os/resident.c',
   'bus/bus.c', 'bus/doorbells.c', 'bus/family.c', 'bus/fifo_cache.c', 'bus/layout.c', 'bus/seat.c',
   'bus/slot.c', 'bus/ticket.c',
   'bus/named/directory.c', 'bus/named/named.c', 'bus/named/privacy.c', 'bus/named/storage.c',

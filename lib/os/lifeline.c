@@ -4,7 +4,7 @@
  * We prefer a private lock, on an open file of its own: see locks.h. Where that cannot be had, we
  * take a POSIX lock. Those belong to the process, which loses them by closing any fd of
  * the file, so we put off such closes. Outside Linux a probe does not find the process's own
- * POSIX locks either, so we look those up in our list.
+ * POSIX locks either, so we note those in own_locks.c.
  */
 #include "os/lifeline.h"
 
@@ -17,6 +17,7 @@
 
 #include "os/fork.h"
 #include "os/locks.h"
+#include "os/own_locks.h"
 #include "os/platform.h"
 
 /*
@@ -40,19 +41,13 @@ struct lifeline {
 	uint64_t incarnation; /* of the process that holds it */
 	struct file_id file;
 	uint32_t ticket;
-	uint32_t shares; /* members and reapers that rely on it; it is dropped at 0 */
-	struct anchor anchor;
-	bool is_posix_lock;
+	uint32_t shares;             /* members and reapers that rely on it; it is dropped at 0 */
+	struct anchor anchor;        /* keeps the lock held */
+	struct own_lock *posix_lock; /* NULL if the lock is a private one */
 	struct postponed *postponed;
 };
 
 static struct lifeline *lifelines; /* guarded by nu_fork_lock() */
-
-/*
- * The last incarnation to take a POSIX lock. It is relaxed, because a prober learns of a ticket
- * only from a slot, whose owner word was written after this.
- */
-static shared64 posix_locker;
 
 /* The byte of @ticket and @pid, or with ANY_PID every byte that has that ticket. */
 static struct flock range_of(short type, uint32_t ticket, pid_t pid)
@@ -138,13 +133,11 @@ static int take_posix_lock(const struct lock_file *file, struct lifeline *lifeli
 
 	if (!error)
 		error = set_posix_lock(lifeline);
-	if (error) {
+	if (!error && !(lifeline->posix_lock = nu_own_locks_add(file->id, lifeline->ticket)))
+		error = -ENOMEM;
+	if (error)
 		release(lifeline);
-		return error;
-	}
-	lifeline->is_posix_lock = true;
-	STORE(posix_locker, lifeline->incarnation, relaxed);
-	return 0;
+	return error;
 }
 
 static int make(const struct lock_file *file, uint32_t ticket, struct lifeline **result)
@@ -187,7 +180,7 @@ int nu_lifeline_get(const struct lock_file *file, shared64 *tickets, struct life
 		uint32_t ticket = FETCH_ADD(*tickets, 1, relaxed) & FIELD_MAX(OFFSET_TICKET);
 
 		error = make(file, ticket, &lifeline);
-	} else if (lifeline->is_posix_lock) {
+	} else if (lifeline->posix_lock) {
 		/* The host may have dropped it, by closing an fd of its own for the file. */
 		error = set_posix_lock(lifeline);
 	}
@@ -206,6 +199,8 @@ static void forget(struct lifeline *lifeline)
 	while (*link != lifeline)
 		link = &(*link)->next;
 	*link = lifeline->next;
+	if (lifeline->posix_lock)
+		nu_own_locks_remove(lifeline->posix_lock);
 	for (struct postponed *p = lifeline->postponed, *next; p; p = next) {
 		next = p->next;
 		free(p);
@@ -227,16 +222,8 @@ void nu_lifeline_drop(struct lifeline *lifeline)
 /* Whether we hold the lifeline ourselves, as a POSIX lock that a probe does not find. */
 static bool is_our_posix_lock(const struct lock_file *file, uint32_t ticket, pid_t pid)
 {
-	if (HAVE_PRIVATE_LOCKS || LOAD(posix_locker, relaxed) != nu_fork_incarnation())
-		return false;
-	if (pid != ANY_PID)
-		return pid == getpid();
-	nu_fork_lock();
-	const struct lifeline *ours = find(file);
-	bool held = ours && ours->ticket == ticket;
-
-	nu_fork_unlock();
-	return held;
+	return !HAVE_PRIVATE_LOCKS && (pid == ANY_PID || pid == getpid()) &&
+	       nu_own_locks_have(file->id, ticket);
 }
 
 int nu_lifeline_probe(const struct lock_file *file, uint32_t ticket, pid_t pid)
@@ -258,7 +245,7 @@ void nu_lifeline_close_file(struct lock_file *file)
 	nu_fork_lock();
 	struct lifeline *ours = find(file);
 
-	if (ours && ours->is_posix_lock) {
+	if (ours && ours->posix_lock) {
 		struct postponed *postponed = malloc(sizeof *postponed);
 
 		/* With no memory the fd stays open for good, which is better than looking dead. */

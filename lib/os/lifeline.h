@@ -3,13 +3,16 @@
  *
  * The process locks one byte of the bus's lock file, and the kernel drops the lock when it exits
  * or execs. Unlike a test of its pid, that is true across pid namespaces, for zombies and after
- * pid reuse. A lifeline is known by its ticket, a number that the bus gives out once. The byte's
- * offset holds the holder's pid as well, so a probe also shows that a pid is safe to signal.
+ * pid reuse. A lifeline is known by its ticket, a number that the bus gives out once in 2^31. The
+ * byte's offset holds the holder's pid as well, so a probe also shows that a pid is safe to signal.
+ *
+ * A host that closes fds may drop the lock early, and so look dead. Its next join takes a POSIX
+ * lock again under the same ticket, and a sweep that is under way may still evict that member.
  *
  * A process has one lifeline for each file, however many members and handles it has. The kernel
  * walks a file's locks at every probe, so they must be few.
  *
- * Any thread may make these calls. All but a probe of one pid may wait for nu_fork_lock().
+ * Any thread may make these calls. All but a probe may wait for nu_fork_lock().
  */
 #ifndef NUDGE_OS_LIFELINE_H
 #define NUDGE_OS_LIFELINE_H
@@ -38,7 +41,7 @@ void nu_lifeline_drop(struct lifeline *lifeline);
 
 /*
  * Returns 1 if the lifeline @ticket is held by @pid, 0 if it certainly is not, or the error that
- * hides the answer. Async-signal-safe unless @pid is ANY_PID.
+ * hides the answer. Async-signal-safe.
  */
 int nu_lifeline_probe(const struct lock_file *file, uint32_t ticket, pid_t pid);
 

@@ -189,6 +189,25 @@ TEST(a_probe_of_a_new_program_does_not_vouch_for_the_members_of_the_old, .with =
 	kill_peer(&turncoat);
 }
 
+/* The new program has no handler for the old member's signal, which would thus kill it. */
+TEST(a_new_program_does_not_signal_itself_for_the_members_of_the_old, .with = NAMED)
+{
+	static const char command[] = "publish a 0 00\n";
+	struct peer turncoat;
+
+	write_file("input", command, strlen(command));
+	if (spawn(&turncoat)) {
+		listening(join_as(MEMBER_OPTIONS(.latch = NUDGE_LATCH_SIGNAL, .signal = SIGUSR1)),
+		          "a");
+		EXPECT_EQ(dup2(open("input", O_RDONLY), STDIN_FILENO), STDIN_FILENO);
+		EXPECT_EQ(dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO), STDOUT_FILENO);
+		ready(NULL);
+		execl(PEER, PEER, "bus", "new", (char *)NULL);
+		FAIL("cannot run %s", PEER);
+	}
+	await_exit(&turncoat);
+}
+
 /* == A reaper that is lost on the way == */
 
 static const struct {
