@@ -65,9 +65,9 @@ void nu_seat_describe(const struct seat *seat, const char *name, int signo)
 
 bool nu_seat_vacate(const struct seat *seat, uint64_t *owner)
 {
-	*owner = slot_owner(seat->bus, seat->index);
-	if (!owner_is_present(*owner, seat->id))
-		return false;
-	/* [slot] */
-	return CAS(seat->slot->owner, *owner, owner_with_state(*owner, SLOT_BUSY), seq_cst);
+	uint64_t live = slot_owner(seat->bus, seat->index);
+
+	*owner = owner_with_state(live, SLOT_BUSY);
+	return owner_is_present(live, seat->id) &&
+	       CAS(seat->slot->owner, live, *owner, seq_cst); /* [slot] */
 }

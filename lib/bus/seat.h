@@ -37,10 +37,7 @@ bool nu_seat_claim(struct seat *seat, uint64_t *owner);
 /* Writes in the claimed slot who we are, and how to signal us. */
 void nu_seat_describe(const struct seat *seat, const char *name, int signo);
 
-/*
- * Makes our slot BUSY for us to clean, and returns false if a reaper has it. @owner gets the word
- * from before that change, which has our generation and ticket.
- */
+/* Makes our slot BUSY for us to clean, with the word @owner. Returns false if a reaper has it. */
 bool nu_seat_vacate(const struct seat *seat, uint64_t *owner);
 
 /*

@@ -16,7 +16,8 @@ bool nu_slot_claim(struct nudge_bus *bus, uint32_t index, uint64_t *owner, uint3
 	/* The generation skips 0 when it wraps, so that no id is 0. */
 	uint64_t generation = owner_generation(*owner) % FIELD_MAX(OWNER_GENERATION) + 1;
 
-	raise_to(&bus->header->slots_used, index + 1); /* [slot] */
+	/* [slot] First, so that a sweep reaches the slot if we die just after the claim. */
+	raise_to(&bus->header->slots_used, index + 1);
 	return seize(&bus->slots[index], owner, generation, ticket);
 }
 

@@ -5,7 +5,7 @@
  *
  * While a slot is BUSY, only the process whose ticket is in its owner word sets it up or cleans it,
  * though slow senders and publishers may still write to it. If that process dies, a reaper claims
- * the slot from it in turn. Every @index here must be below `limits.members`.
+ * the slot from it in turn. Leaving is in seat.h. Every @index must be below `limits.members`.
  *
  * [slot] The owner word is seq_cst. Whoever reads LIVE sees what the joiner wrote in the slot, and
  * whoever reads FREE sees it cleaned. Whoever reads another's slot reads the owner word afterwards,
@@ -64,17 +64,21 @@ static inline shared64 *slot_pending(struct slot *slot, nudge_id id)
 
 /*
  * Makes slot @index BUSY in its next generation for the holder of @ticket. Returns false if its
- * owner word is no longer @owner. Either way, @owner gets what the word is now.
+ * owner word is no longer @owner, which must be FREE or have been read before its ticket was found
+ * dead. Either way, @owner gets what the word is now.
  */
 bool nu_slot_claim(struct nudge_bus *bus, uint32_t index, uint64_t *owner, uint32_t ticket);
 
 /* The same, but keeps the generation, and with it the blocks that the dead owner had locked. */
 bool nu_slot_take_over(struct nudge_bus *bus, uint32_t index, uint64_t *owner, uint32_t ticket);
 
-/* Ends the caller's claim of @slot, which gave it @owner. @state is SLOT_LIVE or SLOT_FREE. */
-static inline void slot_end_claim(struct slot *slot, uint64_t owner, enum slot_state state)
+/*
+ * Ends the caller's claim of @slot, which gave it @owner. @state is SLOT_LIVE or SLOT_FREE. Returns
+ * false if the caller has been evicted meanwhile, and then the slot stays its next owner's.
+ */
+static inline bool slot_end_claim(struct slot *slot, uint64_t owner, enum slot_state state)
 {
-	STORE(slot->owner, owner_with_state(owner, state), seq_cst); /* [slot] */
+	return CAS(slot->owner, owner, owner_with_state(owner, state), seq_cst); /* [slot] */
 }
 
 #endif

@@ -78,7 +78,7 @@ static int occupy(struct nudge_member *me, const struct nudge_member_options *op
 	return error;
 }
 
-/* Nothing here can fail. */
+/* Nothing here fails the join. A member that has been evicted learns so at its first call. */
 static void go_live(struct nudge_member *me, uint64_t owner)
 {
 	const struct seat *seat = &me->seat;
@@ -92,7 +92,8 @@ static void go_live(struct nudge_member *me, uint64_t owner)
 
 	if (!me->sleeper.always_armed)
 		sleep_disarm(seat->slot, armed);
-	slot_end_claim(seat->slot, owner, SLOT_LIVE);
+	if (!slot_end_claim(seat->slot, owner, SLOT_LIVE))
+		return;
 
 	/* We are excused from the barriers so far. One that starts after this reading finds us. */
 	uint64_t barrier = barrier_latest(seat->bus);

@@ -1,6 +1,7 @@
 /* eviction.c: a living member that has lost its slot is told so, and spares the slot's heir. */
 #include "support/api.h"
 #include "support/api/every_call.h"
+#include "support/trace.h"
 
 #include <dlfcn.h>
 
@@ -76,6 +77,41 @@ TEST(an_evicted_worker_is_led_to_the_error_by_its_own_reason)
 	}
 	evict_and_inherit(&victim);
 }
+
+#ifdef __linux__
+static const struct {
+	const char *name;
+	bool leaves;
+} claims[] = {{"join", false}, {"leave", true}};
+
+/* The victim is halted at the first instruction at which its slot is BUSY. */
+TEST(a_member_that_is_evicted_in_mid_claim_does_not_take_the_slot_back, EACH(claims))
+{
+	struct peer victim;
+
+	attach_without_origin();
+	if (spawn(&victim)) {
+		member = join();
+		if (!claims[row].leaves)
+			leave(member);
+		ready_to_be_traced(NULL);
+		if (claims[row].leaves)
+			leave(member);
+		else
+			EXPECT_EQ(nudge_publish(join(), "a", "", 0), -EIDRM);
+		finish();
+	}
+	trace_child(victim.pid);
+	while (nudge_members(bus, NULL, 0) || nudge_reap(bus, victim.pid) == 0)
+		trace_step(victim.pid);
+
+	struct nudge_member *heir = join();
+
+	trace_release(victim.pid);
+	await_exit(&victim);
+	OK(say(heir, "a", "text"));
+}
+#endif
 
 /* On Linux, a process that cannot open the bus's file again has to use a record lock. */
 static void settle_for_a_record_lock(void)

@@ -77,7 +77,7 @@ scenarios = {
   'barrier': ['late_member load acked'],
   'barrier-leaver': ['nu_seat_vacate cas owner', 'slot_owner load owner'],
   'barrier-joiner': [
-    'slot_end_claim store owner', 'barrier_latest load barrier', 'nu_barrier_begin add barrier',
+    'slot_end_claim cas owner', 'barrier_latest load barrier', 'nu_barrier_begin add barrier',
     'bus_slots_used load slots_used'],
   'barrier-dispatch': ['raise_to cas'],
   'barrier-successor': ['barrier_includes load flags'],
