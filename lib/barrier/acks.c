@@ -10,6 +10,7 @@ void nu_acks_make(const struct seat *seat, uint64_t barrier)
 		return;
 	/* [waiters] Whoever reads this also sees what the member did about the barrier. */
 	raise_to(&seat->slot->acked, barrier);
+	/* If we die here, a waiter still sees `acked` at its next probe. */
 	roll_add(seat->bus, seat->index);
 	nu_waiters_post(seat->bus, NUDGE_ACKED);
 }

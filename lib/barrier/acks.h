@@ -30,7 +30,10 @@ static inline uint64_t acks_latest(const struct seat *seat)
 	return LOAD(seat->slot->acked, relaxed); /* only we write it */
 }
 
-/* Acknowledges the barriers up to @barrier, unless that has been done. */
+/*
+ * Acknowledges the barriers up to @barrier, unless that has been done. The caller has checked its
+ * seat, and that @barrier is due or excused.
+ */
 void nu_acks_make(const struct seat *seat, uint64_t barrier);
 
 static inline void acks_note_handled(struct acks *acks, uint64_t barrier)
@@ -44,7 +47,10 @@ static inline bool acks_are_held_back(const struct acks *acks, const struct seat
 	return LOAD(acks->handled, relaxed) > acks_latest(seat);
 }
 
-/* Acknowledges the held-back barriers whose earlier messages have all been handed out. */
+/*
+ * Acknowledges the held-back barriers whose earlier messages have all been handed out.
+ * The host may still be using the last of them.
+ */
 void nu_acks_make_if_read(struct acks *acks, const struct reader *reader);
 
 /*

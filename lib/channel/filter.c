@@ -10,7 +10,7 @@ static shared64 *row_at(const struct nudge_bus *bus, uint32_t row)
 
 /*
  * Each of these odd numbers mixes the hash into the high bits of a product, which choose one of
- * @count rows. Those lie at @offset in the hash's region.
+ * @count rows, a power of two. Those lie at @offset in the hash's region.
  */
 static struct rows choose_rows(const struct nudge_bus *bus, uint32_t hash, uint32_t offset,
                                uint32_t count)

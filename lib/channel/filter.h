@@ -58,7 +58,7 @@ static inline uint32_t filter_row_count(const struct nudge_bus *bus)
 struct rows nu_filter_rows_of_key(const struct nudge_bus *bus, uint32_t hash);
 struct rows nu_filter_rows_of_parent(const struct nudge_bus *bus, uint32_t hash);
 
-/* The regions of the member in slot @index. */
+/* The regions of the member in slot @index. One stays marked until the column is wiped. */
 struct regions nu_filter_regions(const struct nudge_bus *bus, uint32_t index);
 
 /* It advances after every change, so an answer from the filter holds while this stays the same. */
@@ -69,6 +69,7 @@ static inline uint64_t filter_version(const struct nudge_bus *bus)
 
 /* == Changing one's own column == */
 
+/* Keys share rows, so the caller counts each row's users, and clears it only after the last. */
 void nu_filter_set(struct nudge_bus *bus, uint32_t index, uint32_t row);
 void nu_filter_clear(struct nudge_bus *bus, uint32_t index, uint32_t row);
 
@@ -84,7 +85,13 @@ void nu_filter_end_change(struct nudge_bus *bus, uint32_t index, bool any, bool 
 /* Empties the column of a slot that the caller has made BUSY. */
 void nu_filter_wipe(struct nudge_bus *bus, uint32_t index);
 
-/* == Asking it == */
+/*
+ * == Asking it ==
+ *
+ * Publishers ask, and so do readers before they acknowledge a barrier. Messages that lie in the log
+ * may be overwritten meanwhile, so believe an answer for those only after log_still_has(). `words`
+ * is at most bus_words_used().
+ */
 
 /*
  * A question about some members, which is asked of one batch after another. Most batches are on the

@@ -32,7 +32,7 @@ struct sleeper {
 	bool always_armed;
 
 	/* For the latches that have an fd. */
-	struct fd fd;       /* readable after a wake-up */
+	struct fd fd;       /* readable after a wake-up; the back end's to close */
 	struct proxy proxy; /* what the host polls, once it has asked for an fd */
 	bool needs_drain;   /* `fd` is still readable from a wake-up that is over */
 
@@ -45,7 +45,10 @@ struct sleeper {
 	struct nudge_member *member; /* the action's argument */
 };
 
-/* Opens the latch @kind, or the best there is, for a @seat that has claimed its slot. */
+/*
+ * Opens the latch @kind, or the best there is, for a @seat that has claimed its slot. The caller
+ * must then arm once, so that the sleep word names this latch.
+ */
 int nu_sleeper_open(struct sleeper *sleeper, const struct seat *seat, uint32_t kind, int signo);
 
 /* A child may close its parent's. */
@@ -53,7 +56,7 @@ void nu_sleeper_close(struct sleeper *sleeper);
 
 /*
  * Makes sure that the latch has an fd, or gives -ENOTSUP. A member that is on a futex by our choice
- * moves to another latch.
+ * moves to another latch, so the caller must then arm once. A futex has nothing to close.
  */
 int nu_sleeper_need_fd(struct sleeper *sleeper);
 
@@ -107,7 +110,7 @@ static inline void sleeper_finish(const struct sleeper *sleeper, uint32_t armed)
 		sleep_disarm(sleeper->seat->slot, armed);
 }
 
-/* For an always-armed member: makes its fd no longer readable, and arms. Async-signal-safe. */
+/* For an always-armed member: drains its fd, if it has one, and arms. Async-signal-safe. */
 void nu_sleeper_rearm(const struct sleeper *sleeper);
 
 /* Wakes the member if it is armed. Async-signal-safe; keeps errno. */

@@ -28,7 +28,6 @@ static bool begin_record(const struct inbox *inbox, uint32_t *next, struct messa
 	return true;
 }
 
-/* It asks the filter, since a signal handler may find the subscriptions half changed. */
 bool nu_inbox_may_have(const struct inbox *inbox, const struct seat *seat, uint64_t position)
 {
 	struct messages walk = inbox->walk;

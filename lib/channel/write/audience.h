@@ -6,7 +6,8 @@
  * channels are kept too, in a table of memos.
  *
  * A publish selects its channel, refreshes, commits, refreshes again, and announces. Nothing may be
- * selected while a batch is prepared, since its commit still needs the selection.
+ * selected while a batch is prepared, since its commit still needs the selection. member/publish.c
+ * and batch.c select, and writer.c does the rest.
  */
 #ifndef NUDGE_CHANNEL_WRITE_AUDIENCE_H
 #define NUDGE_CHANNEL_WRITE_AUDIENCE_H
