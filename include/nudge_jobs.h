@@ -50,8 +50,8 @@ struct nudge_job {
  *         again; -EMSGSIZE past max_job; -ENAMETOOLONG; -EDQUOT if the bus can have no more
  *         queues; -ENOSPC if a named bus's file system has no room for this one; or -EDEADLK if
  *         for half a second the workers may have been waiting for @me: it is behind with its
- *         messages, is the only worker, or they are all blocked and one needs it to acknowledge or
- *         to work. Take your reasons, messages and jobs, then try again.
+ *         messages, or each worker that could make room is @me or is blocked until it acknowledges
+ *         or works. Take your reasons, read, and finish some jobs, then try again.
  */
 NUDGE_API int nudge_job_put(struct nudge_member *me, const char *queue, const void *data,
                             size_t size, uint64_t tag, int64_t timeout);

@@ -49,24 +49,26 @@ bool nu_crew_has_holder(const struct queue *queue, uint32_t except)
 	return false;
 }
 
-nudge_id nu_crew_find_blocked(const struct queue *queue, struct roster *roster)
+nudge_id nu_crew_choose_to_await(const struct queue *queue, enum crew_bitmap among,
+                                 struct roster *roster)
 {
-	struct nudge_bus *bus = queue->bus;
-	nudge_id found = 0;
+	const struct seat *seat = roster->seat;
+	nudge_id last_resort = 0;
 	uint32_t index;
 
-	for (uint32_t word = 0, n = bus_words_used(bus); word < n; word++)
-		FOR_EACH_BIT(index, word * 64, bits_of(queue, CREW_WORKERS, word)) {
-			nudge_id id = slot_member(bus, index);
+	for (uint32_t word = 0, n = bus_words_used(queue->bus); word < n; word++)
+		FOR_EACH_BIT(index, word * 64, bits_of(queue, among, word)) {
+			nudge_id id = slot_member(queue->bus, index);
 
-			if (nu_roster_is_gone(roster, id))
-				continue;
-			if (id != roster->seat->id && !deadlock_is_blocked(slot_of(bus, id)))
-				return 0;
-			if (!found || found == roster->seat->id)
-				found = id;
+			if (!nu_deadlock_leads_back(seat, id)) {
+				if (!nu_roster_is_gone(roster, id))
+					return id;
+			} else if (!last_resort || last_resort == seat->id) {
+				if (!nu_roster_is_gone(roster, id))
+					last_resort = id;
+			}
 		}
-	return found;
+	return last_resort;
 }
 
 /* == Choosing == */

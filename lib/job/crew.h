@@ -32,10 +32,11 @@ uint32_t nu_crew_count(const struct queue *queue, enum crew_bitmap which);
 bool nu_crew_has_holder(const struct queue *queue, uint32_t except);
 
 /*
- * If each living worker is in a blocking call or is the caller, returns one of them, and the caller
- * only if it is alone. Returns 0 if any is free to take a job, or there is none.
+ * The living worker, @among those in a bitmap, that a blocked put is to name as in its way. That is
+ * one that is not waiting for the caller; else another; else the caller; else 0.
  */
-nudge_id nu_crew_find_blocked(const struct queue *queue, struct roster *roster);
+nudge_id nu_crew_choose_to_await(const struct queue *queue, enum crew_bitmap among,
+                                 struct roster *roster);
 
 /* Makes sure that there is a lookout, if any worker other than the one in slot @except is fit. */
 void nu_crew_post_lookout(const struct queue *queue, struct roster *roster, uint32_t except);

@@ -14,6 +14,15 @@ static int try_again(struct desk *desk, const struct queue *queue, const struct 
 	return nu_ring_put(queue, job);
 }
 
+/* If no job waits, the queue is full of held ones, and an idle worker can make no room. */
+static nudge_id worker_to_await(struct desk *desk, const struct queue *queue)
+{
+	struct candidate next;
+	enum crew_bitmap among = nu_ring_find(queue, &next) ? CREW_WORKERS : CREW_HOLDERS;
+
+	return nu_crew_choose_to_await(queue, among, &desk->roster);
+}
+
 /* While we are behind, the workers may all be waiting to tell us their replies. */
 static int wait_for_room(struct room_wait *room, const struct queue *queue, int64_t *behind_since)
 {
@@ -23,7 +32,9 @@ static int wait_for_room(struct room_wait *room, const struct queue *queue, int6
 		*behind_since = clock_now();
 	else if (clock_now() - *behind_since >= DEADLOCK_PATIENCE)
 		return -EDEADLK;
-	return nu_room_wait_for_worker(room, nu_crew_find_blocked(queue, &room->me->desk->roster));
+	nudge_id worker = room->deadline == AT_ONCE ? 0 : worker_to_await(room->me->desk, queue);
+
+	return nu_room_wait_for_worker(room, worker);
 }
 
 static NOINLINE int put_when_room(struct nudge_member *me, const struct queue *queue,

@@ -2,6 +2,7 @@
 #include "wait/deadlock.h"
 
 #include "barrier/acks.h"
+#include "channel/behind.h"
 
 enum circle {
 	NO_CIRCLE,
@@ -29,14 +30,20 @@ static enum circle follow_waits(const struct seat *seat, enum need ours, nudge_i
 		 */
 		if (FIELD_GET(waits_for, WAITS_NEED) == NEEDS_BARRIER)
 			return is_late(seat, FIELD_GET(waits_for, WAITS_FOR)) ? CIRCLE : NO_CIRCLE;
-		/* A put that holds up a publish gives way by itself, so that no reply has to. */
-		if (FIELD_GET(waits_for, WAITS_NEED) == NEEDS_WORKER && ours == NEEDS_READER)
+		/* A put whose member is behind gives way by itself, so that no reply has to. */
+		if (FIELD_GET(waits_for, WAITS_NEED) == NEEDS_WORKER && ours == NEEDS_READER &&
+		    behind_is_marked(slot))
 			return NO_CIRCLE;
 		if (LOAD(*slot_pending(slot, next), relaxed) & NUDGE_ROOM)
 			return UNSETTLED;
 		next = FIELD_GET(waits_for, WAITS_FOR);
 	}
 	return next == seat->id ? CIRCLE : NO_CIRCLE;
+}
+
+bool nu_deadlock_leads_back(const struct seat *seat, nudge_id worker)
+{
+	return follow_waits(seat, NEEDS_WORKER, worker) != NO_CIRCLE;
 }
 
 bool nu_deadlock_found(const struct seat *seat, enum need need, nudge_id held_by, int64_t *since)

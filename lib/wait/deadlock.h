@@ -26,7 +26,7 @@ FIELD(WAITS_NEED, FIELD_END(WAITS_FOR), 2);
 /* The id is 0 if no one member is in the way. */
 enum need {
 	NEEDS_READER = 1, /* a publish, for the member that is behind */
-	NEEDS_WORKER,     /* a put, for one of its queue's workers, all of which are blocked too */
+	NEEDS_WORKER,     /* a put, for one of the workers that could make room */
 	NEEDS_BARRIER
 };
 
@@ -36,17 +36,15 @@ static inline void deadlock_waits_for(const struct seat *seat, enum need need, u
 	      relaxed);
 }
 
-static inline bool deadlock_is_blocked(struct slot *slot)
-{
-	return LOAD(slot->waits_for, relaxed) != 0;
-}
-
 /* Every take comes here, so it writes only if it has to. Async-signal-safe. */
 static inline void deadlock_waits_for_nothing(const struct seat *seat)
 {
-	if (unlikely(deadlock_is_blocked(seat->slot)))
+	if (unlikely(LOAD(seat->slot->waits_for, relaxed)))
 		STORE(seat->slot->waits_for, 0, relaxed);
 }
+
+/* Whether @worker is the caller, or is waiting for it, directly or not, as a put sees that. */
+bool nu_deadlock_leads_back(const struct seat *seat, nudge_id worker);
 
 /*
  * Whether the member that a publish or put is @held_by, if any, has been waiting for the caller,

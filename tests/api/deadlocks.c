@@ -278,6 +278,72 @@ TEST(workers_that_all_wait_to_put_do_not_wait_for_ever, EACH(crews), TINY_QUEUES
 	EXPECT_THAT(*refused, >=, 1);
 }
 
+TEST(an_idle_worker_is_no_help_to_one_that_holds_every_cell, TINY_QUEUES)
+{
+	struct nudge_member *me = join(), *idle = join();
+	struct nudge_job job;
+
+	OK(nudge_job_serve(me, "q") | nudge_job_serve(idle, "q"));
+	fill_queue(me, "q");
+	while (nudge_job_take(me, &job) > 0)
+		continue;
+	OK(nudge_job_take(idle, &job));
+	EXPECT_EQ(room_for_a_job(me, "q"), -EDEADLK);
+}
+
+/* The lower slot's worker waits for us, but the other only for a slow queue of its own. */
+TEST(a_put_is_in_no_cycle_while_a_blocked_worker_waits_for_somebody_else, TINY_QUEUES)
+{
+	struct nudge_member *me = join();
+	struct peer waiting = worker_at_a_barrier(), delayed;
+
+	if (spawn(&delayed)) {
+		struct nudge_member *other = join();
+
+		OK(nudge_job_serve(other, "q"));
+		fill_queue(other, "slow");
+		ready(other);
+		room_for_a_job(other, "slow");
+		FAIL("the slow queue has no worker, and so no room");
+	}
+	await_asleep(&delayed);
+	fill_queue(me, "q");
+	EXPECT_EQ(nudge_job_put(me, "q", "", 0, 0, PAST_THE_DEADLOCK_CHECK), -EAGAIN);
+	kill_peer(&delayed);
+	kill_peer(&waiting);
+}
+
+/* The producers hold every large block, and wait for a worker that is waiting for our ack. */
+TEST(a_publish_gives_way_to_a_put_that_has_a_batch_prepared, TINY_QUEUES, .bus.members = 32,
+     .bus.max_batch = 64 * KIB)
+{
+	struct nudge_member *me = listening(join(), "a");
+	struct nudge_batch *large = new_batch(0);
+	struct peer worker = worker_at_a_barrier(), producers[16];
+	size_t count = 0;
+
+	OK(nudge_batch_add(large, "a", pattern(0, 60 * KIB), 60 * KIB, 0));
+	fill_queue(me, "q");
+	for (; nudge_prepare(me, large, 0) == 0; count++) {
+		nudge_abort(me);
+		EXPECT(count < COUNT(producers));
+		if (!spawn(&producers[count]))
+			continue;
+
+		struct nudge_member *other =
+			join_as(MEMBER_OPTIONS(.flags = NUDGE_MEMBER_NO_BARRIER));
+
+		OK(nudge_prepare(other, large, 0));
+		ready(other);
+		room_for_a_job(other, "q");
+		FAIL("the put has given way, or has found room");
+	}
+	EXPECT_EQ(nudge_publish_batch(me, large, NUDGE_FOREVER), -EDEADLK);
+	while (count--)
+		kill_peer(&producers[count]);
+	kill_peer(&worker);
+}
+
 /* The producer is stopped in its wait, so that the worker has all the time to give way first. */
 TEST(a_reply_does_not_give_way_to_a_put, SMALL_BUS, TINY_QUEUES)
 {
