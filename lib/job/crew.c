@@ -52,23 +52,23 @@ bool nu_crew_has_holder(const struct queue *queue, uint32_t except)
 nudge_id nu_crew_choose_to_await(const struct queue *queue, enum crew_bitmap among,
                                  struct roster *roster)
 {
-	const struct seat *seat = roster->seat;
-	nudge_id last_resort = 0;
+	enum lead best_lead = IS_CALLER;
+	nudge_id best = 0;
 	uint32_t index;
 
 	for (uint32_t word = 0, n = bus_words_used(queue->bus); word < n; word++)
 		FOR_EACH_BIT(index, word * 64, bits_of(queue, among, word)) {
 			nudge_id id = slot_member(queue->bus, index);
+			enum lead lead = nu_deadlock_lead_of(roster->seat, id);
 
-			if (!nu_deadlock_leads_back(seat, id)) {
-				if (!nu_roster_is_gone(roster, id))
-					return id;
-			} else if (!last_resort || last_resort == seat->id) {
-				if (!nu_roster_is_gone(roster, id))
-					last_resort = id;
-			}
+			if ((best && lead >= best_lead) || nu_roster_is_gone(roster, id))
+				continue;
+			if (lead == LEADS_OUT)
+				return id;
+			best = id;
+			best_lead = lead;
 		}
-	return last_resort;
+	return best;
 }
 
 /* == Choosing == */

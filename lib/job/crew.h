@@ -33,7 +33,7 @@ bool nu_crew_has_holder(const struct queue *queue, uint32_t except);
 
 /*
  * The living worker, @among those in a bitmap, that a blocked put is to name as in its way. That is
- * one that is not waiting for the caller; else another; else the caller; else 0.
+ * the one with the most hopeful lead, as wait/deadlock.h ranks them; or 0 if there is none.
  */
 nudge_id nu_crew_choose_to_await(const struct queue *queue, enum crew_bitmap among,
                                  struct roster *roster);

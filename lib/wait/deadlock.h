@@ -2,7 +2,7 @@
  * deadlock.h: finding blocking calls that wait for each other.
  *
  * A member that blocks says in its slot's `waits_for` what it needs. That is 0 at other times,
- * except that a call that was cancelled or jumped out of leaves it until the next take.
+ * except that a call that was cancelled or jumped out of leaves it until reasons are next taken.
  *
  *	63  62 61                                   0
  *	| need | a member's id, or a barrier's number |
@@ -43,8 +43,16 @@ static inline void deadlock_waits_for_nothing(const struct seat *seat)
 		STORE(seat->slot->waits_for, 0, relaxed);
 }
 
-/* Whether @worker is the caller, or is waiting for it, directly or not, as a put sees that. */
-bool nu_deadlock_leads_back(const struct seat *seat, nudge_id worker);
+/* Where a member's waits end, from the most hopeful to the least. */
+enum lead {
+	LEADS_OUT,       /* at somebody who is not blocked, or will give way */
+	LEADS_ELSEWHERE, /* at a barrier or in a circle that does not wait for the caller */
+	LEADS_BACK,      /* at the caller */
+	IS_CALLER
+};
+
+/* Follows the waits of a @worker, for a put that has to choose one. */
+enum lead nu_deadlock_lead_of(const struct seat *seat, nudge_id worker);
 
 /*
  * Whether the member that a publish or put is @held_by, if any, has been waiting for the caller,

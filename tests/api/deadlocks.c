@@ -309,7 +309,33 @@ TEST(a_put_is_in_no_cycle_while_a_blocked_worker_waits_for_somebody_else, TINY_Q
 	await_asleep(&delayed);
 	fill_queue(me, "q");
 	EXPECT_EQ(nudge_job_put(me, "q", "", 0, 0, PAST_THE_DEADLOCK_CHECK), -EAGAIN);
+	stop_peer(&delayed);
+	leave(join()); /* posts NUDGE_ROOM, which it cannot answer */
+	EXPECT_EQ(nudge_job_put(me, "q", "", 0, 0, PAST_THE_DEADLOCK_CHECK), -EAGAIN);
 	kill_peer(&delayed);
+	kill_peer(&waiting);
+}
+
+/* We wait for the relay, and that for either worker of "q": only the first waits for us. */
+TEST(a_put_is_in_no_cycle_while_a_later_queue_has_a_worker_that_is_not_waiting, TINY_QUEUES)
+{
+	struct nudge_member *me = join();
+	struct peer waiting = worker_at_a_barrier(), busy = busy_worker(), relay;
+
+	await_asleep(&waiting);
+	if (spawn(&relay)) {
+		struct nudge_member *other = join();
+
+		OK(nudge_job_serve(other, "first"));
+		fill_queue(other, "q");
+		ready(other);
+		room_for_a_job(other, "q");
+		FAIL("the put has given way, or has found room");
+	}
+	fill_queue(me, "first");
+	EXPECT_EQ(nudge_job_put(me, "first", "", 0, 0, PAST_THE_DEADLOCK_CHECK), -EAGAIN);
+	kill_peer(&relay);
+	kill_peer(&busy);
 	kill_peer(&waiting);
 }
 

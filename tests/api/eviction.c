@@ -78,7 +78,8 @@ TEST(an_evicted_worker_is_led_to_the_error_by_its_own_reason)
 	evict_and_inherit(&victim);
 }
 
-#ifdef __linux__
+/* Elsewhere a compare-and-swap that is stepped may never succeed. */
+#if defined(__linux__) && defined(__x86_64__)
 static const struct {
 	const char *name;
 	bool leaves;
