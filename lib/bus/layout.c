@@ -89,7 +89,10 @@ static size_t append(uint64_t *end, uint64_t size, uint64_t alignment)
 	return start;
 }
 
-/* All of the queues but their cells, which come last because most of them are never touched. */
+/*
+ * All of the queues but their cells, which come last because most of them are never touched. The
+ * header has 0 for a default, so the defaults here are part of the format.
+ */
 static void lay_out_queues(const struct queue_limits *limits, struct layout *layout, uint64_t *end)
 {
 	uint64_t queues = layout->queues = or_default(limits->queues, 8);

@@ -34,7 +34,10 @@ int nu_layout_new_header(const struct nudge_bus_options *given, uint32_t allowed
 /*
  * Checks @header and lays its segment out. @size is how many bytes there were to read it from,
  * which may be too few. @header must be a private copy, or another process could change it after
- * the check.
+ * the check. The caller sees that the whole segment has the layout's `size`.
+ *
+ * Gives -EPROTO if it is no bus, -EPROTONOSUPPORT for another format, -ERANGE if the header is cut
+ * short, and -EBADMSG for bad limits.
  */
 int nu_layout_from_header(const struct header *header, size_t size, struct layout *layout);
 

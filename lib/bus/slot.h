@@ -64,8 +64,8 @@ static inline shared64 *slot_pending(struct slot *slot, nudge_id id)
 
 /*
  * Makes slot @index BUSY in its next generation for the holder of @ticket. Returns false if its
- * owner word is no longer @owner, which must be FREE or have been read before its ticket was found
- * dead. Either way, @owner gets what the word is now.
+ * owner word is no longer @owner, which must be FREE, the caller's own, or have a ticket that was
+ * found dead. Either way, @owner gets what the word is now.
  */
 bool nu_slot_claim(struct nudge_bus *bus, uint32_t index, uint64_t *owner, uint32_t ticket);
 

@@ -4,6 +4,7 @@
  * A NUDGE_MEMBER_DROP member has its batches dropped. Any other member gets a mark in its slot's
  * `behind_until`, and is behind until it has read up to that position or parked. Publishes to its
  * channels are refused meanwhile. The member then clears the mark, and posts NUDGE_ROOM.
+ * BITMAP_BEHIND is only a hint of the marks, which publishers set and clear.
  *
  * [behind] A publisher writes the mark, then reads the cursor. The member moves its cursor, then
  * reads the mark. All are seq_cst, so a publisher that is refused will hear.
@@ -27,7 +28,10 @@ static inline bool behind_may_drop(struct slot *slot)
 	return LOAD(slot->flags, relaxed) & NUDGE_MEMBER_DROP; /* [slot] */
 }
 
-/* Marks slot @index as behind until @position. An earlier mark that it has not reached stays. */
+/*
+ * Marks slot @index as behind until @position, which is at most the log's end. A lower mark that it
+ * has not reached stays. The caller looks again before it relies on NUDGE_ROOM.
+ */
 void nu_behind_mark(struct nudge_bus *bus, uint32_t index, uint64_t position);
 
 /*

@@ -1,4 +1,4 @@
-/* roster.c: probing a member at most once in a tick. */
+/* roster.c: probing a member seldom more than once in a tick. */
 #include "job/roster.h"
 
 #include <string.h>

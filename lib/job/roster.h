@@ -12,7 +12,7 @@
 struct roster {
 	const struct seat *seat;
 	uint64_t tick;
-	nudge_id alive[ROSTER_SIZE]; /* by slot */
+	nudge_id alive[ROSTER_SIZE]; /* by slot, wrapped round: a clash costs another probe */
 };
 
 /* Returns clock_tick(), and forgets what was found in an earlier one. */

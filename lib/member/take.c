@@ -15,6 +15,7 @@ uint64_t nu_take_all(struct nudge_member *me, uint64_t *barrier)
 
 	if (has_reminder)
 		nu_reminder_deliver(&me->reminder);
+	/* Only a damaged mask has NUDGE_CHANNEL. */
 	uint64_t reasons = barrier_take_reasons(&me->seat, barrier) & ~NUDGE_CHANNEL;
 
 	reasons = member_own_reasons(me, reasons);
@@ -47,14 +48,14 @@ void nu_take_put_back(struct nudge_member *me, uint64_t reasons)
 	descriptor_keep_readable(me);
 }
 
-/* A signal handler that interrupts this recovers too. Repeating the steps does no harm. */
+/* A signal handler that interrupts this recovers too. At worst a reason then comes twice. */
 void nu_take_recover_open_frame(struct nudge_member *me)
 {
 	if (!nu_frame_is_abandoned(&me->taker.frame))
 		return;
 	nu_take_put_back(me, taker_in_hand(&me->taker));
 	taker_end_abandoned(&me->taker);
-	nu_sleeper_interrupt(&me->sleeper);
+	nu_sleeper_interrupt(&me->sleeper); /* putting back runs no signal handler */
 }
 
 uint64_t nudge_take(struct nudge_member *me)
@@ -75,7 +76,7 @@ uint64_t nudge_pending(const struct nudge_member *me)
 {
 	if (unlikely(member_check(me)))
 		return member_reasons_without_slot(me);
-	/* This call must change nothing, so it adds what a take would first put back or deliver. */
+	/* This call must take nothing, so it adds what a take would first put back or deliver. */
 	uint64_t due = reminder_is_noted(&me->reminder) ? nu_reminder_due(&me->reminder) : 0;
 	uint64_t in_hand = taker_in_hand(&me->taker);
 	bool abandoned = unlikely(in_hand) && nu_frame_is_abandoned(&me->taker.frame);

@@ -1,4 +1,8 @@
-/* take.h: taking a member's reasons. All of it is async-signal-safe. */
+/*
+ * take.h: taking a member's reasons. All of it is async-signal-safe.
+ *
+ * The caller has passed member_check(), and calls take_recover() before it takes.
+ */
 #ifndef NUDGE_MEMBER_TAKE_H
 #define NUDGE_MEMBER_TAKE_H
 

@@ -4,7 +4,8 @@
  * A handler may jump out of its call by longjmp(), which is then abandoned, and nothing tells us.
  * So the function that calls the handlers keeps a canary, a known pattern, on its stack.
  * That call is known to be over once its thread is seen higher up the stack, or the canary has been
- * overwritten. A thread that ends in a handler is forgotten by its destructor.
+ * overwritten. So a handler that calls us from another, higher stack looks as if it had jumped,
+ * unless that is the signal stack. A thread that ends in a handler is forgotten by its destructor.
  *
  * [running] A dispatch says that it is running, fences, then reads which handlers are enabled.
  * nudge_off() disables one, then reads who is running. So one of them sees the other.
@@ -23,10 +24,16 @@ struct frame {
 	struct runner *_Atomic runner;            /* the thread that made it */
 };
 
-/* Makes the calling thread known. After that, all but nu_frame_wait() is async-signal-safe. */
+/*
+ * Makes the calling thread known, as its join or its first nu_frame_call() does. After that, all
+ * but nu_frame_wait() is async-signal-safe.
+ */
 int nu_frame_enlist_thread(void);
 
-/* Calls @body, which runs handlers, in @frame. Returns false if the thread cannot be enlisted. */
+/*
+ * Calls @body, which runs handlers, in @frame, where an abandoned call must have been closed.
+ * Returns false if the thread cannot be enlisted.
+ */
 bool nu_frame_call(struct frame *frame, void (*body)(void *argument), void *argument);
 
 /* Whether a call in @frame has begun and has not returned. */
@@ -48,8 +55,9 @@ static inline void frame_close(struct frame *frame)
 bool nu_frame_is_inside_any(void);
 
 /*
- * Blocks until the threads that are in @frame now have left it. Any thread may call it but those,
- * which would wait for themselves. In a child, the parent's other threads do not count.
+ * Blocks until the threads that are in @frame now have left it, and those that are in the frames of
+ * several members. So call it only after nu_frame_is_inside_any() has said no, or it could wait for
+ * itself. In a child, the parent's other threads do not count.
  */
 void nu_frame_wait(const struct frame *frame);
 
