@@ -30,7 +30,7 @@ void nu_room_begin(struct room_wait *room, struct nudge_member *me, int64_t time
 /* May block until the deadline. Returns 0 when it is worth trying again, else the final error. */
 int nu_room_wait(struct room_wait *room);
 
-/* The same for a put, whose queue reaps its own dead. @worker is as for NEEDS_WORKER. */
+/* The same for a put, whose queue reaps its own dead. @worker is in its way, or is 0. */
 int nu_room_wait_for_worker(struct room_wait *room, nudge_id worker);
 
 /* Returns the call's @result. After -EAGAIN, the host is posted NUDGE_ROOM in time. */

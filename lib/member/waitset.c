@@ -170,8 +170,9 @@ static bool spin(struct nudge_waitset *set, struct goal goal, int64_t deadline,
 	nu_spinner_begin(spinner, has_news(set, goal));
 	for (bool has_rested = false; spinner_is_before(spinner, deadline); has_rested = true) {
 		if (poll_once(set, AT_ONCE, NULL, events) || nu_watches_need_look(&set->watches))
-			break;                   /* gather() polls again, and reports any error */
-		if (events->count && has_rested) /* an fd that was ready at once is no miss */
+			break; /* gather() polls again if there is room, and reports any error */
+		/* An fd that was ready at once is no miss. */
+		if (events->count && has_rested)
 			nu_spinner_end(spinner, false);
 		if (events->count || nu_spinner_rest(spinner, &set->me->reader, goal.reasons)) {
 			spinner_cancel(spinner);

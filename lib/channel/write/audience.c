@@ -227,8 +227,7 @@ int nu_audience_announce_to_idle(const struct audience *audience, uint64_t posit
 	FOR_EACH_PART(part, audience)
 		nu_announce_unpark(bus, position, part->word, part->bits);
 	log_advance_head(bus, position);
-	/* We wake them whoever unparked them. If we die here, the next publisher or our reaper
-	 * does. */
+	/* Wake them whoever unparked them. If we die here, a publisher or our reaper does. */
 	FOR_EACH_PART(part, audience) {
 		uint64_t idle = LOAD(bus->bitmaps[BITMAP_IDLE][part->word], seq_cst); /* [park] */
 		uint32_t index;
